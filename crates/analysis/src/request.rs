@@ -1,0 +1,156 @@
+//! What a user asks of a view. The API takes these as query parameters, and the command line as flags.
+
+use jetlag_profile::{Kind, TimeSpec};
+use serde::{Deserialize, Serialize};
+use utoipa::{IntoParams, ToSchema};
+
+/// Which threads and frames are shown. Time in a hidden frame goes to its nearest shown caller.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Deserialize, Serialize, ToSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum ViewMode {
+    /// Java threads and Java frames, without lambda and method-handle plumbing.
+    #[default]
+    User,
+    /// Adds the JVM's own threads, with their native stacks.
+    Expert,
+    /// Every frame that was recorded.
+    Machine,
+}
+
+/// The samples that a view is about.
+#[derive(Clone, Debug, Default, Deserialize, IntoParams)]
+#[serde(default)]
+#[into_params(parameter_in = Query)]
+pub struct Selection {
+    pub kind: Kind,
+    pub view: ViewMode,
+    /// Keep the native, JVM and kernel frames that Java code called, in any view mode.
+    pub native: bool,
+    /// Include idle time: pool threads waiting for work, `accept`, idle selectors.
+    pub idle: bool,
+    /// RFC 3339, an offset into the recording (`30s`), or a time ago (`-15m`).
+    #[param(value_type = Option<String>)]
+    pub from: Option<TimeSpec>,
+    #[param(value_type = Option<String>)]
+    pub to: Option<TimeSpec>,
+    /// A regular expression. A thread is selected when it matches this, a `thread_name` or a `pool`.
+    pub thread: Option<String>,
+    pub thread_name: Vec<String>,
+    pub pool: Vec<String>,
+    /// Only samples with this subject: a lock's class, an address or file, an allocated class.
+    pub subject: Option<String>,
+    /// Prefixes of the application's classes, in place of the guess.
+    pub app: Vec<String>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, Serialize, ToSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Grouping {
+    #[default]
+    Method,
+    Class,
+    Package,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, Serialize, ToSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum TopOrder {
+    /// By `app_self`, then `self`.
+    #[default]
+    AppSelf,
+    #[serde(rename = "self")]
+    SelfWeight,
+    Total,
+    /// By the total of the CPU time beside wall time.
+    Cpu,
+    Name,
+}
+
+#[derive(Clone, Debug, Default, Deserialize, IntoParams)]
+#[serde(default)]
+#[into_params(parameter_in = Query)]
+pub struct TopOptions {
+    pub group: Grouping,
+    pub sort: TopOrder,
+    /// Turns the order round: lightest first, or names from Z to A.
+    pub reverse: bool,
+    /// List only the application's rows.
+    pub application_only: bool,
+    /// Only stacks that start with this path: flame methods' keys from the root, joined by dots.
+    pub focus: Option<String>,
+    pub limit: Option<usize>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, Serialize, ToSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Direction {
+    /// From the roots, or from `method`, towards the leaves.
+    #[default]
+    Callees,
+    /// From the leaves, or from `method`, towards the roots.
+    Callers,
+}
+
+#[derive(Clone, Debug, Default, Deserialize, IntoParams)]
+#[serde(default)]
+#[into_params(parameter_in = Query)]
+pub struct FlameOptions {
+    pub direction: Direction,
+    /// Root the graph at this method, by name.
+    pub method: Option<String>,
+    /// Narrow to this path: flame methods' keys from the graph's base, joined by dots.
+    pub focus: Option<String>,
+    /// A case-insensitive regular expression, or plain text when it is not a valid one.
+    pub search: Option<String>,
+    /// Blocks narrower than one part in this many are merged. 2,000 by default.
+    pub resolution: Option<u32>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, Serialize, ToSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum ThreadOrder {
+    #[default]
+    Cpu,
+    Allocated,
+    Running,
+    Lock,
+    Io,
+    Waiting,
+    Sleeping,
+    Idle,
+    Name,
+}
+
+#[derive(Clone, Debug, Default, Deserialize, IntoParams)]
+#[serde(default)]
+#[into_params(parameter_in = Query)]
+pub struct ThreadOptions {
+    pub sort: ThreadOrder,
+    /// The most pools, and the most threads in each.
+    pub limit: Option<usize>,
+}
+
+#[derive(Clone, Debug, Default, Deserialize, IntoParams)]
+#[serde(default)]
+#[into_params(parameter_in = Query)]
+pub struct DumpOptions {
+    /// The index of the dump whose threads are wanted; the last by default.
+    pub dump: Option<u32>,
+}
+
+/// For views that are one list, or several.
+#[derive(Clone, Debug, Default, Deserialize, IntoParams)]
+#[serde(default)]
+#[into_params(parameter_in = Query)]
+pub struct ListOptions {
+    /// The most rows in each list.
+    pub limit: Option<usize>,
+}
+
+#[derive(Clone, Debug, Default, Deserialize, IntoParams)]
+#[serde(default)]
+#[into_params(parameter_in = Query)]
+pub struct ChartOptions {
+    /// How many buckets the range is cut into. 200 by default.
+    pub buckets: Option<usize>,
+}

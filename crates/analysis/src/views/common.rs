@@ -1,0 +1,81 @@
+//! Parts that several views share.
+
+use jetlag_profile::{Kind, Timestamp};
+use serde::Serialize;
+use utoipa::ToSchema;
+
+/// What a view's weights count. `Samples` stands in where the sampling period is unknown.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, ToSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Unit {
+    Ns,
+    Bytes,
+    Samples,
+}
+
+/// Whose code a frame is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, ToSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Category {
+    Application,
+    Library,
+    Jdk,
+    Jvm,
+    Native,
+    Kernel,
+    /// No code: a name in square brackets that stands for missing frames, such as `[truncated]`.
+    Marker,
+}
+
+/// Why a view has no samples.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, ToSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum EvidenceStatus {
+    NoMatchingTarget,
+    NotRecorded,
+    MissingStackFrames,
+    NoSamplesInRange,
+}
+
+/// What an empty view shows in place of a blank. Both sentences may hold `code` in backticks.
+#[derive(Clone, Debug, PartialEq, Serialize, ToSchema)]
+pub struct Evidence {
+    pub status: EvidenceStatus,
+    pub explanation: String,
+    pub next_check: String,
+}
+
+/// The selected samples of one kind as a whole, and how far they can be trusted.
+#[derive(Clone, Debug, Serialize, ToSchema)]
+pub struct Scope {
+    pub kind: Kind,
+    pub unit: Unit,
+    /// The weight of the selection, in `unit`.
+    pub total: u64,
+    pub samples: u64,
+    /// The event types that the numbers come from, or null when the kind was not recorded.
+    pub source: Option<String>,
+    /// The sampling period, when there is exactly one.
+    pub period_ns: Option<u64>,
+    /// The selected range, held to the time that was recorded.
+    pub from: Timestamp,
+    pub to: Timestamp,
+    /// Threads with at least one selected sample.
+    pub threads: u64,
+    /// Weight left out of `total` because it is idle time.
+    pub hidden_idle: u64,
+    /// Weight left out of `total` because the view mode hides the JVM's own threads.
+    pub hidden_jvm_threads: u64,
+    /// What these numbers mean and miss, a sentence each. They may hold `code` in backticks.
+    pub notes: Vec<String>,
+    /// Set when there is nothing to show.
+    pub evidence: Option<Evidence>,
+}
+
+/// A method as the views name it.
+#[derive(Clone, Debug, PartialEq, Serialize, ToSchema)]
+pub struct MethodName {
+    /// `package.Class.method`, a native symbol, or a marker.
+    pub name: String,
+    pub category: Category,
+}

@@ -1,0 +1,105 @@
+//! Thread dumps, and the deadlocks in them.
+
+use jetlag_profile::Timestamp;
+use serde::Serialize;
+use utoipa::ToSchema;
+
+use super::{Category, Evidence};
+
+#[derive(Clone, Debug, Serialize, ToSchema)]
+pub struct ThreadDumps {
+    /// Every dump in the range, in time order.
+    pub dumps: Vec<DumpSummary>,
+    /// The index in `dumps` of the one whose threads follow.
+    pub shown: Option<u32>,
+    /// Deadlocked and stuck threads first.
+    pub threads: Vec<DumpedThread>,
+    pub evidence: Option<Evidence>,
+}
+
+#[derive(Clone, Debug, Serialize, ToSchema)]
+pub struct DumpSummary {
+    pub time: Timestamp,
+    pub thread_count: u64,
+}
+
+#[derive(Clone, Debug, Serialize, ToSchema)]
+pub struct DumpedThread {
+    pub name: String,
+    /// As the dump has it, such as `BLOCKED (on object monitor)`. Null for the JVM's own threads.
+    pub state: Option<String>,
+    /// From the leaf to the root.
+    pub frames: Vec<DumpFrame>,
+    /// Waiting for work, a connection or an event.
+    pub idle: bool,
+    pub deadlocked: bool,
+    pub stuck: Option<Stuck>,
+}
+
+/// A thread that is not idle, and has the same stack in consecutive dumps.
+#[derive(Clone, Debug, Serialize, ToSchema)]
+pub struct Stuck {
+    pub dumps: u32,
+    pub since: Timestamp,
+    pub until: Timestamp,
+}
+
+#[derive(Clone, Debug, Serialize, ToSchema)]
+pub struct DumpFrame {
+    /// `package.Class.method`.
+    pub method: String,
+    /// Such as `Cart.java:42` or `Native Method`.
+    pub location: String,
+    pub category: Category,
+    /// The dump's remarks under this frame, such as `locked <0x…> (a java.lang.Object)`.
+    pub locks: Vec<String>,
+}
+
+#[derive(Clone, Debug, Serialize, ToSchema)]
+pub struct Deadlocks {
+    /// False when there was no thread dump to check.
+    pub checked: bool,
+    pub checked_at: Vec<Timestamp>,
+    /// Each cycle once, however many dumps show it.
+    pub cycles: Vec<DeadlockCycle>,
+    /// What the check cannot see, a sentence each. They may hold `code` in backticks.
+    pub notes: Vec<String>,
+    /// Set when nothing was checked.
+    pub evidence: Option<Evidence>,
+}
+
+#[derive(Clone, Debug, Serialize, ToSchema)]
+pub struct DeadlockCycle {
+    /// Each waits for a lock that the next holds, and the last for one that the first holds.
+    pub threads: Vec<DeadlockedThread>,
+    pub first_seen: Timestamp,
+    pub last_seen: Timestamp,
+    /// Threads outside the cycle that wait for one inside it, directly or through others.
+    pub blocked_behind: Vec<String>,
+}
+
+#[derive(Clone, Debug, Serialize, ToSchema)]
+pub struct DeadlockedThread {
+    pub name: String,
+    pub waits_for: AwaitedLock,
+    /// Where it asks for the lock: the innermost application frame, or else the leaf.
+    pub method: Option<String>,
+    /// From the leaf to the root.
+    pub frames: Vec<DumpFrame>,
+}
+
+#[derive(Clone, Debug, Serialize, ToSchema)]
+pub struct AwaitedLock {
+    pub kind: LockKind,
+    pub class: String,
+    pub address: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, ToSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum LockKind {
+    /// `synchronized`.
+    Monitor,
+    /// A `java.util.concurrent` lock.
+    Synchronizer,
+}

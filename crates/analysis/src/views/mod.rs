@@ -1,0 +1,23 @@
+//! What the terminal prints, the API serves and the browser draws. These types are a public contract.
+
+mod allocation;
+mod common;
+mod dumps;
+mod flame;
+mod gc;
+mod overview;
+mod subjects;
+mod summary;
+mod threads;
+mod top;
+
+pub use allocation::*;
+pub use common::*;
+pub use dumps::*;
+pub use flame::*;
+pub use gc::*;
+pub use overview::*;
+pub use subjects::*;
+pub use summary::*;
+pub use threads::*;
+pub use top::*;

@@ -1,0 +1,38 @@
+//! Weight by subject: the lock's class, the address or file, or the allocated class.
+
+use serde::Serialize;
+use utoipa::ToSchema;
+
+use super::{MethodName, Scope};
+
+#[derive(Clone, Debug, Serialize, ToSchema)]
+pub struct Subjects {
+    #[serde(flatten)]
+    pub scope: Scope,
+    /// Heaviest first.
+    pub rows: Vec<SubjectRow>,
+    /// How many rows there were before the limit.
+    pub row_count: u64,
+}
+
+#[derive(Clone, Debug, Serialize, ToSchema)]
+pub struct SubjectRow {
+    /// `[unknown]` where the recording names no subject.
+    pub name: String,
+    pub total: u64,
+    pub samples: u64,
+    /// The longest single wait, where waits were timed.
+    pub longest_ns: Option<u64>,
+    pub threads: u64,
+    /// The method with most of the weight: the innermost application frame, or else the leaf.
+    pub method: Option<MethodName>,
+    /// For locks: the threads that held it, where known, heaviest first.
+    pub holders: Vec<Holder>,
+}
+
+#[derive(Clone, Debug, Serialize, ToSchema)]
+pub struct Holder {
+    pub thread: String,
+    /// How long others waited until this thread released the lock.
+    pub total: u64,
+}

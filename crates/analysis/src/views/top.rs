@@ -1,0 +1,52 @@
+//! The table of methods, classes or packages.
+
+use serde::Serialize;
+use utoipa::ToSchema;
+
+use super::{Category, Scope, Unit};
+
+#[derive(Clone, Debug, Serialize, ToSchema)]
+pub struct Top {
+    #[serde(flatten)]
+    pub scope: Scope,
+    pub rows: Vec<TopRow>,
+    /// How many rows there were before the limit.
+    pub row_count: u64,
+    /// The weight of stacks that hold no application frame.
+    pub outside_application: u64,
+    /// The weight of the stacks that the focus keeps; `total` when there is none.
+    pub focused: u64,
+    /// For wall clock: where the rows' `cpu` figures come from, or null when there are none.
+    pub cpu_source: Option<CpuSource>,
+}
+
+#[derive(Clone, Debug, Serialize, ToSchema)]
+pub struct TopRow {
+    pub name: String,
+    pub category: Category,
+    /// The weight where this is the leaf in the view mode.
+    #[serde(rename = "self")]
+    pub self_weight: u64,
+    /// The weight of stacks that hold it, recursion counted once.
+    pub total: u64,
+    /// The weight where it is the innermost application frame.
+    pub app_self: u64,
+    /// For wall clock: the same three figures for CPU time.
+    pub cpu: Option<CpuBeside>,
+}
+
+#[derive(Clone, Copy, Debug, Default, Serialize, ToSchema)]
+pub struct CpuBeside {
+    #[serde(rename = "self")]
+    pub self_weight: u64,
+    pub total: u64,
+    pub app_self: u64,
+}
+
+#[derive(Clone, Debug, Serialize, ToSchema)]
+pub struct CpuSource {
+    pub source: String,
+    pub unit: Unit,
+    /// True when there are no CPU samples, and wall samples of running threads stand in for them.
+    pub estimated: bool,
+}
