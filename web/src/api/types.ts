@@ -1,0 +1,50 @@
+/** Short names for the types that `npm run generate` derives from the server's. */
+
+import type { components, paths } from "./schema";
+
+/** The server sends null for a missing value, where the description also allows an absent key. */
+type Present<Value> = Value extends object ? { [Key in keyof Value]-?: Present<Value[Key]> } : Value;
+type Schema<Name extends keyof components["schemas"]> = Present<components["schemas"][Name]>;
+
+type RouteOf<Path> = Path extends `/api/${infer Name}` ? Name : never;
+export type Route = RouteOf<keyof paths>;
+type Operation<R extends Route> = paths[`/api/${R}`]["get"];
+export type Query<R extends Route> = NonNullable<Operation<R>["parameters"]["query"]>;
+export type Answer<R extends Route> =
+  Operation<R> extends { responses: { 200: { content: { "application/json": infer Body } } } }
+    ? Present<Body>
+    : never;
+export type Selection = Query<"deadlocks">;
+
+export type Activity = Schema<"Activity">;
+export type Allocation = Schema<"Allocation">;
+export type AllocationPath = Schema<"AllocationPath">;
+export type Category = Schema<"Category">;
+export type DeadlockCycle = Schema<"DeadlockCycle">;
+export type Deadlocks = Schema<"Deadlocks">;
+export type Direction = Schema<"Direction">;
+export type DumpFrame = Schema<"DumpFrame">;
+export type DumpedThread = Schema<"DumpedThread">;
+export type Evidence = Schema<"Evidence">;
+export type Flame = Schema<"Flame">;
+export type FlameMethod = Schema<"FlameMethod">;
+export type Gc = Schema<"Gc">;
+export type GcCause = Schema<"GcCause">;
+export type GcEvent = Schema<"GcEvent">;
+export type JvmSummary = Schema<"JvmSummary">;
+export type Kind = Schema<"Kind">;
+export type MethodName = Schema<"MethodName">;
+export type Overview = Schema<"Overview">;
+export type Pool = Schema<"Pool">;
+export type Scope = Schema<"Scope">;
+export type StateTimes = Schema<"StateTimes">;
+export type SubjectRow = Schema<"SubjectRow">;
+export type Subjects = Schema<"Subjects">;
+export type Summary = Schema<"Summary">;
+export type ThreadDumps = Schema<"ThreadDumps">;
+export type ThreadFigures = Schema<"ThreadFigures">;
+export type ThreadRow = Schema<"ThreadRow">;
+export type Threads = Schema<"Threads">;
+export type Top = Schema<"Top">;
+export type TopRow = Schema<"TopRow">;
+export type Unit = Schema<"Unit">;

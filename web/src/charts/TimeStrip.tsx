@@ -1,0 +1,36 @@
+import type { ReactNode } from "react";
+import { chartSelectionOf } from "../api/selection";
+import type { Activity, Kind } from "../api/types";
+import { useView } from "../api/useView";
+import { KIND_LABELS } from "../format/kinds";
+import { formatDuration } from "../format/quantities";
+import { spanOf } from "../format/time";
+import { useViewState } from "../state/navigation";
+import { useSummary } from "../state/recording";
+import { bucketed, type Series } from "./series";
+import { TimeChart } from "./TimeChart";
+import "./TimeStrip.css";
+
+export function activitySeries(activity: Activity): Series {
+  const weights = bucketed(spanOf(activity), activity.weights);
+  const label = `${KIND_LABELS[activity.kind]} per ${formatDuration(weights.bucket * 1e6)}`;
+  return { label, colour: activity.kind, shape: "bars", ...weights };
+}
+
+/** Activity over the recording, to drag a range on. CPU stands in for a kind that was not recorded. */
+export function TimeStrip({ kind }: { kind: Kind }): ReactNode {
+  const recorded = useSummary().kinds.some((entry) => entry.kind === kind && entry.source !== null);
+  const { data, loading } = useView("activity", chartSelectionOf(useViewState(), recorded ? kind : "cpu"));
+  if (!data) return <div className="time-strip" />;
+  return (
+    <div className="time-strip" aria-busy={loading}>
+      <span className="time-strip-label muted">{KIND_LABELS[data.kind]}</span>
+      <TimeChart
+        name="Activity over time"
+        span={spanOf(data)}
+        unit={data.unit}
+        series={[activitySeries(data)]}
+      />
+    </div>
+  );
+}

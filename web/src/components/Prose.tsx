@@ -1,0 +1,20 @@
+import { createElement, Fragment, type ReactNode } from "react";
+
+/** A sentence from the server. What stands in backticks is code, and nothing is markup. */
+export function Prose({ text }: { text: string }): ReactNode {
+  const parts = text.split(/`([^`]*)`/);
+  return createElement(
+    Fragment,
+    null,
+    ...parts.map((part, index) => (index % 2 === 1 ? createElement("code", null, part) : part)),
+  );
+}
+
+export function Notes({ notes }: { notes: string[] }): ReactNode {
+  if (notes.length === 0) return null;
+  return (
+    <p className="muted small" role="note">
+      <Prose text={notes.join(" ")} />
+    </p>
+  );
+}

@@ -1,0 +1,88 @@
+import { type CSSProperties, type ReactNode, useState } from "react";
+import { apiUrl } from "../api/client";
+import { selectionOf } from "../api/selection";
+import type { Kind, Scope } from "../api/types";
+import { type Option, Segmented } from "../components/Controls";
+import { EvidenceNotice, Failure } from "../components/Feedback";
+import { Icon } from "../components/Icon";
+import { Notes } from "../components/Prose";
+import { KIND_LABELS } from "../format/kinds";
+import { navigate, useViewState } from "../state/navigation";
+import type { ViewState } from "../state/viewState";
+import { cssColour } from "../theme/theme";
+import { GraphPanel } from "./GraphPanel";
+import { HiddenWeight, ScopeLine } from "./ScopeLine";
+import { SearchBox } from "./SearchBox";
+import { useGraphs } from "./useGraphs";
+import "./Explorer.css";
+
+const LAYOUTS: Option<ViewState["layout"]>[] = [
+  { value: "table", label: "Top Table" },
+  { value: "flame", label: "Flame Graph" },
+  { value: "both", label: "Both" },
+];
+
+interface ExplorerProps {
+  kind: Kind;
+  /** Stands between the heading and the panels. */
+  summary?: ReactNode;
+  /** The tables beside the graph. */
+  children: ReactNode;
+}
+
+/** The layout that every kind of profile shares: tables, a flame graph, or both. */
+export function Explorer({ kind, summary, children }: ExplorerProps): ReactNode {
+  const state = useViewState();
+  const graphs = useGraphs(kind);
+  const { view } = graphs.main;
+  // A change of graph keeps the heading, so that the panels under it do not jump.
+  const [scope, setScope] = useState<Scope | null>(null);
+  if (view.data && view.data !== scope) setScope(view.data);
+  const failed = view.error !== null;
+  const evidence = scope?.evidence;
+
+  return (
+    <div className={`explorer column ${kind}`} style={{ "--tint": cssColour(kind) } as CSSProperties}>
+      <div>
+        <div className="explorer-heading row">
+          <h1>{KIND_LABELS[kind]}</h1>
+          <div className="grow" aria-busy={view.loading}>
+            {scope?.source && !failed && <ScopeLine scope={scope} />}
+          </div>
+          {scope?.source && <HiddenWeight scope={scope} />}
+          {!evidence && (
+            <div className="row">
+              <SearchBox graphs={graphs} />
+              <Segmented
+                label="Layout"
+                options={LAYOUTS}
+                value={state.layout}
+                onChange={(layout) => navigate({ layout })}
+              />
+              <a
+                className="icon-button"
+                href={apiUrl("export/collapsed", selectionOf(state, kind))}
+                download={`${kind}.collapsed`}
+                title="Download these stacks in collapsed format"
+              >
+                <Icon name="download" />
+              </a>
+            </div>
+          )}
+        </div>
+        {scope && !evidence && <Notes notes={scope.notes} />}
+      </div>
+      {failed && <Failure view={view} />}
+      {!failed && evidence && <EvidenceNotice evidence={evidence} />}
+      {!failed && !evidence && (
+        <>
+          {summary}
+          <div className={`explorer-panels ${state.layout}`}>
+            {state.layout !== "flame" && <div className="explorer-tables column">{children}</div>}
+            {state.layout !== "table" && <GraphPanel graphs={graphs} />}
+          </div>
+        </>
+      )}
+    </div>
+  );
+}

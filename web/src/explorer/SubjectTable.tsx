@@ -1,0 +1,83 @@
+import type { ReactNode } from "react";
+import { selectionOf } from "../api/selection";
+import type { Kind, SubjectRow, Subjects } from "../api/types";
+import { useView } from "../api/useView";
+import { amountColumn } from "../components/Amount";
+import { Loaded } from "../components/Feedback";
+import { FIRST_ROWS, MoreRows } from "../components/MoreRows";
+import { ShortName } from "../components/Name";
+import { type Column, Table } from "../components/Table";
+import { splitJavaName } from "../format/names";
+import { formatCount, formatDuration, formatWeight } from "../format/quantities";
+import { matcherFor } from "../format/search";
+import { navigate, useViewState } from "../state/navigation";
+
+export const SUBJECT_LABELS: Partial<Record<Kind, string>> = {
+  io: "Address or file",
+  lock: "Lock class",
+  alloc: "Class",
+};
+
+function Holders({ row, subjects }: { row: SubjectRow; subjects: Subjects }): ReactNode {
+  if (row.holders.length === 0) return null;
+  const holders = row.holders.map(({ thread, total }) => `${thread} (${formatWeight(total, subjects.unit)})`);
+  return (
+    <p className="clip muted small" title={holders.join("\n")}>
+      Held by {holders.join(", ")}
+    </p>
+  );
+}
+
+function columnsOf(subjects: Subjects): Column<SubjectRow>[] {
+  const { kind } = subjects;
+  const name: Column<SubjectRow> = {
+    label: SUBJECT_LABELS[kind] ?? "Subject",
+    cell: (row) => (
+      <>
+        <p className="name">
+          <ShortName name={splitJavaName(row.name, kind === "io" ? "package" : "class")} title={row.name} />
+        </p>
+        <Holders row={row} subjects={subjects} />
+      </>
+    ),
+  };
+  if (kind === "alloc") return [name, amountColumn("Allocated", subjects, (row) => row.total)];
+  return [
+    name,
+    { label: "Count", hint: "Waits, or samples of them", width: 56, cell: (row) => formatCount(row.samples) },
+    {
+      label: "Longest",
+      width: 70,
+      cell: (row) => (row.longest_ns === null ? "–" : formatDuration(row.longest_ns)),
+    },
+    amountColumn("Waited", subjects, (row) => row.total),
+  ];
+}
+
+/** Weight by address, file or class. Choosing a row filters the page, and leaves the other rows listed. */
+export function SubjectTable({ kind }: { kind: Kind }): ReactNode {
+  const state = useViewState();
+  const view = useView("subjects", {
+    ...selectionOf(state, kind),
+    subject: "",
+    limit: state.rows ?? FIRST_ROWS,
+  });
+  const matches = matcherFor(state.search);
+  return (
+    <Loaded view={view}>
+      {(subjects) => (
+        <Table
+          name={SUBJECT_LABELS[kind] ?? "Subject"}
+          columns={columnsOf(subjects)}
+          rows={subjects.rows}
+          keyOf={(row) => row.name}
+          chosen={state.subject}
+          onChoose={({ name }) => navigate({ subject: name === state.subject ? "" : name })}
+          matches={(row) => matches(row.name)}
+        >
+          <MoreRows shown={subjects.rows.length} count={subjects.row_count} />
+        </Table>
+      )}
+    </Loaded>
+  );
+}

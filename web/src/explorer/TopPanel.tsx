@@ -1,0 +1,86 @@
+import type { ReactNode } from "react";
+import { selectionOf } from "../api/selection";
+import type { Kind, Top } from "../api/types";
+import { type TopView, useTop } from "../api/useTop";
+import { type Option, Segmented } from "../components/Controls";
+import { Loaded } from "../components/Feedback";
+import { FIRST_ROWS } from "../components/MoreRows";
+import { Panel } from "../components/Panel";
+import { formatShare, formatWeight } from "../format/quantities";
+import { navigate, useViewState } from "../state/navigation";
+import type { ViewState } from "../state/viewState";
+import { TopTable } from "./TopTable";
+
+const CODE: Option<ViewState["code"]>[] = [
+  {
+    value: "application",
+    label: "Application",
+    hint: "Your own code, charged with what it asks of the JDK and libraries",
+  },
+  { value: "all", label: "All code", hint: "Every frame, charged with its own work alone" },
+];
+
+const GROUPS: Option<ViewState["group"]>[] = [
+  { value: "method", label: "Method" },
+  { value: "class", label: "Class" },
+  { value: "package", label: "Package" },
+];
+
+function remarksOn(top: Top, view: TopView): string[] {
+  const outside = `${formatWeight(top.outside_application, top.unit)} (${formatShare(top.outside_application, top.focused)})`;
+  return [
+    top.focused !== top.total && `Shares are of the focus, ${formatWeight(top.focused, top.unit)}.`,
+    view.noApplication && "No stack holds an application frame, so all code is shown.",
+    view.applicationOnly &&
+      top.outside_application > 0 &&
+      `${outside} is in stacks with no application frame.`,
+    top.cpu_source?.estimated && "CPU time is estimated from wall samples of running threads.",
+    top.kind === "wall" && !top.cpu_source && "The recording has no CPU time to show beside wall time.",
+  ].filter((remark) => typeof remark === "string");
+}
+
+/** The Top Table with its switches and its reading guide. */
+export function TopList({ kind }: { kind: Kind }): ReactNode {
+  const state = useViewState();
+  const { group, sort, reverse } = state;
+  // Only a path from the roots says which stacks the table should keep.
+  const focus = state.graph === "top_down" ? state.focus : "";
+  const query = { ...selectionOf(state, kind), group, sort, reverse, focus, limit: state.rows ?? FIRST_ROWS };
+  const view = useTop(query, state.code === "application");
+  const remarks = view.data ? remarksOn(view.data, view) : [];
+  return (
+    <>
+      <p className="panel-text">
+        High <strong>Self</strong> is the {group}'s own work
+        {view.applicationOnly && ", with the JDK and library code it calls"}. High <strong>Total</strong> with
+        low Self points to its callees.
+      </p>
+      <Loaded view={view}>{(top) => <TopTable top={top} applicationOnly={view.applicationOnly} />}</Loaded>
+      {remarks.length > 0 && <p className="panel-footer">{remarks.join(" ")}</p>}
+    </>
+  );
+}
+
+export function TopSwitches(): ReactNode {
+  const { code, group } = useViewState();
+  return (
+    <>
+      <Segmented label="Code" options={CODE} value={code} onChange={(value) => navigate({ code: value })} />
+      <span className="grow" />
+      <Segmented
+        label="Group by"
+        options={GROUPS}
+        value={group}
+        onChange={(value) => navigate({ group: value, chosen: "" })}
+      />
+    </>
+  );
+}
+
+export function TopPanel({ kind }: { kind: Kind }): ReactNode {
+  return (
+    <Panel name="Top Table" header={<TopSwitches />}>
+      <TopList kind={kind} />
+    </Panel>
+  );
+}

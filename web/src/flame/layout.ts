@@ -1,0 +1,125 @@
+/** The server's columns of blocks as a tree with positions. */
+
+import type { Direction, Flame, FlameMethod } from "../api/types";
+import type { Weight } from "../format/quantities";
+
+/** Methods' keys from the graph's base to a block, joined by dots. Empty for the base. */
+export type BlockPath = string;
+
+export interface Block {
+  method: FlameMethod;
+  /** 0 for the base, which stands for all the stacks drawn. */
+  row: number;
+  /** The weight that lies to its left. */
+  start: Weight;
+  total: Weight;
+  self: Weight;
+  /** How many blocks too narrow to draw it stands for. */
+  merged: number;
+  parent: Block | null;
+  children: Block[];
+}
+
+export interface FlameLayout {
+  flame: Flame;
+  direction: Direction;
+  base: Block;
+  /** Each from left to right. */
+  rows: Block[][];
+  /** The end of the focused path, or the base. It spans the graph's width. */
+  focused: Block;
+}
+
+const ALL: FlameMethod = {
+  name: "all",
+  class: "",
+  package: "",
+  category: "marker",
+  key: "",
+  matches_search: false,
+};
+
+export function layOut(flame: Flame, direction: Direction): FlameLayout {
+  const { method, depth, total, self, merged } = flame.blocks;
+  const width = flame.focus.length > 0 ? (total[0] ?? 0) : flame.root;
+  const base: Block = {
+    method: ALL,
+    row: 0,
+    start: 0,
+    total: width,
+    self: 0,
+    merged: 0,
+    parent: null,
+    children: [],
+  };
+  const rows: Block[][] = [[base]];
+  depth.forEach((parentRow, index) => {
+    // In depth-first order, a block's parent is the latest block of the row before.
+    const parent = rows[parentRow]?.at(-1) ?? base;
+    const previous = parent.children.at(-1);
+    const block: Block = {
+      method: flame.methods[method[index] ?? 0] ?? ALL,
+      row: parentRow + 1,
+      start: previous ? previous.start + previous.total : parent.start,
+      total: total[index] ?? 0,
+      self: self[index] ?? 0,
+      merged: merged[index] ?? 0,
+      parent,
+      children: [],
+    };
+    parent.children.push(block);
+    rows[block.row] ??= [];
+    rows[block.row]?.push(block);
+  });
+  return { flame, direction, base, rows, focused: rows[flame.focus.length]?.[0] ?? base };
+}
+
+/** The blocks from the base, which is left out, to this one. */
+export function ancestry(block: Block): Block[] {
+  const blocks: Block[] = [];
+  for (let step = block; step.parent; step = step.parent) blocks.push(step);
+  return blocks.reverse();
+}
+
+export function pathOf(block: Block): BlockPath {
+  return ancestry(block)
+    .map(({ method }) => method.key)
+    .join(".");
+}
+
+export function blockAtPath({ base }: FlameLayout, path: BlockPath): Block | null {
+  let block: Block | undefined = base;
+  for (const key of path === "" ? [] : path.split(".")) {
+    block = block?.children.find((child) => child.method.key === key);
+  }
+  return block ?? null;
+}
+
+/** The block of a row at a position, or else the nearest within `reach`, so that slivers can be hit. */
+export function blockNear({ rows }: FlameLayout, row: number, position: Weight, reach: Weight): Block | null {
+  let nearest: Block | null = null;
+  let least = reach;
+  for (const block of rows[row] ?? []) {
+    const distance = Math.max(block.start - position, position - block.start - block.total);
+    if (distance <= least) [nearest, least] = [block, distance];
+  }
+  return nearest;
+}
+
+export function widestFirst(blocks: Block[]): Block[] {
+  return blocks.toSorted((one, other) => other.total - one.total || one.row - other.row);
+}
+
+export function blocksWhere({ rows }: FlameLayout, wanted: (method: FlameMethod) => boolean): Block[] {
+  return widestFirst(rows.slice(1).flatMap((row) => row.filter((block) => wanted(block.method))));
+}
+
+export type Step = "outwards" | "inwards" | "left" | "right";
+
+/** Sideways steps cross from one parent to the next, so that every block of a row can be reached. */
+export function neighbour({ rows }: FlameLayout, block: Block, step: Step): Block | null {
+  if (step === "inwards") return block.parent;
+  if (step === "outwards") return widestFirst(block.children)[0] ?? null;
+  const row = rows[block.row] ?? [];
+  return row[row.indexOf(block) + (step === "left" ? -1 : 1)] ?? null;
+}

@@ -1,0 +1,65 @@
+import { formatDuration } from "./quantities";
+
+export type Milliseconds = number;
+/** Milliseconds since 1970, with a fraction. */
+export type Instant = number;
+
+export interface TimeSpan {
+  from: Instant;
+  to: Instant;
+}
+
+const OFFSET_UNITS: Record<string, Milliseconds> = { ms: 1, s: 1e3, m: 60e3, h: 3600e3, d: 86400e3 };
+
+/** Reads RFC 3339, keeping the digits past the millisecond that `Date` drops. */
+export function parseInstant(timestamp: string): Instant {
+  const finer = /\.\d{3}(\d+)/.exec(timestamp)?.[1] ?? "0";
+  return Date.parse(timestamp) + Number(`0.${finer}`);
+}
+
+export function spanOf(view: { from: string; to: string }): TimeSpan {
+  return { from: parseInstant(view.from), to: parseInstant(view.to) };
+}
+
+/** Reads a `from` or `to` as the server does: RFC 3339, an offset from `start`, or a time ago. */
+export function parseTimeSpec(spec: string, start: Instant): Instant | null {
+  const [, sign, amount, unit = ""] = /^(-?)(\d+(?:\.\d+)?)(ms|s|m|h|d)$/.exec(spec) ?? [];
+  const offset = Number(amount) * (OFFSET_UNITS[unit] ?? Number.NaN);
+  if (!Number.isNaN(offset)) return sign ? Date.now() - offset : start + offset;
+  const instant = /^\d{4}-\d\d-\d\d/.test(spec) ? parseInstant(spec) : Number.NaN;
+  return Number.isNaN(instant) ? null : instant;
+}
+
+function padded(value: number, digits = 2): string {
+  return String(value).padStart(digits, "0");
+}
+
+/** The local time of day, as finely as it takes to tell apart instants `step` from each other. */
+export function formatClock(instant: Instant, step: Milliseconds = 1000): string {
+  const date = new Date(instant);
+  const minutes = `${padded(date.getHours())}:${padded(date.getMinutes())}`;
+  if (step >= 60e3) return minutes;
+  const seconds = `${minutes}:${padded(date.getSeconds())}`;
+  return step >= 1000
+    ? seconds
+    : `${seconds}.${padded(date.getMilliseconds(), 3).slice(0, step >= 100 ? 1 : 3)}`;
+}
+
+export function formatClockOf(timestamp: string, step?: Milliseconds): string {
+  return formatClock(parseInstant(timestamp), step);
+}
+
+export function formatDate(instant: Instant): string {
+  const date = new Date(instant);
+  return `${date.getFullYear()}-${padded(date.getMonth() + 1)}-${padded(date.getDate())}`;
+}
+
+export function formatDateTime(instant: Instant): string {
+  const zone = new Intl.DateTimeFormat("en-US", { timeZoneName: "short" }).formatToParts(instant).at(-1);
+  return `${formatDate(instant)} ${formatClock(instant)} ${zone?.value ?? ""}`;
+}
+
+export function formatSpan({ from, to }: TimeSpan): string {
+  const step = Math.min(1000, (to - from) / 20);
+  return `${formatClock(from, step)} – ${formatClock(to, step)} (${formatDuration(Math.max(0, to - from) * 1e6)})`;
+}

@@ -1,0 +1,66 @@
+import type { ReactNode } from "react";
+import { selectionOf } from "../../api/selection";
+import type { Kind, Top } from "../../api/types";
+import { selfOf, useTop } from "../../api/useTop";
+import { Loaded } from "../../components/Feedback";
+import { Name } from "../../components/Name";
+import { showingMethod } from "../../explorer/choice";
+import { KIND_LABELS } from "../../format/kinds";
+import { formatBytes, formatWeight } from "../../format/quantities";
+import { spanOf } from "../../format/time";
+import { useViewState } from "../../state/navigation";
+import { CARD_ROWS, Card, CardEvidence, CardRow } from "./Card";
+
+/** The total against the length of the range, which says whether it matters. */
+function rateOf(top: Top): string | null {
+  const { from, to } = spanOf(top);
+  if (top.unit === "samples" || to <= from) return null;
+  const perSecond = (top.total * 1000) / (to - from);
+  if (top.unit === "bytes") return `${formatBytes(perSecond)}/s`;
+  const average = perSecond < 1e7 ? "under 0.01" : (perSecond / 1e9).toFixed(2);
+  const what = top.kind === "cpu" ? "cores" : top.kind === "wall" ? "threads" : "threads waiting";
+  return `${average} ${what} on average`;
+}
+
+function Heaviest({ top, applicationOnly }: { top: Top; applicationOnly: boolean }): ReactNode {
+  if (top.evidence) return <CardEvidence evidence={top.evidence} page={top.kind} />;
+  const outside = applicationOnly ? top.outside_application : 0;
+  const rows = top.rows.filter((row) => selfOf(row, applicationOnly) > 0);
+  // Work outside the application earns a row when it outweighs the application's heaviest method.
+  const outsideLeads = outside > (rows[0]?.app_self ?? 0);
+  return (
+    <>
+      {rows.slice(0, CARD_ROWS - Number(outsideLeads)).map((row) => (
+        <CardRow
+          key={row.name}
+          to={showingMethod(top.kind, row)}
+          weight={selfOf(row, applicationOnly)}
+          of={top}
+        >
+          <Name of={row} />
+        </CardRow>
+      ))}
+      {outsideLeads && (
+        <CardRow to={{ page: top.kind, code: "all" }} weight={outside} of={top}>
+          <span className="clip muted">Outside the application</span>
+        </CardRow>
+      )}
+    </>
+  );
+}
+
+/** One kind's cost, and the application methods that are most responsible for it. */
+export function CostCard({ kind }: { kind: Kind }): ReactNode {
+  const view = useTop({ ...selectionOf(useViewState(), kind), sort: "self", limit: CARD_ROWS }, true);
+  const top = view.data?.evidence ? null : view.data;
+  return (
+    <Card
+      name={KIND_LABELS[kind]}
+      page={kind}
+      total={top && formatWeight(top.total, top.unit)}
+      rate={top && rateOf(top)}
+    >
+      <Loaded view={view}>{(data) => <Heaviest top={data} applicationOnly={view.applicationOnly} />}</Loaded>
+    </Card>
+  );
+}

@@ -1,0 +1,43 @@
+import type { ReactNode } from "react";
+import { Banner } from "../../components/Feedback";
+import { Prose } from "../../components/Prose";
+import { useSummary } from "../../state/recording";
+import { CostCard } from "./CostCard";
+import { DeadlockAlerts } from "./DeadlockAlerts";
+import { Facts } from "./Facts";
+import { GcCard } from "./GcCard";
+import { OverviewCharts } from "./OverviewCharts";
+import "./Overview.css";
+
+export function OverviewPage(): ReactNode {
+  const { warnings } = useSummary();
+  return (
+    <div className="overview">
+      <h1 className="unseen">Overview</h1>
+      <div className="overview-main column">
+        {warnings.length > 0 && (
+          <Banner tone="warning">
+            <ul className="overview-warnings" aria-label="Reading warnings">
+              {[...new Set(warnings)].map((warning) => (
+                <li key={warning}>
+                  <Prose text={warning} />
+                </li>
+              ))}
+            </ul>
+          </Banner>
+        )}
+        <DeadlockAlerts />
+        <div className="cards">
+          <CostCard kind="cpu" />
+          <CostCard kind="lock" />
+          <CostCard kind="io" />
+          <CostCard kind="alloc" />
+          <GcCard />
+          <CostCard kind="wall" />
+        </div>
+        <OverviewCharts />
+      </div>
+      <Facts />
+    </div>
+  );
+}

@@ -1,0 +1,45 @@
+import { type ReactNode, useRef } from "react";
+import { IconButton } from "../components/Icon";
+import { SHORTCUTS, type Shortcut, useShortcut } from "../state/shortcuts";
+
+const IN_THE_GRAPH: Shortcut[] = [
+  { keys: ["↑", "↓"], action: "Go to the block above or below" },
+  { keys: ["←", "→"], action: "Go to the block beside, however narrow" },
+  { keys: ["Enter"], action: "Focus on the block, as a double click does" },
+  { keys: ["Space"], action: "Choose its method, as a click does" },
+];
+
+function Keys({ title, shortcuts }: { title: string; shortcuts: Shortcut[] }): ReactNode {
+  return (
+    <section>
+      <h3 className="muted small">{title}</h3>
+      {shortcuts.map(({ keys, shown, action }) => (
+        <p key={action} className="row">
+          <span className="grow">{action}</span>
+          {(shown ? [shown] : keys).map((key) => (
+            <kbd key={key}>{key}</kbd>
+          ))}
+        </p>
+      ))}
+    </section>
+  );
+}
+
+export function Help(): ReactNode {
+  const dialog = useRef<HTMLDialogElement>(null);
+  const open = (): void => dialog.current?.showModal();
+  useShortcut("help", open);
+  return (
+    <>
+      <IconButton icon="help" label="List the keys" onClick={open} />
+      <dialog className="help" ref={dialog} aria-label="Keys" closedby="any">
+        <div className="row">
+          <h2 className="grow">Keys</h2>
+          <IconButton icon="close" label="Close" onClick={() => dialog.current?.close()} />
+        </div>
+        <Keys title="Anywhere" shortcuts={Object.values(SHORTCUTS)} />
+        <Keys title="In the flame graph" shortcuts={IN_THE_GRAPH} />
+      </dialog>
+    </>
+  );
+}

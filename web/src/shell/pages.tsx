@@ -1,0 +1,32 @@
+import type { ReactNode } from "react";
+import type { Kind } from "../api/types";
+import { KIND_LABELS } from "../format/kinds";
+import { AllocationPage } from "../pages/allocation/AllocationPage";
+import { DeadlocksPage } from "../pages/deadlocks/DeadlocksPage";
+import { GcPage } from "../pages/gc/GcPage";
+import { OverviewPage } from "../pages/overview/OverviewPage";
+import { ProfilePage } from "../pages/ProfilePage";
+import { ThreadsPage } from "../pages/threads/ThreadsPage";
+import type { Page } from "../state/viewState";
+
+interface PageEntry {
+  label: string;
+  content: ReactNode;
+}
+
+function profile(kind: Kind): PageEntry {
+  return { label: KIND_LABELS[kind], content: <ProfilePage kind={kind} /> };
+}
+
+/** In the order of the tabs and of their number keys. */
+export const PAGES: Record<Page, PageEntry> = {
+  overview: { label: "Overview", content: <OverviewPage /> },
+  cpu: profile("cpu"),
+  wall: profile("wall"),
+  io: profile("io"),
+  lock: profile("lock"),
+  alloc: { label: KIND_LABELS.alloc, content: <AllocationPage /> },
+  gc: { label: "GC", content: <GcPage /> },
+  threads: { label: "Threads", content: <ThreadsPage /> },
+  deadlocks: { label: "Deadlocks", content: <DeadlocksPage /> },
+};

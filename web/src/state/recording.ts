@@ -1,0 +1,41 @@
+import { createContext, useContext } from "react";
+import type { Summary } from "../api/types";
+import { parseTimeSpec, spanOf, type TimeSpan } from "../format/time";
+import { useViewState } from "./navigation";
+import type { Change } from "./viewState";
+
+export const SummaryContext = createContext<Summary | null>(null);
+
+export function useSummary(): Summary {
+  const summary = useContext(SummaryContext);
+  if (!summary) throw new Error("The summary is used before it has loaded.");
+  return summary;
+}
+
+export interface TimeRange {
+  recorded: TimeSpan;
+  /** Null when the whole recording is selected. */
+  selected: TimeSpan | null;
+  /** The change that selects a span. */
+  selecting: (span: TimeSpan) => Change;
+}
+
+export function useTimeRange(): TimeRange {
+  const { start, end } = useSummary();
+  const { from, to } = useViewState();
+  const recorded = spanOf({ from: start, to: end });
+  const selected = {
+    from: parseTimeSpec(from, recorded.from) ?? recorded.from,
+    to: parseTimeSpec(to, recorded.from) ?? recorded.to,
+  };
+  const secondsAt = (time: number): number => Math.max(0, time - recorded.from) / 1000;
+  return {
+    recorded,
+    selected: from || to ? selected : null,
+    // Rounded outwards, so that a span never loses the event at its edge.
+    selecting: (span) => ({
+      from: `${Math.floor(secondsAt(span.from) * 1000) / 1000}s`,
+      to: `${Math.ceil(secondsAt(span.to) * 1000) / 1000}s`,
+    }),
+  };
+}

@@ -1,0 +1,40 @@
+import { useEffect, useEffectEvent } from "react";
+
+export interface Shortcut {
+  keys: string[];
+  /** How the help shows the keys, where listing them all would be noise. */
+  shown?: string;
+  action: string;
+}
+
+/** The keys that work anywhere on a page. The help lists them from here. */
+export const SHORTCUTS = {
+  page: { keys: [..."123456789"], shown: "1–9", action: "Go to a page" },
+  search: { keys: ["/"], action: "Search" },
+  nextMatch: { keys: ["n"], action: "Next match" },
+  previousMatch: { keys: ["N"], action: "Previous match" },
+  leaveFocus: { keys: ["Escape", "0"], action: "Leave the focus" },
+  leafFirst: { keys: ["l"], action: "Leaf first, or top down again" },
+  callers: { keys: ["c"], action: "Callers and callees of the chosen method" },
+  clearFilters: { keys: ["x"], action: "Remove every filter" },
+  theme: { keys: ["d"], action: "Switch between light and dark" },
+  help: { keys: ["?"], action: "List the keys" },
+} satisfies Record<string, Shortcut>;
+
+function isTaken(event: KeyboardEvent): boolean {
+  if (event.defaultPrevented || event.ctrlKey || event.metaKey || event.altKey) return true;
+  const typing = "input:not([type=checkbox], [type=radio]), textarea, select, dialog";
+  return event.target instanceof Element && event.target.closest(typing) !== null;
+}
+
+export function useShortcut(name: keyof typeof SHORTCUTS, run: (key: string) => void): void {
+  const onKey = useEffectEvent((event: KeyboardEvent): void => {
+    if (!SHORTCUTS[name].keys.includes(event.key) || isTaken(event)) return;
+    event.preventDefault();
+    run(event.key);
+  });
+  useEffect(() => {
+    addEventListener("keydown", onKey);
+    return () => removeEventListener("keydown", onKey);
+  }, []);
+}

@@ -1,0 +1,82 @@
+/** All that the page shows, as the query string holds it. Names follow the API's where it has them. */
+
+import { choice, count, type Field, flag, list, text } from "./fields";
+
+/** These stay when the page changes. */
+const SHARED_FIELDS = {
+  page: choice("overview", "cpu", "wall", "io", "lock", "alloc", "gc", "threads", "deadlocks"),
+  from: text,
+  to: text,
+  zoom_from: text,
+  zoom_to: text,
+  thread: text,
+  thread_name: list,
+  pool: list,
+  view: choice("user", "expert", "machine"),
+  native: flag(true),
+  idle: flag(false),
+  app: list,
+  layout: choice("both", "table", "flame"),
+  theme: choice("system", "light", "dark"),
+};
+
+/** These belong to one page. */
+const PAGE_FIELDS = {
+  subject: text,
+  graph: choice("top_down", "leaf_first", "method"),
+  method: text,
+  focus: text,
+  callers_focus: text,
+  resolution: count,
+  search: text,
+  chosen: text,
+  code: choice("application", "all"),
+  group: choice("method", "class", "package"),
+  sort: choice("self", "total", "cpu", "name"),
+  reverse: flag(false),
+  rows: count,
+  list: choice("paths", "frames", "classes", "methods"),
+  insight: text,
+  tab: choice("ranking", "dumps"),
+  rank: choice("cpu", "allocated", "running", "lock", "io", "waiting", "sleeping", "idle", "name"),
+  toggled: list,
+  dump: count,
+};
+
+const FIELDS = { ...SHARED_FIELDS, ...PAGE_FIELDS };
+const ENTRIES = Object.entries(FIELDS) as [keyof ViewState, Field<unknown>][];
+
+export type ViewState = { [Name in keyof typeof FIELDS]: ReturnType<(typeof FIELDS)[Name]["read"]> };
+export type Change = Partial<ViewState>;
+export type Page = ViewState["page"];
+
+export const WHOLE_RANGE: Change = { from: "", to: "" };
+export const ALL_THREADS: Change = { thread: "", thread_name: [], pool: [] };
+export const NO_FOCUS: Change = { focus: "", callers_focus: "", resolution: null };
+export const NO_FILTERS: Change = { ...WHOLE_RANGE, ...ALL_THREADS, ...NO_FOCUS, subject: "" };
+
+export function parseState(search: string): ViewState {
+  const parameters = new URLSearchParams(search);
+  const values = ENTRIES.map(([name, field]) => [name, field.read(parameters.getAll(name))]);
+  return Object.fromEntries(values);
+}
+
+export function formatState(state: ViewState): string {
+  const pairs = ENTRIES.flatMap(([name, field]) => field.write(state[name]).map((value) => [name, value]));
+  return `?${new URLSearchParams(pairs)}`;
+}
+
+/** Naming a page, even the present one, starts it afresh. */
+export function applyChange(state: ViewState, change: Change): ViewState {
+  if (change.page === undefined) return { ...state, ...change };
+  const fresh = Object.entries(PAGE_FIELDS).map(([name, field]) => [name, field.read([])]);
+  return { ...state, ...Object.fromEntries(fresh), ...change };
+}
+
+export function changesAnything(state: ViewState, change: Change): boolean {
+  return formatState(applyChange(state, change)) !== formatState(state);
+}
+
+export function toggle(values: string[], value: string): string[] {
+  return values.includes(value) ? values.filter((other) => other !== value) : [...values, value];
+}

@@ -1,0 +1,55 @@
+import { useSyncExternalStore } from "react";
+import { CATEGORIES } from "../format/names";
+import { useViewState } from "../state/navigation";
+
+export type Theme = "light" | "dark";
+
+const COLOURS = [
+  ...CATEGORIES,
+  ...(["text", "muted", "grid", "line", "faint", "surface", "accent", "match", "on-accent"] as const),
+  ...(["on-application", "cpu", "wall", "io", "lock", "alloc", "gc"] as const),
+];
+
+export type Colour = (typeof COLOURS)[number];
+export type Palette = Record<Colour, string> & { fontFamily: string };
+
+const prefersDark = matchMedia("(prefers-color-scheme: dark)");
+const palettes: Partial<Record<Theme, Palette>> = {};
+
+function onPreferenceChange(listener: () => void): () => void {
+  prefersDark.addEventListener("change", listener);
+  return () => prefersDark.removeEventListener("change", listener);
+}
+
+export function useSystemTheme(): Theme {
+  return useSyncExternalStore(onPreferenceChange, () => (prefersDark.matches ? "dark" : "light"));
+}
+
+export function useTheme(): Theme {
+  const system = useSystemTheme();
+  const { theme } = useViewState();
+  return theme === "system" ? system : theme;
+}
+
+/** A canvas cannot use CSS variables, so an element resolves them for it. */
+function readPalette(theme: Theme): Palette {
+  document.documentElement.dataset.theme = theme;
+  const probe = document.body.appendChild(document.createElement("span"));
+  const colours = COLOURS.map((colour) => {
+    probe.style.color = cssColour(colour);
+    return [colour, getComputedStyle(probe).color];
+  });
+  const palette = { ...Object.fromEntries(colours), fontFamily: getComputedStyle(probe).fontFamily };
+  probe.remove();
+  return palette;
+}
+
+export function usePalette(): Palette {
+  const theme = useTheme();
+  palettes[theme] ??= readPalette(theme);
+  return palettes[theme];
+}
+
+export function cssColour(colour: Colour): string {
+  return `var(--${colour})`;
+}
