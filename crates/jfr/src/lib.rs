@@ -1,1 +1,30 @@
+//! Java Flight Recorder files, from bytes to events and back.
+//!
+//! [`read_input`] unpacks a stream and cuts it into chunks. [`Chunk`] reads one chunk by its own
+//! metadata, and decodes a value only when asked for it. [`ChunkWriter`] writes one.
 
+mod chunk;
+mod compression;
+mod continuation_bits;
+mod cursor;
+mod error;
+mod header;
+mod input;
+mod layout;
+pub mod limits;
+mod metadata;
+mod pools;
+mod splitter;
+mod stack_trace;
+mod value;
+mod writer;
+
+pub use chunk::{Chunk, Events};
+pub use error::{FormatError, InputError, Loss, LossCause};
+pub use header::{ChunkHeader, Clock, Version};
+pub use input::{ChunkSink, read_input};
+pub use metadata::{Field, Metadata, TimeUnit, Type, TypeIndex};
+pub use pools::Key;
+pub use stack_trace::{Frames, RawFrame, StackTrace, StackTraces};
+pub use value::{Record, Value};
+pub use writer::{ChunkWriter, Datum, FieldDefinition};

@@ -1,0 +1,81 @@
+//! From a stream of unknown wrapping to chunks.
+
+use std::io::{self, Read};
+
+use crate::compression::{self, Expansion, Lz4Frames, Wrapping};
+use crate::error::{InputError, Loss};
+use crate::header::ChunkHeader;
+use crate::limits;
+use crate::splitter::Splitter;
+
+/// Receives what [`read_input`] finds, in stream order.
+pub trait ChunkSink {
+    /// Memory to read the next chunk into. Handing back an earlier chunk's saves page faults.
+    fn buffer(&mut self) -> Vec<u8> {
+        Vec::new()
+    }
+
+    /// What follows comes from this member of an archive.
+    fn member(&mut self, _name: &str) {}
+
+    fn chunk(&mut self, offset: u64, header: &ChunkHeader, bytes: Vec<u8>);
+
+    fn loss(&mut self, loss: Loss);
+}
+
+/// Reads a plain, gzip, zip, lz4 or zstd stream. A damaged one is no error: `sink` hears what was lost.
+pub fn read_input(stream: impl Read, sink: &mut dyn ChunkSink) -> Result<(), InputError> {
+    let expansion = Expansion::default();
+    let outcome = unwrap(&mut expansion.count_input(stream), sink, &expansion, 0);
+    if expansion.is_exceeded() { Err(InputError::Expansion) } else { outcome }
+}
+
+fn unwrap(
+    stream: &mut dyn Read,
+    sink: &mut dyn ChunkSink,
+    expansion: &Expansion,
+    layers: usize,
+) -> Result<(), InputError> {
+    if layers > limits::COMPRESSION_LAYERS {
+        return Err(InputError::Layers);
+    }
+    let mut head = Vec::new();
+    stream.take(64).read_to_end(&mut head)?;
+    let mut stream = head.as_slice().chain(stream);
+    let decoder: Box<dyn Read> = match compression::wrapping(&head) {
+        Wrapping::Gzip => Box::new(flate2::read::MultiGzDecoder::new(stream)),
+        Wrapping::Lz4 => Box::new(Lz4Frames(lz4_flex::frame::FrameDecoder::new(stream))),
+        Wrapping::Zstd => Box::new(zstd::Decoder::new(stream)?),
+        Wrapping::Zip => return unzip(&mut stream, sink, expansion, layers),
+        Wrapping::Foreign(error) => return Err(error),
+        Wrapping::None => {
+            let has_chunks = Splitter::new(&mut stream).run(sink)?;
+            return if has_chunks { Ok(()) } else { Err(compression::not_recording(&head)) };
+        }
+    };
+    unwrap(&mut expansion.count_output(decoder), sink, expansion, layers + 1)
+}
+
+fn unzip(
+    stream: &mut dyn Read,
+    sink: &mut dyn ChunkSink,
+    expansion: &Expansion,
+    layers: usize,
+) -> Result<(), InputError> {
+    // An archive's directory is at its end, and a stream cannot seek.
+    let mut copy = tempfile::tempfile()?;
+    io::copy(stream, &mut copy)?;
+    let mut archive = zip::ZipArchive::new(io::BufReader::new(copy))?;
+    let mut has_recording = false;
+    for position in 0..archive.len() {
+        let member = archive.by_index(position)?;
+        sink.member(&String::from_utf8_lossy(member.name_raw()));
+        match unwrap(&mut expansion.count_output(member), sink, expansion, layers + 1) {
+            Ok(()) => has_recording = true,
+            // Archives come with notes, logs and folders beside the recordings.
+            Err(InputError::Empty | InputError::NotRecording { .. }) => {}
+            Err(error) => return Err(error),
+        }
+    }
+    if has_recording { Ok(()) } else { Err(compression::archive_without_recording()) }
+}

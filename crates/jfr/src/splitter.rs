@@ -1,0 +1,157 @@
+//! Cuts a decompressed stream into chunks, and finds its way back to the next one after damage.
+
+use std::io::{self, Read};
+
+use memchr::memmem;
+
+use crate::error::{Loss, LossCause};
+use crate::header::{ChunkHeader, HEADER_BYTES, MAGIC};
+use crate::input::ChunkSink;
+use crate::limits;
+
+const SEARCH_BLOCK: usize = 1 << 16;
+
+/// The magic with the high byte of the major version, which makes a chance match rare.
+const CHUNK_START: &[u8; 5] = b"FLR\0\0";
+
+pub(crate) struct Splitter<'a> {
+    stream: &'a mut dyn Read,
+    /// Read but not yet handed on, from `start`.
+    buffer: Vec<u8>,
+    start: usize,
+    /// The stream position of `start`.
+    offset: u64,
+    is_exhausted: bool,
+    failure: Option<io::Error>,
+}
+
+impl<'a> Splitter<'a> {
+    pub fn new(stream: &'a mut dyn Read) -> Self {
+        Self { stream, buffer: Vec::new(), start: 0, offset: 0, is_exhausted: false, failure: None }
+    }
+
+    /// Hands every chunk and loss to `sink`. Returns false, having told it nothing, when the stream has no
+    /// trace of a chunk.
+    pub fn run(mut self, sink: &mut dyn ChunkSink) -> io::Result<bool> {
+        self.fill(HEADER_BYTES);
+        if !self.pending().starts_with(MAGIC) {
+            if !self.seek_chunk(limits::LEADING_BYTES) {
+                return self.failure.map_or(Ok(false), Err);
+            }
+            sink.loss(Loss { offset: 0, length: self.offset, cause: LossCause::Foreign });
+        }
+        let mut follows_live_chunk = false;
+        while self.fill(HEADER_BYTES) > 0 {
+            let offset = self.offset;
+            match self.next_chunk(sink) {
+                Ok(header) => follows_live_chunk = header.is_live,
+                Err(cause) => {
+                    self.advance(1);
+                    self.seek_chunk(u64::MAX);
+                    // A running JVM writes ahead of the size that its header states.
+                    let is_unflushed =
+                        std::mem::take(&mut follows_live_chunk) && matches!(cause, LossCause::Foreign);
+                    let cause = if is_unflushed { LossCause::Unfinished } else { cause };
+                    sink.loss(Loss { offset, length: self.offset - offset, cause });
+                }
+            }
+        }
+        if let Some(error) = self.failure {
+            sink.loss(Loss { offset: self.offset, length: 0, cause: LossCause::Stream(error) });
+        }
+        Ok(true)
+    }
+
+    fn next_chunk(&mut self, sink: &mut dyn ChunkSink) -> Result<ChunkHeader, LossCause> {
+        if !self.pending().starts_with(MAGIC) {
+            return Err(LossCause::Foreign);
+        }
+        let header = ChunkHeader::parse(self.pending())?;
+        if self.pending().len() < header.size {
+            self.move_to(sink.buffer());
+        }
+        let available = self.fill(header.size + HEADER_BYTES);
+        let ends_cleanly = self
+            .pending()
+            .get(header.size..)
+            .is_some_and(|after| after.is_empty() || after.starts_with(MAGIC));
+        // When a cut-off chunk has others appended, its stated size reaches into them.
+        if available < header.size || (!ends_cleanly && self.holds_another_header(header.size)) {
+            return Err(LossCause::CutOff { expected: header.size as u64 });
+        }
+        let bytes = if self.start == 0 && available <= header.size + HEADER_BYTES {
+            let after = self.buffer.split_off(header.size);
+            std::mem::replace(&mut self.buffer, after)
+        } else {
+            let mut bytes = sink.buffer();
+            bytes.clear();
+            bytes.extend_from_slice(&self.pending()[..header.size]);
+            self.start += header.size;
+            bytes
+        };
+        sink.chunk(self.offset, &header, bytes);
+        self.offset += header.size as u64;
+        Ok(header)
+    }
+
+    fn holds_another_header(&self, size: usize) -> bool {
+        let pending = self.pending();
+        memmem::find_iter(&pending[1..], CHUNK_START)
+            .map(|found| found + 1)
+            .take_while(|position| *position < size)
+            .any(|position| ChunkHeader::parse(&pending[position..]).is_ok())
+    }
+
+    /// Drops bytes up to the next header of a known format. Returns whether there is one within `limit`.
+    fn seek_chunk(&mut self, limit: u64) -> bool {
+        while self.offset < limit {
+            let Some(position) = memmem::find(self.pending(), CHUNK_START) else {
+                let straddling = if self.is_exhausted { 0 } else { CHUNK_START.len() - 1 };
+                self.advance(self.pending().len().saturating_sub(straddling));
+                if self.fill(SEARCH_BLOCK) == 0 {
+                    return false;
+                }
+                continue;
+            };
+            self.advance(position);
+            self.fill(HEADER_BYTES);
+            if !matches!(ChunkHeader::parse(self.pending()), Err(LossCause::UnknownFormat(_))) {
+                return true;
+            }
+            self.advance(1);
+        }
+        false
+    }
+
+    fn pending(&self) -> &[u8] {
+        &self.buffer[self.start..]
+    }
+
+    fn advance(&mut self, length: usize) {
+        self.start += length;
+        self.offset += length as u64;
+    }
+
+    /// Carries on in a used buffer, whose pages are already mapped, unless much would have to be copied.
+    fn move_to(&mut self, mut buffer: Vec<u8>) {
+        if self.pending().len() <= SEARCH_BLOCK {
+            buffer.clear();
+            buffer.extend_from_slice(self.pending());
+            (self.buffer, self.start) = (buffer, 0);
+        }
+    }
+
+    /// Reads until `length` bytes are pending, or the stream ends. Memory grows only as bytes arrive.
+    fn fill(&mut self, length: usize) -> usize {
+        let missing = length.saturating_sub(self.pending().len());
+        if missing > 0 && !self.is_exhausted {
+            if self.start >= self.pending().len() {
+                self.buffer.drain(..std::mem::take(&mut self.start));
+            }
+            let outcome = (&mut self.stream).take(missing as u64).read_to_end(&mut self.buffer);
+            self.is_exhausted = !matches!(outcome, Ok(read) if read == missing);
+            self.failure = outcome.err();
+        }
+        self.pending().len()
+    }
+}
