@@ -1,1 +1,30 @@
+//! The columnar model that every view is computed from, and its one importer.
 
+mod column;
+mod ids;
+pub mod import;
+mod jvm;
+mod merge;
+pub mod names;
+mod profile;
+mod query;
+mod ranked_bits;
+mod runtime;
+mod samples;
+mod stack_tree;
+mod symbols;
+mod threads;
+mod time;
+pub mod waits;
+
+pub use ids::{FrameId, Id, JvmId, MethodId, StackId, StringId, Table, ThreadId};
+pub use jvm::{Jvm, JvmFacts};
+pub use profile::{Profile, Provenance};
+pub use query::{Detail, Query};
+pub use ranked_bits::RankedBits;
+pub use runtime::{Collection, Counter, Pause, Reading, ReportedDeadlock, Runtime, ThreadDump};
+pub use samples::{Kind, Sample, Samples, Series, Source, SourceType, State, Track};
+pub use stack_tree::{StackInterner, StackTree};
+pub use symbols::{Frame, FrameType, Marker, Method, Origin, Symbols};
+pub use threads::{Thread, ThreadIdentity};
+pub use time::{Nanos, TimeRange, TimeSpec, Timestamp};

@@ -1,0 +1,63 @@
+//! From one chunk to a profile of its own.
+
+use jetlag_jfr::{Chunk, FormatError};
+
+use super::event_types::EventType;
+use super::lineage::Context;
+use super::rows::{self, RowReader};
+use super::survey::Survey;
+use super::{runtime, sources};
+use crate::profile::Profile;
+use crate::query::Query;
+use crate::samples::{Kind, Samples, Series, Track};
+use crate::threads::ThreadIdentity;
+
+pub(super) fn import(
+    chunk: &Chunk,
+    survey: Survey,
+    context: &Context,
+    query: &Query,
+) -> Result<Profile, FormatError> {
+    let mut profile = Profile::default();
+    let plans = sources::plan(&survey, context);
+    let (stacks, constants, values) = Default::default();
+    let mut reader = RowReader { profile: &mut profile, stacks, constants, values, damaged: 0 };
+    let mut unsettled = vec![Samples::default(); plans.len()];
+    for (plan, rows) in
+        plans.iter().zip(&mut unsettled).filter(|(plan, _)| query.tracks.contains(&plan.track))
+    {
+        for event_type in plan.event_types {
+            reader.read(plan, *event_type, survey.events(*event_type), rows);
+        }
+    }
+    let RowReader { stacks, damaged, .. } = reader;
+    let stacks = stacks.resolve(chunk, query.detail, &mut profile)?;
+    for (plan, rows) in plans.iter().zip(&unsettled) {
+        let samples = rows::settle(plan, rows, &stacks, &profile);
+        profile.series.push(Series { track: plan.track, source: plan.source, samples });
+    }
+    if query.tracks.contains(&Track::Kind(Kind::Alloc)) {
+        let started = survey.events(EventType::ThreadStart).iter();
+        let java_ids = started.filter_map(|event| event.get("thread").get("javaThreadId").unsigned());
+        profile.new_threads.extend(java_ids.map(|java_id| ThreadIdentity {
+            jvm: context.jvm,
+            java_id,
+            os_id: 0,
+        }));
+    }
+    runtime::import(&survey, context, query, &mut profile);
+
+    let provenance = &mut profile.provenance;
+    provenance.chunks = 1;
+    provenance.formats.insert(chunk.header().version.to_string());
+    for ((_, described), count) in
+        chunk.metadata().types().zip(&survey.counts).filter(|(_, count)| **count > 0)
+    {
+        *provenance.events.entry(described.name.clone()).or_default() += count;
+    }
+    provenance.warnings = survey.warnings;
+    if damaged > 0 {
+        provenance.warnings.push(format!("{damaged} events were lost, because their fields are damaged"));
+    }
+    Ok(profile)
+}

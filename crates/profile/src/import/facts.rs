@@ -1,0 +1,88 @@
+//! What a chunk says of its JVM and its recorder.
+
+use jetlag_jfr::{Chunk, Value};
+
+use super::command_line;
+use super::event_types::EventType;
+use super::survey::Survey;
+use crate::jvm::JvmFacts;
+use crate::time::Timestamp;
+
+/// The program that wrote a chunk.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Recorder {
+    /// HotSpot's, OpenJ9's or GraalVM's own.
+    Jvm,
+    AsyncProfiler,
+    Datadog,
+}
+
+impl Recorder {
+    /// Each describes all its event types in every chunk, used or not.
+    pub fn of(chunk: &Chunk) -> Self {
+        let describes = |name: &str| chunk.metadata().types().any(|(_, described)| described.name == name);
+        if describes("datadog.ExecutionSample") || describes("datadog.MethodSample") {
+            Self::Datadog
+        } else if describes("profiler.Log") || describes("profiler.WallClockSample") {
+            Self::AsyncProfiler
+        } else {
+            Self::Jvm
+        }
+    }
+
+    pub fn name(self, survey: &Survey) -> String {
+        // The profilers name their recording after themselves and their version.
+        let recording = first(survey, EventType::ActiveRecording, "name").text().unwrap_or_default();
+        let version = recording.split_once("profiler ").map_or("", |(_, version)| version);
+        match self {
+            Self::Jvm => "JDK Flight Recorder".to_owned(),
+            Self::AsyncProfiler => format!("async-profiler {version}").trim_end().to_owned(),
+            Self::Datadog => format!("Datadog profiler {version}").trim_end().to_owned(),
+        }
+    }
+}
+
+pub(super) fn jvm_facts(survey: &Survey) -> JvmFacts {
+    let text = |event_type: EventType, field: &str| first(survey, event_type, field).text();
+    let information = |field: &str| text(EventType::JvmInformation, field);
+    let collectors = ["youngCollector", "oldCollector"].map(|field| text(EventType::GcConfiguration, field));
+    let collectors: Vec<String> =
+        collectors.into_iter().flatten().filter(|name| name != "N/A").map(Into::into).collect();
+    JvmFacts {
+        name: information("jvmName").map(Into::into),
+        version: information("jvmVersion").map(|version| short_version(&version).to_owned()),
+        pid: first(survey, EventType::JvmInformation, "pid").unsigned().filter(|pid| *pid > 0),
+        started: first(survey, EventType::JvmInformation, "jvmStartTime")
+            .unix_nanos()
+            .filter(|nanos| *nanos > 0)
+            .map(Timestamp),
+        main: information("javaArguments").and_then(|command| command_line::main(&command)),
+        options: information("jvmArguments").map(|arguments| command_line::options(&arguments)),
+        os: text(EventType::OsInformation, "osVersion").and_then(|description| os_name(&description)),
+        hardware_threads: first(survey, EventType::CpuInformation, "hwThreads")
+            .unsigned()
+            .filter(|count| *count > 0),
+        collectors: Some(collectors).filter(|names| !names.is_empty()),
+        max_heap_bytes: first(survey, EventType::GcHeapConfiguration, "maxSize").unsigned(),
+    }
+}
+
+fn first<'a>(survey: &Survey<'a>, event_type: EventType, field: &str) -> Value<'a> {
+    survey.events(event_type).first().map_or(Value::ABSENT, |event| event.get(field))
+}
+
+/// HotSpot writes `… Server VM (21.0.3+9) for linux-amd64 JRE (21.0.3+9), built on …`.
+fn short_version(version: &str) -> &str {
+    let runtime = version.split_once("JRE (").and_then(|(_, rest)| rest.split_once(')'));
+    runtime.map_or(version.lines().next().unwrap_or(version), |(number, _)| number)
+}
+
+/// The event holds a release file, `uname` and more.
+fn os_name(description: &str) -> Option<String> {
+    let mut lines = description.lines().map(str::trim).filter(|line| !line.is_empty());
+    let named = lines
+        .clone()
+        .find_map(|line| line.split_once("PRETTY_NAME=").or(line.split_once("DISTRIB_DESCRIPTION=")));
+    let name = named.map(|(_, name)| name.trim_matches('"')).or(lines.next())?;
+    Some(name.trim_start_matches("uname:").trim_start_matches("OS:").trim().to_owned())
+}

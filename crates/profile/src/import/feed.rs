@@ -1,0 +1,145 @@
+//! Takes the inputs of an import, and hands their chunks to the decoders.
+
+use std::io::Read;
+use std::sync::mpsc::{Receiver, Sender};
+
+use hashbrown::HashMap;
+use jetlag_jfr::{ChunkHeader, ChunkSink, Clock, Loss};
+
+pub(super) struct Job {
+    pub sequence: usize,
+    /// The same for all chunks of one file or archive member.
+    pub input: usize,
+    pub name: String,
+    pub offset: u64,
+    pub bytes: Vec<u8>,
+    /// How much of this chunk an earlier input held, when the JVM had not finished it.
+    pub known_bytes: usize,
+}
+
+/// The first sight of a chunk, which its clock identifies.
+struct Sighting {
+    input: usize,
+    header: ChunkHeader,
+}
+
+pub struct Feed {
+    jobs: Sender<Job>,
+    /// Buffers come back here once decoded. Waiting for one bounds the memory in use.
+    buffers: Receiver<Vec<u8>>,
+    max_in_flight: usize,
+    in_flight: usize,
+    sequence: usize,
+    inputs: Vec<String>,
+    input: usize,
+    name: String,
+    sightings: HashMap<Clock, Sighting>,
+    /// Chunks of the current file that an earlier input had, and that it has more than once itself.
+    shared_chunks: u64,
+    repeated_chunks: u64,
+    warnings: Vec<String>,
+}
+
+impl Feed {
+    pub(super) fn new(jobs: Sender<Job>, buffers: Receiver<Vec<u8>>, max_in_flight: usize) -> Self {
+        Self {
+            jobs,
+            buffers,
+            max_in_flight,
+            in_flight: 0,
+            sequence: 0,
+            inputs: Vec::new(),
+            input: 0,
+            name: String::new(),
+            sightings: HashMap::new(),
+            shared_chunks: 0,
+            repeated_chunks: 0,
+            warnings: Vec::new(),
+        }
+    }
+
+    /// Reads one recording, plain or compressed. Warnings call it `name`.
+    pub fn read(&mut self, name: &str, stream: impl Read) {
+        self.inputs.push(name.to_owned());
+        (self.input, self.name) = (self.input + 1, name.to_owned());
+        if let Err(error) = jetlag_jfr::read_input(stream, self) {
+            self.warnings.push(format!("{name}: {error}"));
+        }
+        match std::mem::take(&mut self.shared_chunks) {
+            0 => {}
+            count => self
+                .warnings
+                .push(format!("{name}: an earlier file has {count} of its chunks too. They count once")),
+        }
+        match std::mem::take(&mut self.repeated_chunks) {
+            0 => {}
+            count => self.warnings.push(format!(
+                "{name}: it repeats {count} of its own chunks, and they count each time. \
+                 To count overlapping recordings once, give them as separate files"
+            )),
+        }
+    }
+
+    /// The inputs' names, and the warnings.
+    pub(super) fn finish(self) -> (Vec<String>, Vec<String>) {
+        (self.inputs, self.warnings)
+    }
+
+    /// Two dumps of one recording share chunks. Returns how much of this one was already imported.
+    fn known_bytes(&mut self, header: &ChunkHeader) -> usize {
+        let sighting = Sighting { input: self.input, header: *header };
+        let Some(earlier) = self.sightings.get_mut(&header.clock) else {
+            self.sightings.insert(header.clock, sighting);
+            return 0;
+        };
+        if earlier.input == self.input {
+            self.repeated_chunks += u64::from(earlier.header.size == header.size);
+            return 0;
+        }
+        let has_grown =
+            header.duration_nanos > earlier.header.duration_nanos && header.size > earlier.header.size;
+        if !has_grown && !earlier.header.is_live && !header.is_live && header.size != earlier.header.size {
+            // Another JVM's chunk, which began in the same instant.
+            return 0;
+        }
+        self.shared_chunks += 1;
+        if has_grown { std::mem::replace(earlier, sighting).header.size } else { header.size }
+    }
+}
+
+impl ChunkSink for Feed {
+    fn buffer(&mut self) -> Vec<u8> {
+        let returned = if self.in_flight < self.max_in_flight {
+            self.buffers.try_recv().ok()
+        } else {
+            self.buffers.recv().ok()
+        };
+        self.in_flight -= usize::from(returned.is_some());
+        returned.unwrap_or_default()
+    }
+
+    fn member(&mut self, name: &str) {
+        self.input += 1;
+        self.name = format!("{}: {name}", self.inputs.last().map_or("", String::as_str));
+    }
+
+    fn chunk(&mut self, offset: u64, header: &ChunkHeader, bytes: Vec<u8>) {
+        let known_bytes = self.known_bytes(header);
+        let job = Job {
+            sequence: self.sequence,
+            input: self.input,
+            name: self.name.clone(),
+            offset,
+            bytes,
+            known_bytes,
+        };
+        if known_bytes < header.size && self.jobs.send(job).is_ok() {
+            self.sequence += 1;
+            self.in_flight += 1;
+        }
+    }
+
+    fn loss(&mut self, loss: Loss) {
+        self.warnings.push(format!("{}: {loss}", self.name));
+    }
+}

@@ -1,0 +1,143 @@
+//! Works out which JVM a chunk comes from, and which earlier chunk it continues.
+//!
+//! async-profiler and OpenJ9 describe the JVM and the settings in their first chunk only, and Datadog's
+//! and async-profiler's chunks stand in one file with the JDK's for the same JVM.
+
+use jetlag_jfr::Chunk;
+
+use super::facts::{self, Recorder};
+use super::settings::Settings;
+use super::survey::Survey;
+use crate::ids::{Id, JvmId};
+use crate::jvm::{Jvm, JvmFacts};
+use crate::time::{Nanos, TimeRange, Timestamp};
+
+/// How far two recorders' ideas of one instant may differ.
+const SLACK: Nanos = Nanos::SECOND.times(2);
+
+/// Keeps the search linear, however many JVMs a file claims.
+const RECENT_LINEAGES: usize = 4096;
+
+/// What a chunk needs to know from the others.
+pub(super) struct Context {
+    pub jvm: JvmId,
+    pub jvm_name: Option<String>,
+    pub recorder: Recorder,
+    pub settings: Settings,
+}
+
+pub(super) struct Arrival {
+    lineage: Lineage,
+    recorder_name: String,
+    facts: JvmFacts,
+    observed: TimeRange,
+}
+
+/// One recorder in one JVM, as of its latest chunk.
+struct Lineage {
+    jvm: JvmId,
+    recorder: Recorder,
+    input: usize,
+    pid: Option<u64>,
+    started: Option<Timestamp>,
+    /// The instant at which the recorder's clock read zero.
+    clock_origin: Timestamp,
+    latest: TimeRange,
+    settings: Settings,
+}
+
+impl Arrival {
+    pub fn of(chunk: &Chunk, survey: &Survey, input: usize) -> Self {
+        let (recorder, facts) = (Recorder::of(chunk), facts::jvm_facts(survey));
+        let lineage = Lineage {
+            jvm: JvmId::default(),
+            recorder,
+            input,
+            pid: facts.pid,
+            started: facts.started,
+            clock_origin: Timestamp(chunk.header().clock.unix_nanos(0)),
+            latest: survey.stated,
+            settings: Settings::of(chunk, survey),
+        };
+        Self { lineage, recorder_name: recorder.name(survey), facts, observed: survey.observed }
+    }
+}
+
+impl Lineage {
+    fn is_continued_by(&self, next: &Self) -> bool {
+        if self.recorder != next.recorder {
+            return false;
+        }
+        if self.started.is_some() && next.started.is_some() {
+            return (self.pid, self.started) == (next.pid, next.started);
+        }
+        // Tick frequencies can be off by a quarter, so the origin drifts with the time between chunks.
+        let drift = Nanos(SLACK.0 + self.latest.start.distance(next.latest.start).0 / 3);
+        let is_adjacent = self.latest.end.distance(next.latest.start) <= SLACK;
+        let has_same_clock = self.clock_origin.distance(next.clock_origin) <= drift;
+        if self.input == next.input { has_same_clock || is_adjacent } else { has_same_clock && is_adjacent }
+    }
+
+    fn runs_beside(&self, other: &Self, jvm: &Jvm) -> bool {
+        match (self.started, other.started) {
+            (Some(one), Some(another)) => {
+                one.distance(another) <= SLACK
+                    && self.pid.zip(other.pid).is_none_or(|(one, another)| one == another)
+            }
+            _ => self.input == other.input && jvm.recorded.iter().any(|range| range.overlaps(other.latest)),
+        }
+    }
+}
+
+#[derive(Default)]
+pub(super) struct Lineages {
+    /// The most recently continued is last.
+    lineages: Vec<Lineage>,
+    jvms: Vec<(Jvm, Vec<Recorder>)>,
+}
+
+impl Lineages {
+    pub fn place(&mut self, arrival: Arrival) -> Context {
+        let mut lineage = arrival.lineage;
+        if let Some(position) = self.lineages.iter().rposition(|earlier| earlier.is_continued_by(&lineage)) {
+            let earlier = self.lineages.remove(position);
+            (lineage.jvm, lineage.pid, lineage.started) =
+                (earlier.jvm, lineage.pid.or(earlier.pid), lineage.started.or(earlier.started));
+            // The JDK states its settings in every chunk, if it was asked to at all.
+            if lineage.recorder != Recorder::Jvm && arrival.facts.started.is_none() {
+                lineage.settings.inherit(&earlier.settings);
+            }
+        } else {
+            let beside = self.lineages.iter().rev().find(|other| {
+                let (jvm, recorders) = &self.jvms[other.jvm.index()];
+                !recorders.contains(&lineage.recorder) && other.runs_beside(&lineage, jvm)
+            });
+            lineage.jvm = beside.map_or(JvmId::from_index(self.jvms.len()), |other| other.jvm);
+            self.jvms.resize_with(self.jvms.len().max(lineage.jvm.index() + 1), Default::default);
+            self.jvms[lineage.jvm.index()].1.push(lineage.recorder);
+        }
+
+        let jvm = &mut self.jvms[lineage.jvm.index()].0;
+        jvm.recorded.push(arrival.observed);
+        jvm.recorders.insert(arrival.recorder_name);
+        jvm.facts.complete(arrival.facts);
+        let context = Context {
+            jvm: lineage.jvm,
+            jvm_name: jvm.facts.name.clone(),
+            recorder: lineage.recorder,
+            settings: lineage.settings.clone(),
+        };
+        if self.lineages.len() == RECENT_LINEAGES {
+            self.lineages.remove(0);
+        }
+        self.lineages.push(lineage);
+        context
+    }
+
+    pub fn finish(self) -> Vec<Jvm> {
+        self.jvms
+            .into_iter()
+            .map(|(jvm, _)| Jvm { recorded: TimeRange::union(jvm.recorded), ..jvm })
+            .collect()
+    }
+}

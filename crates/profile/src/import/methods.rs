@@ -1,0 +1,124 @@
+//! From a chunk's frames to the profile's, whichever producer wrote them.
+
+use hashbrown::HashMap;
+use jetlag_jfr::{Key, RawFrame, Record, StackTraces, TypeIndex};
+
+use crate::ids::{FrameId, MethodId, StringId};
+use crate::names;
+use crate::query::Detail;
+use crate::symbols::{Frame, FrameType, Marker, Method, Origin, Symbols};
+
+/// The names under which async-profiler and Datadog report a walk that failed.
+const FAILURES: [&str; 14] = [
+    "unknown",
+    "unknown_Java",
+    "unknown_not_Java",
+    "unknown_state",
+    "unexpected_state",
+    "not_walkable_Java",
+    "not_walkable_not_Java",
+    "no_Java_frame",
+    "no_class_load",
+    "GC_active",
+    "thread_exit",
+    "deoptimization",
+    "safepoint",
+    "skipped",
+];
+
+pub(super) struct FrameReader<'a, 'traces> {
+    traces: &'traces StackTraces<'a>,
+    detail: Detail,
+    frames: HashMap<RawFrame, FrameId>,
+    methods: HashMap<Key, MethodId>,
+    classes: HashMap<(TypeIndex, Key), StringId>,
+    frame_types: HashMap<Key, FrameType>,
+}
+
+impl<'a, 'traces> FrameReader<'a, 'traces> {
+    pub fn new(traces: &'traces StackTraces<'a>, detail: Detail) -> Self {
+        let (frames, methods, classes, frame_types) = Default::default();
+        Self { traces, detail, frames, methods, classes, frame_types }
+    }
+
+    #[inline]
+    pub fn frame(&mut self, raw: RawFrame, symbols: &mut Symbols) -> FrameId {
+        let key =
+            if self.detail == Detail::Lines { raw } else { RawFrame { line: 0, frame_type: Key(0), ..raw } };
+        if let Some(frame) = self.frames.get(&key) {
+            return *frame;
+        }
+        let frame = self.resolve(raw, symbols);
+        self.frames.insert(key, frame);
+        frame
+    }
+
+    #[cold]
+    fn resolve(&mut self, raw: RawFrame, symbols: &mut Symbols) -> FrameId {
+        let method = self.methods.get(&raw.method).copied().unwrap_or_else(|| {
+            let record = self.traces.method(raw.method);
+            let method = record.and_then(|record| self.method(record, raw.frame_type, symbols));
+            *self.methods.entry(raw.method).or_insert(method.unwrap_or(Marker::UnknownMethod.method()))
+        });
+        if self.detail == Detail::Methods {
+            return symbols.plain_frame(method);
+        }
+        let frame_type = *self.frame_types.entry(raw.frame_type).or_insert_with(|| {
+            match self.traces.frame_type(raw.frame_type).unwrap_or_default().as_ref() {
+                "Interpreted" | "INTERPRETED" => FrameType::Interpreted,
+                "JIT compiled" | "C1 compiled" | "AOT compiled" | "JIT" => FrameType::Compiled,
+                "Inlined" | "JIT_INLINED" => FrameType::Inlined,
+                "Native" | "NATIVE" | "C++" | "Kernel" => FrameType::Native,
+                _ => FrameType::Unknown,
+            }
+        });
+        symbols.frames.intern(Frame { method, line: raw.line.max(0) as u32, frame_type })
+    }
+
+    fn method(&mut self, record: Record, frame_type: Key, symbols: &mut Symbols) -> Option<MethodId> {
+        let name = record.get("name").text().filter(|name| !name.is_empty())?;
+        let class = record.get("type");
+        let raw_class = || class.get("name").text().unwrap_or_default();
+        // Native code comes with a descriptor that no Java method can have, and its library for a class.
+        let descriptor = record.get("descriptor").text().unwrap_or_default();
+        let java_class = match class.reference() {
+            _ if descriptor.ends_with(")L;") => StringId::EMPTY,
+            Some(reference) => *self
+                .classes
+                .entry(reference)
+                .or_insert_with(|| symbols.string(&names::class_name(&raw_class()))),
+            None => symbols.string(&names::class_name(&raw_class())),
+        };
+        let method = if java_class == StringId::EMPTY {
+            let (library, frame_type) = (raw_class(), self.traces.frame_type(frame_type).unwrap_or_default());
+            let origin = if descriptor == "(Lk;)L;" {
+                Origin::Kernel
+            } else {
+                native_origin(&library, &name, &frame_type)
+            };
+            let name = if origin == Origin::Marker { format!("[{name}]").into() } else { name };
+            Method { class: symbols.string(&library), name: symbols.string(&name), origin }
+        } else {
+            Method { class: java_class, name: symbols.string(&name), origin: Origin::Java }
+        };
+        Some(symbols.methods.intern(method))
+    }
+}
+
+fn native_origin(library: &str, name: &str, frame_type: &str) -> Origin {
+    let is_jvm_library = ["libjvm", "jvm.dll", "libj9"].iter().any(|prefix| library.starts_with(prefix));
+    let is_jvm_symbol = || {
+        frame_type == "C++"
+            || ["JVM_", "Unsafe_", "jvmti_", "jni_"].iter().any(|prefix| name.starts_with(prefix))
+            || ["stub", "_arraycopy", "adapters", "Interpreter"].iter().any(|suffix| name.ends_with(suffix))
+    };
+    if frame_type == "Kernel" {
+        Origin::Kernel
+    } else if library.is_empty() && (FAILURES.contains(&name) || name.starts_with("break_")) {
+        Origin::Marker
+    } else if is_jvm_library || (library.is_empty() && is_jvm_symbol()) {
+        Origin::Jvm
+    } else {
+        Origin::Native
+    }
+}

@@ -1,0 +1,67 @@
+//! Leaves each JVM one source for each track at each time, when several recorders watched it at once.
+
+use hashbrown::HashMap;
+
+use crate::ids::{JvmId, StringId};
+use crate::profile::Profile;
+use crate::samples::{Kind, Sample, Series, SourceType, Track};
+use crate::time::TimeRange;
+
+pub(super) fn keep_best_sources(profile: &mut Profile) {
+    name_io_subjects(profile);
+    let mut coverage: HashMap<(JvmId, Track), HashMap<SourceType, Vec<TimeRange>>> = HashMap::new();
+    // A source that is said to be on may not have worked, so a silent one displaces no other.
+    for series in profile.series.iter().filter(|series| series.source.saw_events) {
+        let sources = coverage.entry((series.source.jvm, series.track)).or_default();
+        sources.entry(series.source.source_type).or_default().push(series.source.range);
+    }
+    let mut displaced: HashMap<(JvmId, Track, Option<SourceType>), Vec<TimeRange>> = HashMap::new();
+    profile.series.retain_mut(|series| {
+        let Series { track, source, samples } = series;
+        let rank = source.saw_events.then_some(source.source_type);
+        let better = displaced.entry((source.jvm, *track, rank)).or_insert_with(|| {
+            let sources = coverage.get(&(source.jvm, *track)).into_iter().flatten();
+            let better = sources.filter(|(other, _)| rank.is_none_or(|rank| **other < rank));
+            TimeRange::union(better.flat_map(|(_, ranges)| ranges.iter().copied()))
+        });
+        // Recorders start and stop a moment apart, and their clocks drift. Neither is worth a second source.
+        let (covered, whole) = (source.range.covered_by(better).0, source.range.duration().0);
+        if covered > whole / 50 {
+            if covered >= whole - whole / 50 {
+                return false;
+            }
+            let is_uncovered = |row: &Sample| {
+                !better
+                    .get(better.partition_point(|range| range.end <= row.time))
+                    .is_some_and(|range| range.contains(row.time))
+            };
+            *samples = samples.iter().filter(is_uncovered).collect();
+        }
+        true
+    });
+}
+
+/// Wall samples do not know the address or file. An event of the same thread at the same time does.
+fn name_io_subjects(profile: &mut Profile) {
+    let is_io = |series: &Series, is_timed: bool| {
+        series.track == Track::Kind(Kind::Io) && series.source.source_type.is_timed() == is_timed
+    };
+    if !profile.series.iter().any(|series| is_io(series, false)) {
+        return;
+    }
+    let rows =
+        profile.series.iter().filter(|series| is_io(series, true)).flat_map(|series| series.samples.iter());
+    let mut calls: Vec<_> =
+        rows.map(|row| (profile.threads[row.thread].identity(), row.span(), row.subject)).collect();
+    calls.sort_unstable();
+    for series in profile.series.iter_mut().filter(|series| is_io(series, false)) {
+        let named = series.samples.iter().map(|row| {
+            let thread = profile.threads[row.thread].identity();
+            let begun = &calls
+                [..calls.partition_point(|(other, span, _)| (*other, span.start) <= (thread, row.time))];
+            let call = begun.last().filter(|(other, span, _)| *other == thread && span.contains(row.time));
+            Sample { subject: call.map_or(StringId::EMPTY, |(_, _, subject)| *subject), ..row }
+        });
+        series.samples = named.collect();
+    }
+}

@@ -1,0 +1,120 @@
+//! Collections, counters and thread dumps.
+
+use hashbrown::HashMap;
+use jetlag_jfr::Record;
+
+use super::event_types::EventType as E;
+use super::lineage::Context;
+use super::survey::Survey;
+use crate::ids::JvmId;
+use crate::profile::Profile;
+use crate::query::Query;
+use crate::runtime::{
+    Collection, Counter, HeapAtCollection, Pause, Reading, ReportedDeadlock, Runtime, ThreadDump,
+};
+use crate::time::{Nanos, Timestamp};
+
+pub(super) fn import(survey: &Survey, context: &Context, query: &Query, profile: &mut Profile) {
+    let jvm = context.jvm;
+    profile.runtime.records_collections =
+        context.settings.was_enabled(E::GarbageCollection) || !survey.events(E::GarbageCollection).is_empty();
+    if query.runtime {
+        let runtime = &mut profile.runtime;
+        runtime
+            .collections
+            .extend(survey.events(E::GarbageCollection).iter().filter_map(|event| collection(event, jvm)));
+        runtime.pauses.extend(survey.events(E::GcPhasePause).iter().filter_map(|event| {
+            Some(Pause { jvm, gc_id: event.get("gcId").unsigned()?, duration: nanos(event, "duration")? })
+        }));
+        counters(survey, jvm, runtime);
+    }
+    if query.dumps {
+        profile.dumps.extend(survey.events(E::ThreadDump).iter().filter_map(|event| {
+            Some(ThreadDump { jvm, time: start(event)?, text: event.get("result").text()?.into_owned() })
+        }));
+        let reported = survey.events(E::DatadogDeadlockedThread).iter();
+        profile.reported_deadlocks.extend(reported.filter_map(|event| reported_deadlock(event, jvm)));
+    }
+}
+
+/// A collection and its heap summaries may lie in different chunks.
+pub(super) fn attach_heap_readings(runtime: &mut Runtime) {
+    let heaps: HashMap<(JvmId, u64, bool), u64> = runtime
+        .unattached_heaps
+        .drain(..)
+        .map(|heap| ((heap.jvm, heap.gc_id, heap.is_after), heap.used_bytes))
+        .collect();
+    for collection in &mut runtime.collections {
+        collection.heap_before_bytes = heaps.get(&(collection.jvm, collection.gc_id, false)).copied();
+        collection.heap_after_bytes = heaps.get(&(collection.jvm, collection.gc_id, true)).copied();
+    }
+}
+
+fn counters(survey: &Survey, jvm: JvmId, runtime: &mut Runtime) {
+    let mut add = |counter: Counter, event: &Record, value: Option<f64>| {
+        if let Some((time, value)) = start(event).zip(value.filter(|value| *value >= 0.0)) {
+            runtime.counters.entry(counter).or_default().push(Reading { jvm, time, value });
+        }
+    };
+    for event in survey.events(E::CpuLoad) {
+        let (user, system) = (event.get("jvmUser").float(), event.get("jvmSystem").float());
+        add(Counter::JVM_CPU, event, user.zip(system).map(|(user, system)| (user + system).min(1.0)));
+        add(Counter::MACHINE_CPU, event, event.get("machineTotal").float().map(|share| share.min(1.0)));
+    }
+    for event in survey.events(E::GcHeapMemoryUsage) {
+        add(Counter::HEAP_USED, event, event.get("used").float());
+        add(Counter::HEAP_COMMITTED, event, event.get("committed").float());
+    }
+    for event in survey.events(E::GcHeapSummary) {
+        let (used, is_after) =
+            (event.get("heapUsed"), event.get("when").text().as_deref() == Some("After GC"));
+        add(Counter::HEAP_USED, event, used.float());
+        add(Counter::HEAP_AFTER_GC, event, used.float().filter(|_| is_after));
+        add(Counter::HEAP_COMMITTED, event, event.get("heapSpace").get("committedSize").float());
+        if let Some((gc_id, used_bytes)) = event.get("gcId").unsigned().zip(used.unsigned()) {
+            runtime.unattached_heaps.push(HeapAtCollection { jvm, gc_id, is_after, used_bytes });
+        }
+    }
+}
+
+fn collection(event: &Record, jvm: JvmId) -> Option<Collection> {
+    let duration = nanos(event, "duration").unwrap_or_default();
+    Some(Collection {
+        jvm,
+        gc_id: event.get("gcId").unsigned().unwrap_or(0),
+        time: start(event)?,
+        duration,
+        collector: text(event, "name"),
+        cause: text(event, "cause"),
+        total_pause: nanos(event, "sumOfPauses").unwrap_or(duration),
+        longest_pause: nanos(event, "longestPause").unwrap_or(duration),
+        heap_before_bytes: None,
+        heap_after_bytes: None,
+    })
+}
+
+fn reported_deadlock(event: &Record, jvm: JvmId) -> Option<ReportedDeadlock> {
+    Some(ReportedDeadlock {
+        jvm,
+        time: start(event)?,
+        report_id: event.get("id").unsigned()?,
+        thread_id: event.get("threadId").unsigned()?,
+        thread_name: text(event, "threadName"),
+        lock: text(event, "lockName"),
+        owner_id: event.get("lockOwnerThreadId").unsigned()?,
+        owner_name: text(event, "lockOwnerThreadName"),
+        waiting_frame: event.get("waitingFrame").text().map(Into::into),
+    })
+}
+
+fn start(event: &Record) -> Option<Timestamp> {
+    event.interval().map(|(start, _)| Timestamp(start))
+}
+
+fn nanos(event: &Record, field: &str) -> Option<Nanos> {
+    event.get(field).nanos()?.try_into().ok().map(Nanos)
+}
+
+fn text(event: &Record, field: &str) -> String {
+    event.get(field).text().unwrap_or("[unknown]".into()).into_owned()
+}

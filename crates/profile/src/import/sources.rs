@@ -1,0 +1,223 @@
+//! Which events of a chunk each track is made from, and what one of them weighs.
+
+use super::event_types::EventType as E;
+use super::facts::Recorder;
+use super::lineage::Context;
+use super::settings::{self, Settings};
+use super::survey::Survey;
+use crate::samples::{Kind, Source, SourceType, Track};
+use crate::time::{Nanos, Timestamp};
+
+const IO_EVENTS: [E; 5] = [E::SocketRead, E::SocketWrite, E::FileRead, E::FileWrite, E::FileForce];
+
+/// One series to be made.
+pub(super) struct Plan {
+    pub track: Track,
+    pub source: Source,
+    pub event_types: &'static [E],
+    /// The events are async-profiler's CPU and wall samples together.
+    pub has_wall_beside: bool,
+    periods: Vec<(Timestamp, Nanos)>,
+}
+
+impl Plan {
+    /// The period in force at `time`. A chunk's first samples may come just before its settings.
+    #[inline]
+    pub fn period_at(&self, time: Timestamp) -> Option<Nanos> {
+        let position = self.periods.partition_point(|(since, _)| *since <= time);
+        self.periods.get(position.saturating_sub(1)).map(|(_, period)| *period)
+    }
+}
+
+/// The best source of each track. I/O may have two, since only events name the address or file.
+pub(super) fn plan(survey: &Survey, context: &Context) -> Vec<Plan> {
+    let planner = Planner { survey, context, settings: &context.settings };
+    let mut cpu = vec![SourceType::CpuTimeSample, SourceType::DatadogExecutionSample];
+    let mut wall = vec![SourceType::WallClockSample, SourceType::DatadogMethodSample];
+    let mut locks = SourceType::LockEvents;
+    if context.recorder == Recorder::AsyncProfiler {
+        locks = SourceType::AsyncProfilerLocks;
+        if planner.wall_mode() != WallMode::Only {
+            cpu.push(SourceType::AsyncProfilerCpu);
+        }
+        // Newer versions say that `jdk.ExecutionSample` is on in wall mode, and write another event.
+        if planner.wall_mode() != WallMode::Off && survey.events(E::WallClockSample).is_empty() {
+            cpu.extend(
+                (!survey.events(E::ExecutionSample).is_empty()).then_some(SourceType::AsyncProfilerWall),
+            );
+            wall.push(SourceType::AsyncProfilerWall);
+        }
+    } else {
+        cpu.push(SourceType::ExecutionSample);
+    }
+    let allocation = [SourceType::AllocationSample, SourceType::TlabEvents, SourceType::DatadogObjectSample];
+    [
+        planner.best(Track::Kind(Kind::Cpu), &cpu),
+        planner.best(Track::Kind(Kind::Wall), &wall),
+        planner.best(Track::Kind(Kind::Io), &wall).filter(|plan| plan.source.saw_events),
+        planner.best(Track::Kind(Kind::Io), &[SourceType::IoEvents]),
+        planner.best(Track::Kind(Kind::Alloc), &allocation),
+        planner.best(Track::Kind(Kind::Lock), &[locks]),
+        planner
+            .best(Track::OtherWaits, &[SourceType::WaitEvents])
+            .filter(|_| context.recorder == Recorder::Jvm),
+    ]
+    .into_iter()
+    .flatten()
+    .collect()
+}
+
+/// Whether async-profiler's `jdk.ExecutionSample` holds wall-clock samples.
+#[derive(Clone, Copy, PartialEq)]
+enum WallMode {
+    Off,
+    Only,
+    /// Beside CPU samples, which have the state `STATE_DEFAULT`.
+    Mixed,
+}
+
+struct Planner<'a> {
+    survey: &'a Survey<'a>,
+    context: &'a Context,
+    settings: &'a Settings,
+}
+
+impl Planner<'_> {
+    fn best(&self, track: Track, candidates: &[SourceType]) -> Option<Plan> {
+        let is_enabled =
+            |source: &&SourceType| event_types(**source).iter().any(|each| self.settings.was_enabled(*each));
+        let source_type = *candidates
+            .iter()
+            .find(|source| self.has_events(**source))
+            .or(candidates.iter().find(is_enabled))?;
+        let event_types = event_types(source_type);
+        let values = |name: &'static str| {
+            let enabled = event_types.iter().filter(|each| self.settings.was_enabled(**each));
+            enabled.flat_map(move |each| self.settings.history(*each, name)).map(|(_, value)| value.as_str())
+        };
+        let periods = self.periods(source_type);
+        let lost = self
+            .survey
+            .events(E::CpuTimeSamplesLost)
+            .iter()
+            .filter_map(|event| event.get("lostSamples").unsigned());
+        let source = Source {
+            source_type,
+            jvm: self.context.jvm,
+            range: self.survey.stated,
+            saw_events: self.has_events(source_type),
+            is_weighed: periods.as_ref().is_none_or(|periods| !periods.is_empty()),
+            period: if let Some([(_, only)]) = periods.as_deref() { Some(*only) } else { None },
+            threshold: values("threshold")
+                .filter_map(settings::timespan)
+                .max()
+                .filter(|_| source_type.is_timed()),
+            is_throttled: source_type.is_timed() && values("throttle").any(|value| value != "off"),
+            lost_samples: if source_type == SourceType::CpuTimeSample {
+                lost.fold(0, u64::saturating_add)
+            } else {
+                0
+            },
+            excluded_weight: 0,
+        };
+        let has_wall_beside =
+            source_type == SourceType::AsyncProfilerCpu && self.wall_mode() == WallMode::Mixed;
+        Some(Plan { track, source, event_types, has_wall_beside, periods: periods.unwrap_or_default() })
+    }
+
+    fn has_events(&self, source_type: SourceType) -> bool {
+        event_types(source_type).iter().any(|each| !self.survey.events(*each).is_empty())
+    }
+
+    fn wall_mode(&self) -> WallMode {
+        let has_wall_interval = self.settings.last(E::ExecutionSample, "wall").is_some();
+        match self.settings.last(E::ActiveRecording, "event") {
+            Some("wall") => WallMode::Only,
+            Some("") | None if has_wall_interval => WallMode::Only,
+            Some(_) if has_wall_interval => WallMode::Mixed,
+            Some(_) => WallMode::Off,
+            // With no settings, only a sleeping thread gives wall mode away.
+            None => {
+                let mut states =
+                    self.survey.events(E::ExecutionSample).iter().map(|event| event.get("state").text());
+                if states.any(|state| state.as_deref() == Some("STATE_SLEEPING")) {
+                    WallMode::Only
+                } else {
+                    WallMode::Off
+                }
+            }
+        }
+    }
+
+    /// None for sources whose events carry their own weight, and empty when the period is unknown.
+    fn periods(&self, source_type: SourceType) -> Option<Vec<(Timestamp, Nanos)>> {
+        let stated = |event_type: E, name: &'static str, adjust: &dyn Fn(Nanos) -> Nanos| {
+            let history = self.settings.history(event_type, name).iter();
+            let mut periods: Vec<(Timestamp, Nanos)> = history
+                .filter_map(|(time, value)| Some((*time, adjust(settings::timespan(value)?))))
+                .collect();
+            periods.dedup_by_key(|(_, period)| *period);
+            periods
+        };
+        // The profilers write 0 where they use their default.
+        let or_default = |milliseconds: u64| {
+            move |period: Nanos| {
+                if period == Nanos(0) { Nanos::MILLISECOND.times(milliseconds) } else { period }
+            }
+        };
+        let event = self.settings.last(E::ActiveRecording, "event");
+        Some(match source_type {
+            SourceType::ExecutionSample
+                if self.settings.history(E::ExecutionSample, "period").is_empty() && self.is_openj9() =>
+            {
+                vec![(Timestamp::MIN, Nanos::MILLISECOND.times(10))]
+            }
+            // The JDK's sampler counts whole milliseconds.
+            SourceType::ExecutionSample => stated(E::ExecutionSample, "period", &|period| {
+                Nanos::MILLISECOND.times((period.0 / Nanos::MILLISECOND.0).max(1))
+            }),
+            // Other engines sample cache misses, page faults or calls, and their interval is no time.
+            SourceType::AsyncProfilerCpu
+                if !matches!(event, Some("cpu" | "itimer" | "ctimer" | "cpu-clock" | "task-clock")) =>
+            {
+                Vec::new()
+            }
+            SourceType::AsyncProfilerCpu => stated(E::ExecutionSample, "interval", &or_default(10)),
+            SourceType::AsyncProfilerWall | SourceType::WallClockSample => {
+                let name = if self.settings.last(E::ExecutionSample, "wall").is_some() {
+                    "wall"
+                } else {
+                    "interval"
+                };
+                stated(E::ExecutionSample, name, &or_default(50))
+            }
+            SourceType::DatadogExecutionSample => {
+                stated(E::DatadogExecutionSample, "interval", &or_default(10))
+            }
+            SourceType::DatadogMethodSample => stated(E::DatadogMethodSample, "interval", &or_default(50)),
+            _ => return None,
+        })
+    }
+
+    fn is_openj9(&self) -> bool {
+        self.context.jvm_name.as_deref().is_some_and(|name| name.contains("J9"))
+    }
+}
+
+fn event_types(source_type: SourceType) -> &'static [E] {
+    match source_type {
+        SourceType::CpuTimeSample => &[E::CpuTimeSample],
+        SourceType::DatadogExecutionSample => &[E::DatadogExecutionSample],
+        SourceType::WallClockSample => &[E::WallClockSample],
+        SourceType::DatadogMethodSample => &[E::DatadogMethodSample],
+        SourceType::AsyncProfilerCpu | SourceType::AsyncProfilerWall | SourceType::ExecutionSample => {
+            &[E::ExecutionSample]
+        }
+        SourceType::IoEvents => &IO_EVENTS,
+        SourceType::AllocationSample => &[E::AllocationSample],
+        SourceType::TlabEvents => &[E::AllocationInNewTlab, E::AllocationOutsideTlab],
+        SourceType::DatadogObjectSample => &[E::DatadogObjectSample],
+        SourceType::AsyncProfilerLocks | SourceType::LockEvents => &[E::MonitorEnter, E::ThreadPark],
+        SourceType::WaitEvents => &[E::ThreadSleep, E::MonitorWait, E::ThreadPark],
+    }
+}

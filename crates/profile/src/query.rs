@@ -1,0 +1,35 @@
+//! What a view needs of a profile, so that no more than that is decoded.
+
+use crate::samples::{Kind, Track};
+
+/// How finely frames are told apart.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Detail {
+    /// One frame a method, which makes for far fewer stacks.
+    #[default]
+    Methods,
+    /// Frames keep their lines and types.
+    Lines,
+}
+
+/// The default asks only for the JVMs, the sources and the event counts.
+#[derive(Clone, Debug, Default)]
+pub struct Query {
+    pub tracks: Vec<Track>,
+    pub detail: Detail,
+    /// Collections and counters.
+    pub runtime: bool,
+    pub dumps: bool,
+}
+
+impl Query {
+    pub fn kinds(kinds: &[Kind]) -> Self {
+        Self { tracks: kinds.iter().copied().map(Track::Kind).collect(), ..Self::default() }
+    }
+
+    pub fn everything() -> Self {
+        let mut query = Self { detail: Detail::Lines, runtime: true, dumps: true, ..Self::kinds(&Kind::ALL) };
+        query.tracks.push(Track::OtherWaits);
+        query
+    }
+}

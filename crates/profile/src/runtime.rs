@@ -1,0 +1,106 @@
+//! What a JVM did besides running threads: collections, counters and thread dumps.
+
+use std::collections::BTreeMap;
+
+use crate::ids::JvmId;
+use crate::time::{Nanos, Timestamp};
+
+#[derive(Clone, Debug)]
+pub struct Collection {
+    pub jvm: JvmId,
+    /// The JVM's own number for it.
+    pub gc_id: u64,
+    pub time: Timestamp,
+    /// Concurrent work included.
+    pub duration: Nanos,
+    pub collector: String,
+    pub cause: String,
+    pub total_pause: Nanos,
+    pub longest_pause: Nanos,
+    pub heap_before_bytes: Option<u64>,
+    pub heap_after_bytes: Option<u64>,
+}
+
+/// One stop of all application threads, within a collection.
+#[derive(Clone, Copy, Debug)]
+pub struct Pause {
+    pub jvm: JvmId,
+    pub gc_id: u64,
+    pub duration: Nanos,
+}
+
+/// The heap's use before or after a collection.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct HeapAtCollection {
+    pub jvm: JvmId,
+    pub gc_id: u64,
+    pub is_after: bool,
+    pub used_bytes: u64,
+}
+
+/// The name of a figure that changes over time. The set is open.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Counter(pub std::borrow::Cow<'static, str>);
+
+impl Counter {
+    /// Shares of all processors, 0 to 1.
+    pub const JVM_CPU: Self = Self::named("cpu.jvm");
+    pub const MACHINE_CPU: Self = Self::named("cpu.machine");
+    /// Bytes.
+    pub const HEAP_USED: Self = Self::named("heap.used");
+    pub const HEAP_AFTER_GC: Self = Self::named("heap.after_gc");
+    pub const HEAP_COMMITTED: Self = Self::named("heap.committed");
+
+    const fn named(name: &'static str) -> Self {
+        Self(std::borrow::Cow::Borrowed(name))
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Reading {
+    pub jvm: JvmId,
+    pub time: Timestamp,
+    pub value: f64,
+}
+
+#[derive(Clone, Debug)]
+pub struct ThreadDump {
+    pub jvm: JvmId,
+    pub time: Timestamp,
+    pub text: String,
+}
+
+/// One thread of a deadlock that Datadog's agent found. That agent records no thread dumps.
+#[derive(Clone, Debug)]
+pub struct ReportedDeadlock {
+    pub jvm: JvmId,
+    pub time: Timestamp,
+    /// The same for all threads of one report.
+    pub report_id: u64,
+    pub thread_id: u64,
+    pub thread_name: String,
+    /// Such as `java.lang.Object@1694e95a`.
+    pub lock: String,
+    pub owner_id: u64,
+    pub owner_name: String,
+    /// Such as `com.acme.Cart.total#62`.
+    pub waiting_frame: Option<String>,
+}
+
+/// Collections and each counter's readings are in time order.
+#[derive(Clone, Debug, Default)]
+pub struct Runtime {
+    /// Whether the recorder was told to record collections, so that none means none happened.
+    pub records_collections: bool,
+    pub collections: Vec<Collection>,
+    pub pauses: Vec<Pause>,
+    pub counters: BTreeMap<Counter, Vec<Reading>>,
+    /// Empty once an import has given them to their collections.
+    pub(crate) unattached_heaps: Vec<HeapAtCollection>,
+}
+
+impl Runtime {
+    pub fn readings(&self, counter: &Counter) -> &[Reading] {
+        self.counters.get(counter).map_or(&[], Vec::as_slice)
+    }
+}
