@@ -96,13 +96,13 @@ pub enum Direction {
 #[into_params(parameter_in = Query)]
 pub struct FlameOptions {
     pub direction: Direction,
-    /// Root the graph at this method, by name.
+    /// Root the graph at this method, by name. It is then the only block on the base.
     pub method: Option<String>,
     /// Narrow to this path: flame methods' keys from the graph's base, joined by dots.
     pub focus: Option<String>,
     /// A case-insensitive regular expression, or plain text when it is not a valid one.
     pub search: Option<String>,
-    /// Blocks narrower than one part in this many are merged. 2,000 by default.
+    /// In a large graph, blocks narrower than one part in this many are merged. 2,000 by default.
     pub resolution: Option<u32>,
 }
 
@@ -153,4 +153,14 @@ pub struct ListOptions {
 pub struct ChartOptions {
     /// How many buckets the range is cut into. 200 by default.
     pub buckets: Option<usize>,
+}
+
+#[derive(Clone, Debug, Default, Deserialize, IntoParams)]
+#[serde(default)]
+#[into_params(parameter_in = Query)]
+pub struct ExportOptions {
+    /// Weigh stacks by their number of samples.
+    pub count: bool,
+    /// Only stacks that start with this path: flame methods' keys from the root, joined by dots.
+    pub focus: Option<String>,
 }

@@ -1,1 +1,26 @@
-fn main() {}
+//! The `jetlag` command: arguments, terminal output and wiring.
+
+mod arguments;
+mod commands;
+mod inputs;
+mod open;
+mod render;
+
+use std::io;
+use std::process::ExitCode;
+
+use clap::Parser;
+use jetlag_analysis::RequestError;
+
+use crate::arguments::Arguments;
+
+fn main() -> ExitCode {
+    let Err(error) = commands::run(Arguments::parse().command) else { return ExitCode::SUCCESS };
+    // `jetlag … | head` is no failure.
+    if error.downcast_ref::<io::Error>().is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe) {
+        return ExitCode::SUCCESS;
+    }
+    render::complain("error", &format!("{error:#}"));
+    let is_bad_usage = error.is::<RequestError>() || error.is::<open::NotLoopback>();
+    ExitCode::from(if is_bad_usage { 2 } else { 1 })
+}

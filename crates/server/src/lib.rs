@@ -1,1 +1,37 @@
+//! The query API and the embedded web UI.
 
+mod api;
+mod assets;
+mod error;
+mod guard;
+
+use std::io;
+use std::net::TcpListener;
+use std::sync::Arc;
+
+use axum::middleware;
+use jetlag_analysis::Analyzer;
+
+pub use api::openapi;
+pub use guard::Hosts;
+
+/// Serves views of one profile until the process ends.
+pub fn serve(listener: TcpListener, analyzer: Analyzer, hosts: Hosts) -> io::Result<()> {
+    let router = api::routes()
+        .fallback(assets::serve)
+        .layer(middleware::from_fn_with_state(hosts, guard::guard))
+        .with_state(Arc::new(analyzer));
+    listener.set_nonblocking(true)?;
+    // Views are computed on the blocking threads. More of those than cores would only take more memory.
+    let cores = std::thread::available_parallelism().map_or(1, usize::from);
+    let runtime =
+        tokio::runtime::Builder::new_current_thread().enable_all().max_blocking_threads(cores).build()?;
+    runtime.block_on(async {
+        let listener =
+            axum::serve::ListenerExt::tap_io(tokio::net::TcpListener::from_std(listener)?, |stream| {
+                // It only saves latency, so a failure changes nothing.
+                stream.set_nodelay(true).ok();
+            });
+        axum::serve(listener, router).await
+    })
+}

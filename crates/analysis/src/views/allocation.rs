@@ -23,6 +23,7 @@ pub struct Allocation {
     pub class_count: u64,
 }
 
+/// From the most telling to the least: bytes that fit several count in the first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, ToSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum InsightKind {

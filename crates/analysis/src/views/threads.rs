@@ -26,7 +26,7 @@ pub struct Threads {
 }
 
 /// Threads whose names differ only in their numbers.
-#[derive(Clone, Debug, Serialize, ToSchema)]
+#[derive(Clone, Debug, Default, Serialize, ToSchema)]
 pub struct Pool {
     /// Such as `http-nio-8080-exec-*`.
     pub name: String,

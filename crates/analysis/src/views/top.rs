@@ -24,22 +24,20 @@ pub struct Top {
 pub struct TopRow {
     pub name: String,
     pub category: Category,
+    #[serde(flatten)]
+    pub figures: Figures,
+    /// For wall clock: the same three figures for CPU time.
+    pub cpu: Option<Figures>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, ToSchema)]
+pub struct Figures {
     /// The weight where this is the leaf in the view mode.
     #[serde(rename = "self")]
     pub self_weight: u64,
     /// The weight of stacks that hold it, recursion counted once.
     pub total: u64,
     /// The weight where it is the innermost application frame.
-    pub app_self: u64,
-    /// For wall clock: the same three figures for CPU time.
-    pub cpu: Option<CpuBeside>,
-}
-
-#[derive(Clone, Copy, Debug, Default, Serialize, ToSchema)]
-pub struct CpuBeside {
-    #[serde(rename = "self")]
-    pub self_weight: u64,
-    pub total: u64,
     pub app_self: u64,
 }
 

@@ -1,0 +1,83 @@
+//! A profile, with the indexes that views share.
+
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+
+use hashbrown::HashMap;
+use jetlag_profile::{Id, Kind, MethodId, Profile, TimeRange, TimeSpec, Timestamp};
+use thiserror::Error;
+
+use crate::call_tree::{CallTree, FrameRule};
+use crate::request::Selection;
+
+/// A request that no profile could answer.
+#[derive(Debug, Error)]
+pub enum RequestError {
+    #[error("the thread filter is not a valid regular expression. Escape special characters with `\\`.\n{0}")]
+    ThreadPattern(#[from] regex::Error),
+    #[error("the range ends at {to}, before it starts at {from}. Swap the two times")]
+    BackwardsRange { from: Timestamp, to: Timestamp },
+}
+
+/// The indexes change no result, only how soon it comes.
+pub struct Analyzer {
+    profile: Profile,
+    method_names: Vec<String>,
+    /// The first method with each one's name. One native symbol may be in several libraries.
+    namesakes: Vec<MethodId>,
+    trees: Mutex<HashMap<(Kind, FrameRule), Arc<OnceLock<Arc<CallTree>>>>>,
+}
+
+impl Analyzer {
+    pub fn new(profile: Profile) -> Self {
+        let symbols = &profile.symbols;
+        let method_names: Vec<String> =
+            symbols.methods.iter().map(|(id, _)| symbols.method_name(id)).collect();
+        let mut first: HashMap<&str, MethodId> = HashMap::new();
+        let namesakes =
+            symbols.methods.iter().map(|(id, _)| *first.entry(&method_names[id.index()]).or_insert(id));
+        let namesakes: Vec<MethodId> = namesakes.collect();
+        drop(first);
+        Self { namesakes, method_names, profile, trees: Mutex::default() }
+    }
+
+    pub fn profile(&self) -> &Profile {
+        &self.profile
+    }
+
+    /// Open at an end that the selection does not set, since a wait may begin before the recording does.
+    pub(crate) fn range(&self, selection: &Selection) -> Result<TimeRange, RequestError> {
+        let resolve = |time: TimeSpec| time.resolve(self.profile.range().start);
+        let (from, to) =
+            (selection.from.map_or(Timestamp::MIN, resolve), selection.to.map_or(Timestamp::MAX, resolve));
+        if to < from {
+            Err(RequestError::BackwardsRange { from, to })
+        } else {
+            Ok(TimeRange { start: from, end: to })
+        }
+    }
+
+    pub(crate) fn method_name(&self, method: MethodId) -> &str {
+        &self.method_names[method.index()]
+    }
+
+    pub(crate) fn methods(&self) -> impl ExactSizeIterator<Item = (MethodId, &str)> {
+        self.method_names.iter().enumerate().map(|(index, name)| (MethodId::from_index(index), name.as_str()))
+    }
+
+    pub(crate) fn namesake(&self, method: MethodId) -> MethodId {
+        self.namesakes[method.index()]
+    }
+
+    /// Built on first use. Requests for other trees do not wait for it.
+    pub(crate) fn tree(&self, kind: Kind, selection: &Selection) -> Arc<CallTree> {
+        let rule = FrameRule::new(selection, &self.profile.symbols);
+        let slot = self
+            .trees
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .entry((kind, rule))
+            .or_default()
+            .clone();
+        slot.get_or_init(|| Arc::new(CallTree::build(self, kind, rule))).clone()
+    }
+}

@@ -1,0 +1,98 @@
+//! What a view's numbers mean, and what they miss.
+
+use std::collections::BTreeSet;
+
+use jetlag_profile::{Kind, Marker, Source, SourceType};
+
+use crate::format;
+use crate::selected::Selected;
+use crate::views::Unit;
+
+pub(crate) fn for_sources(selected: &Selected, kind: Kind) -> Vec<String> {
+    let sources: Vec<&Source> = selected.sources().collect();
+    if sources.is_empty() {
+        return Vec::new();
+    }
+    let mut notes: Vec<String> = Vec::new();
+    notes.extend(meaning(kind).map(str::to_owned));
+    let types: BTreeSet<SourceType> = sources.iter().map(|source| source.source_type).collect();
+    notes.extend(types.iter().filter_map(|source_type| caveat(*source_type, kind)).map(str::to_owned));
+    if selected.unit == Unit::Samples {
+        notes.push(
+            "The recording does not give the sampling period as a time, so these are counts of samples."
+                .to_owned(),
+        );
+    }
+    if types.iter().any(|source_type| source_type.is_timed()) {
+        notes.push(match sources.iter().filter_map(|source| source.threshold).max() {
+            Some(threshold) if threshold.0 > 0 => format!(
+                "This is a lower bound: waits under {} have no event, nor has a wait that had not ended.",
+                format::duration(threshold.0)
+            ),
+            Some(_) => "This is a lower bound: a wait that had not ended has no event.".to_owned(),
+            None => {
+                "This is a lower bound: short waits may have no event, nor has a wait that had not ended."
+                    .to_owned()
+            }
+        });
+    }
+    if sources.iter().any(|source| source.is_throttled) {
+        notes.push(
+            "The JVM dropped these events above a set rate. Record with `throttle=off` to keep all."
+                .to_owned(),
+        );
+    }
+    let sum =
+        |amount: fn(&Source) -> u64| sources.iter().map(|source| amount(source)).fold(0, u64::saturating_add);
+    if let lost @ 1.. = sum(|source| source.lost_samples) {
+        notes.push(format!(
+            "The JVM lost {} more samples in these chunks, which are not counted.",
+            format::count(lost)
+        ));
+    }
+    if let excluded @ 1.. = sum(|source| source.excluded_weight) {
+        notes.push(format!(
+            "About {} are left out: the JVM charged what threads had allocated before the recording to their first samples.",
+            format::bytes(excluded)
+        ));
+    }
+    notes
+}
+
+/// For the stacks that start with `marker`, which weigh `share` of the whole.
+pub(crate) fn for_marker(marker: Marker, share: f64) -> String {
+    let share = format::percent(share);
+    match marker {
+        Marker::Truncated => format!(
+            "{share} of this is in stacks that the recorder cut short, so callers' totals are too low. \
+             Start the JVM with `-XX:FlightRecorderOptions=stackdepth=1024`."
+        ),
+        Marker::FailedWalk => format!("{share} of this is in samples whose stack the JVM failed to walk."),
+        _ => format!("{share} of this is in events without a stack."),
+    }
+}
+
+fn meaning(kind: Kind) -> Option<&'static str> {
+    match kind {
+        Kind::Wall => Some("Wall time is evidence of latency, not of CPU use. It adds up over threads."),
+        Kind::Alloc => Some("This estimates where objects were created, not what keeps them alive."),
+        Kind::Cpu | Kind::Io | Kind::Lock => None,
+    }
+}
+
+fn caveat(source_type: SourceType, kind: Kind) -> Option<&'static str> {
+    Some(match source_type {
+        SourceType::ExecutionSample => {
+            "The JDK's sampler sees Java code only, and silently drops stacks that it cannot walk. \
+             Native code, GC and some intrinsics are missing."
+        }
+        SourceType::AsyncProfilerWall if kind == Kind::Cpu => {
+            "These are wall-clock samples of runnable threads, which include time spent waiting for a CPU."
+        }
+        SourceType::DatadogMethodSample => {
+            "Datadog's profiler samples only some threads at each tick, so times are a lower bound."
+        }
+        SourceType::AsyncProfilerLocks => "async-profiler may sample lock waits rather than record each.",
+        _ => return None,
+    })
+}

@@ -1,0 +1,168 @@
+//! The table of methods, classes or packages.
+
+use std::cmp::Ordering;
+
+use hashbrown::HashMap;
+use jetlag_profile::{Id, Kind, MethodId, Origin, Query, Track};
+
+use crate::analyzer::{Analyzer, RequestError};
+use crate::call_tree::Node;
+use crate::categories::Categories;
+use crate::request::{Grouping, Selection, TopOptions, TopOrder};
+use crate::selected::Selected;
+use crate::views::{Category, CpuSource, EvidenceStatus, Figures, Scope, Top, TopRow};
+use crate::weights::Weights;
+
+/// What [`top`] needs of a profile.
+pub fn top_query(kind: Kind) -> Query {
+    if kind == Kind::Wall { Query::kinds(&[Kind::Wall, Kind::Cpu]) } else { Query::kinds(&[kind]) }
+}
+
+pub fn top(analyzer: &Analyzer, selection: &Selection, options: &TopOptions) -> Result<Top, RequestError> {
+    let selected = Selected::new(analyzer, Track::Kind(selection.kind), selection)?;
+    let (weights, scope) =
+        Weights::new(analyzer, selection, &selected, selection.kind, options.focus.as_deref());
+    let categories = Categories::new(analyzer, selection);
+    let mut view = table(analyzer, &categories, &weights, scope, options);
+    if selection.kind == Kind::Wall && !view.rows.is_empty() {
+        add_cpu(analyzer, selection, &selected, &categories, options, &mut view)?;
+    }
+    sort_and_limit(&mut view.rows, options);
+    Ok(view)
+}
+
+/// Every row, in no order.
+pub(crate) fn table(
+    analyzer: &Analyzer,
+    categories: &Categories,
+    weights: &Weights,
+    scope: Scope,
+    options: &TopOptions,
+) -> Top {
+    let groups = Groups::new(analyzer, categories, options.group);
+    let figures = groups.figures(categories, weights);
+    let has_stacks =
+        scope.evidence.as_ref().is_none_or(|evidence| evidence.status != EvidenceStatus::MissingStackFrames);
+    let rows = groups.rows.iter().zip(&figures).filter(|((_, category), figures)| {
+        has_stacks && figures.total > 0 && (!options.application_only || *category == Category::Application)
+    });
+    let rows: Vec<TopRow> = rows
+        .map(|((name, category), figures)| TopRow {
+            name: (*name).to_owned(),
+            category: *category,
+            figures: *figures,
+            cpu: None,
+        })
+        .collect();
+    let focused = weights.total(Node::ROOT);
+    let outside_application = focused - figures.iter().map(|figures| figures.app_self).sum::<u64>();
+    Top { scope, row_count: rows.len() as u64, rows, outside_application, focused, cpu_source: None }
+}
+
+pub(crate) fn sort_and_limit(rows: &mut Vec<TopRow>, options: &TopOptions) {
+    let key = |row: &TopRow| {
+        let Figures { self_weight, total, app_self } = row.figures;
+        match options.sort {
+            TopOrder::AppSelf => (app_self, self_weight, total),
+            TopOrder::SelfWeight => (self_weight, app_self, total),
+            TopOrder::Total => (total, app_self, self_weight),
+            TopOrder::Cpu => row.cpu.map_or((0, 0, 0), |cpu| (cpu.total, cpu.app_self, total)),
+            TopOrder::Name => (0, 0, 0),
+        }
+    };
+    let order = |one: &TopRow, other: &TopRow| -> Ordering {
+        key(other).cmp(&key(one)).then_with(|| one.name.cmp(&other.name))
+    };
+    rows.sort_unstable_by(|one, other| if options.reverse { order(other, one) } else { order(one, other) });
+    rows.truncate(options.limit.unwrap_or(usize::MAX));
+}
+
+/// Sets each method's CPU time beside its wall time.
+fn add_cpu(
+    analyzer: &Analyzer,
+    selection: &Selection,
+    wall: &Selected,
+    categories: &Categories,
+    options: &TopOptions,
+    view: &mut Top,
+) -> Result<(), RequestError> {
+    let mut selected = Selected::new(analyzer, Track::Kind(Kind::Cpu), selection)?;
+    let estimated = !selected.sources().any(|source| source.saw_events);
+    if estimated {
+        selected = wall.clone();
+        selected.only_running = true;
+    }
+    let kind = if estimated { Kind::Wall } else { Kind::Cpu };
+    let (weights, scope) = Weights::new(analyzer, selection, &selected, kind, options.focus.as_deref());
+    let groups = Groups::new(analyzer, categories, options.group);
+    let names = groups.rows.iter().map(|(name, _)| *name);
+    let figures: HashMap<&str, Figures> = names.zip(groups.figures(categories, &weights)).collect();
+    for row in &mut view.rows {
+        row.cpu = figures.get(row.name.as_str()).copied();
+    }
+    view.cpu_source = scope.source.map(|source| CpuSource { source, unit: scope.unit, estimated });
+    Ok(())
+}
+
+/// The row of the table by `grouping` that a method belongs to.
+pub(crate) fn group_name(analyzer: &Analyzer, id: MethodId, grouping: Grouping) -> &str {
+    let symbols = &analyzer.profile().symbols;
+    let (method, class) = (symbols.methods[id], &*symbols.strings[symbols.methods[id].class]);
+    match (grouping, method.origin) {
+        (Grouping::Method, _) | (_, Origin::Marker) => analyzer.method_name(id),
+        (Grouping::Package, Origin::Java) => {
+            class.rsplit_once('.').map_or("[default package]", |(package, _)| package)
+        }
+        (_, Origin::Kernel) => "[kernel]",
+        (_, Origin::Jvm) if class.is_empty() => "[JVM]",
+        _ if class.is_empty() => "[native]",
+        _ => class,
+    }
+}
+
+struct Groups<'a> {
+    rows: Vec<(&'a str, Category)>,
+    by_method: Vec<usize>,
+}
+
+impl<'a> Groups<'a> {
+    fn new(analyzer: &'a Analyzer, categories: &Categories, grouping: Grouping) -> Self {
+        let mut positions: HashMap<&str, usize> = HashMap::new();
+        let mut rows: Vec<(&str, Category)> = Vec::new();
+        let by_method = analyzer.methods().map(|(method, _)| {
+            let name = group_name(analyzer, method, grouping);
+            let position = *positions.entry(name).or_insert(rows.len());
+            rows.resize(rows.len().max(position + 1), (name, Category::Marker));
+            rows[position].1 = rows[position].1.min(categories.of(method));
+            position
+        });
+        Self { by_method: by_method.collect(), rows }
+    }
+
+    fn figures(&self, categories: &Categories, weights: &Weights) -> Vec<Figures> {
+        let mut figures = vec![Figures::default(); self.rows.len()];
+        // Where each group's last counted subtree ends. A node before that is recursion.
+        let mut counted_until = vec![Node::ROOT; self.rows.len()];
+        // The application's frames on the current path: each one's group, and where its subtree ends.
+        let mut application: Vec<(usize, Node)> = Vec::new();
+        weights.walk(Node::ROOT, |node| {
+            let (method, end, own) =
+                (weights.tree.method(node), weights.tree.subtree(node).end, weights.own(node));
+            let group = self.by_method[method.index()];
+            figures[group].self_weight += own;
+            if node >= counted_until[group] {
+                figures[group].total += weights.total(node);
+                counted_until[group] = end;
+            }
+            while application.pop_if(|(_, until)| node >= *until).is_some() {}
+            if categories.of(method) == Category::Application {
+                application.push((group, end));
+            }
+            if let Some((innermost, _)) = application.last() {
+                figures[*innermost].app_self += own;
+            }
+            true
+        });
+        figures
+    }
+}

@@ -1,0 +1,174 @@
+//! The command line.
+
+use std::path::PathBuf;
+
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use clap::{Args, Parser, Subcommand, ValueEnum};
+use jetlag_analysis::request::{Grouping, Selection, ThreadOrder, TopOrder, ViewMode};
+use jetlag_profile::{Kind, TimeSpec};
+use serde::de::{DeserializeOwned, IntoDeserializer};
+
+/// Finds the Java stack responsible for CPU, latency, I/O wait, GC, allocation, lock and deadlock problems.
+#[derive(Parser)]
+#[command(name = "jetlag", version, max_term_width = 110)]
+pub struct Arguments {
+    #[command(subcommand)]
+    pub command: Command,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Explore recordings in the browser
+    Open {
+        #[command(flatten)]
+        files: Files,
+        #[command(flatten)]
+        serving: Serving,
+    },
+    /// Say what recordings hold
+    Summary {
+        #[command(flatten)]
+        files: Files,
+        /// Print the view as JSON
+        #[arg(long)]
+        json: bool,
+    },
+    /// Rank methods by their cost
+    Top {
+        #[command(flatten)]
+        report: Report,
+        /// What a row is
+        #[arg(long, default_value = "method", value_parser = choice::<Grouping>(&["method", "class", "package"]))]
+        by: Grouping,
+        /// The column to sort by
+        #[arg(long, default_value = "app_self", value_parser = choice::<TopOrder>(&["app_self", "self", "total", "name"]))]
+        sort: TopOrder,
+    },
+    /// Rank threads and their pools by CPU and by time in each state
+    Threads {
+        #[command(flatten)]
+        report: Report,
+        /// The column to sort by
+        #[arg(long, default_value = "cpu", value_parser = choice::<ThreadOrder>(&[
+            "cpu", "allocated", "running", "lock", "io", "waiting", "sleeping", "idle", "name",
+        ]))]
+        sort: ThreadOrder,
+    },
+    /// Show garbage collections, their pauses and their causes
+    Gc(Report),
+    /// Rank contended locks, with who waited and who held them
+    Locks(Report),
+    /// Write stacks for other tools
+    Export {
+        #[command(flatten)]
+        files: Files,
+        #[command(flatten)]
+        selection: SelectionFlags,
+        #[arg(long)]
+        format: ExportFormat,
+        /// Weigh stacks by their number of samples
+        #[arg(long)]
+        count: bool,
+        /// Write to this file, and not to standard output
+        #[arg(short, long, value_name = "FILE")]
+        output: Option<PathBuf>,
+    },
+    /// Print the API's OpenAPI description
+    #[command(hide = true)]
+    Openapi,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum ExportFormat {
+    /// A line a stack: its frames joined by semicolons, and its weight
+    Collapsed,
+}
+
+#[derive(Args)]
+pub struct Files {
+    /// JFR recordings (plain, gzip, zip, lz4 or zstd), repository folders, or - for standard input
+    #[arg(required = true, value_name = "FILE")]
+    pub paths: Vec<PathBuf>,
+}
+
+#[derive(Args)]
+pub struct Serving {
+    /// Where to listen. Port 0 picks a free port
+    #[arg(long, value_name = "ADDR", default_value = "127.0.0.1:0")]
+    pub listen: String,
+    /// Let --listen name an address that other machines can reach. There is no sign-in
+    #[arg(long)]
+    pub allow_remote: bool,
+    /// Only print the URL
+    #[arg(long)]
+    pub no_browser: bool,
+}
+
+/// What the commands that print a view share.
+#[derive(Args)]
+pub struct Report {
+    #[command(flatten)]
+    pub files: Files,
+    /// Print the view as JSON
+    #[arg(long)]
+    pub json: bool,
+    /// The most rows to print [default: 20, and all in JSON]
+    #[arg(long, value_name = "ROWS")]
+    limit: Option<usize>,
+    #[command(flatten)]
+    pub selection: SelectionFlags,
+}
+
+impl Report {
+    pub fn limit(&self) -> Option<usize> {
+        self.limit.or((!self.json).then_some(20))
+    }
+}
+
+#[derive(Args, Clone)]
+#[command(next_help_heading = "Selection")]
+pub struct SelectionFlags {
+    /// What to measure
+    #[arg(long, default_value = "cpu", value_parser = choice::<Kind>(&["cpu", "wall", "io", "alloc", "lock"]))]
+    kind: Kind,
+    /// Java threads and frames; those and the JVM's own threads; or every recorded frame
+    #[arg(long, default_value = "user", value_parser = choice::<ViewMode>(&["user", "expert", "machine"]))]
+    view: ViewMode,
+    /// Only threads whose name matches
+    #[arg(long, value_name = "REGEX")]
+    thread: Option<String>,
+    /// RFC 3339, an offset into the recording (30s), or a time ago (-15m)
+    #[arg(long, value_name = "TIME", allow_hyphen_values = true)]
+    from: Option<TimeSpec>,
+    /// The end of the range, written like --from
+    #[arg(long, value_name = "TIME", allow_hyphen_values = true)]
+    to: Option<TimeSpec>,
+    /// The application's packages or classes, in place of the guess. May be repeated
+    #[arg(long, value_name = "PREFIX", value_delimiter = ',')]
+    app: Vec<String>,
+    /// Only this lock class, address, file or allocated class
+    #[arg(long, value_name = "NAME")]
+    subject: Option<String>,
+    /// Include idle time: pool threads waiting for work, accept, idle selectors
+    #[arg(long)]
+    idle: bool,
+    /// Keep the native frames that Java code called
+    #[arg(long)]
+    native: bool,
+}
+
+impl SelectionFlags {
+    pub fn selection(&self) -> Selection {
+        let Self { kind, view, thread, from, to, app, subject, idle, native } = self.clone();
+        Selection { kind, view, thread, from, to, app, subject, idle, native, ..Selection::default() }
+    }
+}
+
+/// Reads a word as the API reads it.
+fn choice<T: DeserializeOwned + Clone + Send + Sync + 'static>(
+    words: &'static [&str],
+) -> impl TypedValueParser<Value = T> {
+    PossibleValuesParser::new(words.iter().copied()).try_map(
+        |word: String| -> Result<T, serde::de::value::Error> { T::deserialize(word.into_deserializer()) },
+    )
+}

@@ -1,0 +1,91 @@
+//! From the paths that a user names to a profile.
+
+use std::fs::File;
+use std::io::{self, IsTerminal};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, bail, ensure};
+use indicatif::{ProgressBar, ProgressStyle};
+use jetlag_analysis::Analyzer;
+use jetlag_profile::Query;
+use jetlag_profile::import::import;
+use walkdir::WalkDir;
+
+use crate::render;
+
+/// Less than this is read before a bar could be seen.
+const PROGRESS_FROM_BYTES: u64 = 16 << 20;
+
+const STANDARD_INPUT: &str = "-";
+
+/// Reads as much as `query` needs, with a progress bar, and prints the warnings.
+pub fn load(paths: &[PathBuf], query: &Query) -> anyhow::Result<Analyzer> {
+    let files =
+        paths.iter().map(|path| expand(path)).collect::<anyhow::Result<Vec<Vec<PathBuf>>>>()?.concat();
+    let progress = progress_bar(&files)?;
+    let mut failure: Option<anyhow::Error> = None;
+    let imported = import(query, |feed| {
+        for path in &files {
+            if path.as_os_str() == STANDARD_INPUT {
+                feed.read("standard input", progress.wrap_read(io::stdin().lock()));
+                continue;
+            }
+            match File::open(path).with_context(|| cannot_open(path)) {
+                Ok(file) => feed.read(&path.to_string_lossy(), progress.wrap_read(file)),
+                Err(error) => return failure = Some(error),
+            }
+        }
+    });
+    progress.finish_and_clear();
+    failure.map_or(Ok(()), Err)?;
+    let profile = imported?;
+    profile.provenance.warnings.iter().for_each(|warning| render::complain("warning", warning));
+    Ok(Analyzer::new(profile))
+}
+
+/// A folder stands for the recordings in it, as a JVM's repository has them.
+fn expand(path: &Path) -> anyhow::Result<Vec<PathBuf>> {
+    if path.as_os_str() == STANDARD_INPUT {
+        ensure!(
+            !io::stdin().is_terminal(),
+            "`-` reads standard input, which is a terminal. Pipe a recording in, or name a file"
+        );
+        return Ok(vec![path.to_owned()]);
+    }
+    if !path.metadata().with_context(|| cannot_open(path))?.is_dir() {
+        return Ok(vec![path.to_owned()]);
+    }
+    let mut files: Vec<PathBuf> = Vec::new();
+    for entry in WalkDir::new(path).max_depth(2).sort_by_file_name() {
+        let file = entry.with_context(|| cannot_open(path))?.into_path();
+        let name = file.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
+        // JDK 8 and 11 call the chunk that they are writing `.part`.
+        if (name.contains(".jfr") || name.ends_with(".part")) && file.is_file() {
+            files.push(file);
+        }
+    }
+    if files.is_empty() {
+        bail!("{}: this folder has no .jfr files. Name the recordings themselves", path.display());
+    }
+    Ok(files)
+}
+
+fn cannot_open(path: &Path) -> String {
+    format!("{}: it cannot be opened. Check the path and your permissions", path.display())
+}
+
+/// It draws only on a terminal.
+fn progress_bar(files: &[PathBuf]) -> anyhow::Result<ProgressBar> {
+    let size = |path: &PathBuf| {
+        path.metadata().ok().filter(|metadata| metadata.is_file()).map(|metadata| metadata.len())
+    };
+    Ok(match files.iter().map(size).sum::<Option<u64>>() {
+        Some(..PROGRESS_FROM_BYTES) => ProgressBar::hidden(),
+        Some(bytes) => ProgressBar::new(bytes).with_style(ProgressStyle::with_template(
+            "Reading {bar:32} {bytes} of {total_bytes}, {eta} left",
+        )?),
+        None => {
+            ProgressBar::no_length().with_style(ProgressStyle::with_template("Reading {spinner} {bytes}")?)
+        }
+    })
+}

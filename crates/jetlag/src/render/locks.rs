@@ -1,0 +1,38 @@
+//! `jetlag locks`.
+
+use jetlag_analysis::format;
+use jetlag_analysis::views::{SubjectRow, Subjects};
+
+use super::table::table;
+
+pub fn locks(view: &Subjects) -> String {
+    if let Some(evidence) = &view.scope.evidence {
+        return super::evidence(evidence);
+    }
+    let rows = |lock: &SubjectRow| {
+        let figures = vec![
+            format::duration(lock.total),
+            format::percent(format::share(lock.total, view.scope.total)),
+            format::count(lock.samples),
+            lock.longest_ns.map(format::duration).unwrap_or_default(),
+            format::count(lock.threads),
+            lock.name.clone(),
+        ];
+        let holders = lock
+            .holders
+            .iter()
+            .take(3)
+            .map(|holder| format!("  held by {} ({})", holder.thread, format::duration(holder.total)));
+        let remarks =
+            lock.method.iter().map(|method| format!("  waited for in {}", method.name)).chain(holders);
+        std::iter::once(figures)
+            .chain(remarks.map(|remark| [vec![String::new(); 5], vec![remark]].concat()))
+            .collect::<Vec<Vec<String>>>()
+    };
+    super::paragraphs([
+        super::scope(&view.scope),
+        table(&["Waited", "", "Waits", "Longest", "Threads", "Lock"], 5, view.rows.iter().flat_map(rows)),
+        super::omitted(view.rows.len(), view.row_count, "lock classes"),
+        super::notes(&view.scope.notes),
+    ])
+}

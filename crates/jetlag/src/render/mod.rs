@@ -1,0 +1,105 @@
+//! Views as text for a terminal. Whatever came from a recording passes through [`inert`] on its way.
+
+mod gc;
+mod locks;
+mod summary;
+mod table;
+mod threads;
+mod top;
+
+use jetlag_analysis::format::{self, inert};
+use jetlag_analysis::views::{Evidence, Scope};
+use jetlag_profile::{Kind, Timestamp};
+use serde::Serialize;
+
+pub use self::gc::gc;
+pub use self::locks::locks;
+pub use self::summary::summary;
+pub use self::threads::threads;
+pub use self::top::top;
+
+/// Writes a warning or an error to standard error.
+pub fn complain(level: &str, message: &str) {
+    let lines: Vec<String> = message.lines().map(|line| inert(line).into_owned()).collect();
+    eprintln!("{level}: {}", lines.join("\n  "));
+}
+
+/// JSON escapes only some of the characters that a terminal acts on, so this escapes the rest.
+pub fn json(view: &impl Serialize) -> serde_json::Result<String> {
+    let text = serde_json::to_string_pretty(view)?;
+    let mut escaped = String::with_capacity(text.len());
+    for character in text.chars() {
+        if character != '\n' && format::is_active(character) {
+            escaped.push_str(&format!("\\u{:04x}", u32::from(character)));
+        } else {
+            escaped.push(character);
+        }
+    }
+    Ok(escaped)
+}
+
+/// Joins the parts that are not empty, with a blank line between them.
+fn paragraphs(parts: impl IntoIterator<Item = String>) -> String {
+    parts.into_iter().filter(|part| !part.is_empty()).collect::<Vec<String>>().join("\n\n")
+}
+
+fn notes(notes: &[String]) -> String {
+    notes.iter().map(|note| format!("Note: {}", inert(note))).collect::<Vec<String>>().join("\n")
+}
+
+fn evidence(evidence: &Evidence) -> String {
+    let status = serde_json::to_value(evidence.status).unwrap_or_default();
+    let status = status.as_str().unwrap_or_default();
+    format!(
+        "Nothing to show ({status}). {}\nNext: {}",
+        inert(&evidence.explanation),
+        inert(&evidence.next_check)
+    )
+}
+
+fn range(from: Timestamp, to: Timestamp) -> String {
+    format!("{} from {from:.3}", format::duration(to.since(from).0))
+}
+
+fn kind_title(kind: Kind) -> &'static str {
+    match kind {
+        Kind::Cpu => "CPU",
+        Kind::Wall => "Wall clock",
+        Kind::Io => "I/O wait",
+        Kind::Alloc => "Allocation",
+        Kind::Lock => "Lock wait",
+    }
+}
+
+fn scope(scope: &Scope) -> String {
+    let weight = |amount: u64| format::weight(amount, scope.unit);
+    let period =
+        scope.period_ns.map(|period| format!(", every {}", format::duration(period))).unwrap_or_default();
+    let mut text = format!(
+        "{}: {} in {} on {}, over {}\nSource: {}{period}",
+        kind_title(scope.kind),
+        weight(scope.total),
+        format::counted(scope.samples, "sample"),
+        format::counted(scope.threads, "thread"),
+        range(scope.from, scope.to),
+        scope.source.as_deref().unwrap_or("none"),
+    );
+    if scope.hidden_idle > 0 {
+        text += &format!("\nHidden: {} of idle time (--idle shows it)", weight(scope.hidden_idle));
+    }
+    if scope.hidden_jvm_threads > 0 {
+        text += &format!(
+            "\nHidden: {} in the JVM's own threads (--view expert shows it)",
+            weight(scope.hidden_jvm_threads)
+        );
+    }
+    text
+}
+
+fn omitted(shown: usize, count: u64, what: &str) -> String {
+    if shown as u64 >= count {
+        String::new()
+    } else {
+        format!("{shown} of {} {what}. --limit shows more.", format::count(count))
+    }
+}
