@@ -50,6 +50,11 @@ impl<'a> Categories<'a> {
         self.by_method[method.index()]
     }
 
+    /// For a Java method that may be in no sample, such as one in a thread dump.
+    pub fn of_java(&self, class: &str, method_name: &str) -> Category {
+        if self.rule.claims(method_name) { Category::Application } else { self.rule.unclaimed(class) }
+    }
+
     pub fn named(&self, method: MethodId) -> MethodName {
         MethodName { name: self.analyzer.method_name(method).to_owned(), category: self.of(method) }
     }

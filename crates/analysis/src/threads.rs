@@ -7,12 +7,12 @@ use jetlag_profile::{Id, JvmId, Kind, MethodId, Query, Sample, State, ThreadId, 
 
 use crate::analyzer::{Analyzer, RequestError};
 use crate::categories::Categories;
-use crate::evidence;
 use crate::request::{Selection, ThreadOptions, ThreadOrder};
 use crate::selected::{Selected, source_name};
 use crate::tally::Tally;
 use crate::thread_filter::pool_name;
 use crate::views::{EvidenceStatus, Pool, StateTimes, ThreadFigures, ThreadRow, Threads, Unit};
+use crate::{dumps, evidence};
 
 /// What [`threads`] needs of a profile.
 pub fn threads_query() -> Query {
@@ -40,6 +40,7 @@ pub fn threads(
         .for_each(|row| figures[row.thread.index()].get_or_insert_default().allocated_bytes += row.weight);
     let states = add_states(analyzer, selection, &mut figures)?;
 
+    let mut stuck = dumps::stuck_threads(analyzer, selection)?;
     let rows = profile.threads.iter().zip(figures).filter_map(|((id, thread), figures)| {
         Some(ThreadRow {
             figures: figures?,
@@ -47,15 +48,18 @@ pub fn threads(
             java_id: Some(thread.java_id).filter(|id| *id != 0),
             os_id: Some(thread.os_id).filter(|id| *id != 0),
             is_virtual: thread.is_virtual,
-            stuck_at: None,
+            stuck_at: stuck.remove(&(thread.jvm, thread.java_id)).and_then(|row| row.stuck_at),
             busiest_method: methods.get(&id).and_then(Tally::heaviest).map(|method| categories.named(method)),
         })
     });
-    let rows: Vec<ThreadRow> = rows.collect();
+    let mut rows: Vec<ThreadRow> = rows.collect();
+    rows.extend(stuck.into_values());
     let thread_count = rows.len() as u64;
     let mut pools = pools(rows, options);
     let pool_count = pools.len() as u64;
-    pools.truncate(options.limit.unwrap_or(usize::MAX));
+    // A stuck thread uses nothing, so the limit would always hide it.
+    let beyond_limit = pools.split_off(pools.len().min(options.limit.unwrap_or(usize::MAX)));
+    pools.extend(beyond_limit.into_iter().filter(|pool| pool.stuck_count > 0));
 
     let evidence = cpu_scope.evidence.filter(|_| thread_count == 0).map(|evidence| match evidence.status {
         EvidenceStatus::NotRecorded if states.source.is_none() => {
@@ -144,7 +148,9 @@ fn pools(mut rows: Vec<ThreadRow>, options: &ThreadOptions) -> Vec<Pool> {
         pool.figures.add(&row.figures);
         pool.thread_count += 1;
         pool.stuck_count += u64::from(row.stuck_at.is_some());
-        if pool.threads.len() < options.limit.unwrap_or(usize::MAX) {
+        if pool.threads.len() < options.limit.unwrap_or(usize::MAX)
+            || (row.stuck_at.is_some() && pool.stuck_count == 1)
+        {
             pool.threads.push(row);
         }
     }

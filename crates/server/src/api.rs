@@ -11,8 +11,8 @@ use axum::response::{IntoResponse, Response};
 use axum::routing::get;
 use axum::{Json, Router};
 use jetlag_analysis::request::{
-    ChartOptions, Direction, ExportOptions, FlameOptions, Grouping, ListOptions, Selection, ThreadOptions,
-    ThreadOrder, TopOptions, TopOrder, ViewMode,
+    ChartOptions, Direction, DumpOptions, ExportOptions, FlameOptions, Grouping, ListOptions, Selection,
+    ThreadOptions, ThreadOrder, TopOptions, TopOrder, ViewMode,
 };
 use jetlag_analysis::{self as analysis, Analyzer, RequestError, views};
 use serde::de::DeserializeOwned;
@@ -65,6 +65,8 @@ views! {
     "/api/allocation": allocation(ListOptions) -> views::Allocation,
     "/api/gc": gc(ListOptions) -> views::Gc,
     "/api/threads": threads(ThreadOptions) -> views::Threads,
+    "/api/dumps": thread_dumps(DumpOptions) -> views::ThreadDumps,
+    "/api/deadlocks": deadlocks() -> views::Deadlocks,
 }
 
 /// The OpenAPI description, from which the web UI's types are generated.

@@ -16,7 +16,7 @@ pub struct Threads {
     pub state_unit: Unit,
     /// Where the states come from: wall samples cover all of a thread's time, wait events only part.
     pub state_source: Option<String>,
-    /// In the order asked for, at most as many as the limit.
+    /// In the order asked for, at most as many as the limit, and then those with stuck threads.
     pub pools: Vec<Pool>,
     pub pool_count: u64,
     pub thread_count: u64,
@@ -32,7 +32,7 @@ pub struct Pool {
     pub name: String,
     #[serde(flatten)]
     pub figures: ThreadFigures,
-    /// In the order asked for, at most as many as the limit.
+    /// In the order asked for, at most as many as the limit, and then one that is stuck.
     pub threads: Vec<ThreadRow>,
     pub thread_count: u64,
     pub stuck_count: u64,

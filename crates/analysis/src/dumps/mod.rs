@@ -1,0 +1,20 @@
+//! Thread dumps: their text, the deadlocks in them, and the threads that stand still across them.
+
+mod checks;
+mod datadog;
+mod deadlock_report;
+mod deadlocks;
+mod describe;
+mod dump;
+mod hotspot;
+mod idle;
+mod listing;
+mod openj9;
+mod stuck;
+#[cfg(test)]
+mod tests;
+mod wait_graph;
+
+pub use deadlocks::deadlocks;
+pub(crate) use listing::stuck_threads;
+pub use listing::thread_dumps;
