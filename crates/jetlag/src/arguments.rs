@@ -18,6 +18,17 @@ pub struct Arguments {
 
 #[derive(Subcommand)]
 pub enum Command {
+    /// Record a sample service that has known problems, and open it
+    Demo {
+        #[command(flatten)]
+        serving: Serving,
+        /// Keep the recording in this file
+        #[arg(short, long, value_name = "FILE")]
+        output: Option<PathBuf>,
+        /// Only record
+        #[arg(long, requires = "output")]
+        no_open: bool,
+    },
     /// Explore recordings in the browser
     Open {
         #[command(flatten)]
@@ -58,6 +69,8 @@ pub enum Command {
     Gc(Report),
     /// Rank contended locks, with who waited and who held them
     Locks(Report),
+    /// Find threads that wait for each other, in the thread dumps
+    Deadlocks(Report),
     /// Write stacks for other tools
     Export {
         #[command(flatten)]

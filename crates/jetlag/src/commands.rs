@@ -12,10 +12,15 @@ use serde::Serialize;
 
 use crate::arguments::{Command, ExportFormat};
 use crate::inputs::load;
-use crate::{open, render};
+use crate::{demo, open, render};
 
 pub fn run(command: Command) -> anyhow::Result<()> {
     match command {
+        Command::Demo { output: Some(output), no_open: true, .. } => demo::record(&output),
+        Command::Demo { serving, output, .. } => {
+            let listener = open::listen(&serving)?;
+            open::serve(listener, demo::record_and_load(output)?, &serving)
+        }
         Command::Open { files, serving } => {
             let listener = open::listen(&serving)?;
             open::serve(listener, open::load(&files.paths)?, &serving)
@@ -50,6 +55,11 @@ pub fn run(command: Command) -> anyhow::Result<()> {
             let selection = Selection { kind: Kind::Lock, ..report.selection.selection() };
             let view = analysis::subjects(&analyzer, &selection, &ListOptions { limit: report.limit() })?;
             print(&view, report.json, render::locks)
+        }
+        Command::Deadlocks(report) => {
+            let analyzer = load(&report.files.paths, &Query { dumps: true, ..Query::default() })?;
+            let view = analysis::deadlocks(&analyzer, &report.selection.selection())?;
+            print(&view, report.json, |view| render::deadlocks(view, report.limit().unwrap_or(usize::MAX)))
         }
         Command::Export { files, selection, format: ExportFormat::Collapsed, count, output } => {
             let selection = selection.selection();

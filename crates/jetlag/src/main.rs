@@ -2,6 +2,7 @@
 
 mod arguments;
 mod commands;
+mod demo;
 mod inputs;
 mod open;
 mod render;

@@ -1,5 +1,6 @@
 //! Views as text for a terminal. Whatever came from a recording passes through [`inert`] on its way.
 
+mod deadlocks;
 mod gc;
 mod locks;
 mod summary;
@@ -12,6 +13,7 @@ use jetlag_analysis::views::{Evidence, Scope};
 use jetlag_profile::{Kind, Timestamp};
 use serde::Serialize;
 
+pub use self::deadlocks::deadlocks;
 pub use self::gc::gc;
 pub use self::locks::locks;
 pub use self::summary::summary;

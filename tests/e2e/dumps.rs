@@ -1,0 +1,106 @@
+//! Deadlocks and stuck threads, from the dumps of real JVMs.
+
+use serde_json::Value;
+
+use crate::support::*;
+
+/// Names, cut at their first line break, in order.
+fn names<'a>(threads: impl IntoIterator<Item = &'a Value>) -> Vec<&'a str> {
+    let mut names: Vec<&str> =
+        threads.into_iter().filter_map(|thread| string(&thread["name"]).lines().next()).collect();
+    names.sort_unstable();
+    names
+}
+
+#[test]
+fn each_cycle_is_reported_once_with_only_its_own_threads() {
+    for jdk in jdks() {
+        let workload = Workload::compile(jdk, "Deadlocks").set("jdk.ThreadDump", "period", "500 ms");
+        let recording = &workload.record(&[]);
+        let view = json("deadlocks", recording);
+        assert!(list(&view["checked_at"]).len() >= 2, "{view}");
+        let cycles = list(&view["cycles"]);
+        let mut found: Vec<_> = cycles.iter().map(|cycle| names(list(&cycle["threads"]))).collect();
+        found.sort_unstable();
+        let mut expected = vec![
+            vec!["initializer-1", "initializer-2"],
+            vec!["notifier", "waiter"],
+            vec!["ring-1", "ring-2", "ring-3"],
+            vec!["say \"hi\"", "victim"],
+            vec!["twin", "twin"],
+        ];
+        // Older dumps do not say that a thread waits for a class.
+        if jdk.version < 17 && found.len() < expected.len() {
+            expected.remove(0);
+        }
+        assert_eq!(found, expected);
+
+        let cycle_of = |name: &str| cycles.iter().find(|cycle| cycle["threads"][0]["name"] == name).unwrap();
+        assert_eq!(cycle_of("ring-1")["threads"][1]["name"], "ring-2", "each waits for the next");
+        assert_eq!(list(&cycle_of("twin")["blocked_behind"]), ["twin"]);
+        assert!(!cycle_of("twin").to_string().contains("queueBehind"));
+        assert!(!text("deadlocks", recording).contains('\x1b'), "a name cannot colour the terminal");
+
+        let dumps = Server::open(recording).get("/api/dumps");
+        let threads = list(&dumps["threads"]);
+        let deadlocked = threads.iter().take_while(|thread| thread["deadlocked"] == true);
+        assert_eq!(deadlocked.count(), expected.concat().len());
+        assert!(!names(threads).contains(&"ghost"));
+    }
+}
+
+#[test]
+fn threads_that_stand_still_are_stuck_unless_they_are_idle() {
+    for jdk in jdks() {
+        let workload = Workload::compile(jdk, "Standstill").set("jdk.ThreadDump", "period", "700 ms");
+        let recording = &workload.record(&[]);
+        let threads = thread_rows(recording);
+        let stuck = list(&threads).iter().filter(|thread| !thread["stuck_at"].is_null());
+        assert_eq!(names(stuck), ["stuck-behind", "stuck-holder", "stuck-reader"]);
+        assert_eq!(named(&threads, "stuck-reader")["stuck_at"], "workloads.Standstill.readReply");
+
+        let dumps = Server::open(recording).get("/api/dumps?dump=2");
+        for idle in ["acceptor", "selector", "timer", "pool-1-thread-1", "Finalizer", "Reference Handler"] {
+            assert_eq!(named(&dumps["threads"], idle)["idle"], true, "{idle}");
+        }
+
+        let checked = json("deadlocks", recording);
+        assert_eq!((&checked["checked"], &checked["evidence"]), (&Value::Bool(true), &Value::Null));
+        assert_eq!(list(&checked["cycles"]).len(), 0);
+        assert!(text("deadlocks", recording).contains("No deadlock"));
+    }
+}
+
+#[test]
+fn a_recording_without_dumps_was_never_checked() {
+    let jdk = jdks().next().unwrap();
+    let workload = Workload::compile(jdk, "Deadlocks").set("jdk.ThreadDump", "enabled", "false");
+    let recording = &workload.record(&[]);
+    let view = json("deadlocks", recording);
+    assert_eq!(view["checked"], false);
+    assert_eq!(view["evidence"]["status"], "not_recorded");
+    let shown = text("deadlocks", recording);
+    assert!(shown.contains("Never checked") && !shown.contains("No deadlock"), "{shown}");
+}
+
+#[test]
+fn other_projects_dumps_are_all_read_and_datadogs_deadlock_is_shown() {
+    let Some(folder) = std::env::var_os("JETLAG_RECORDINGS").map(std::path::PathBuf::from) else {
+        return eprintln!("Skipped: JETLAG_RECORDINGS is not set.");
+    };
+    let mut dumps = 0;
+    for expected in std::fs::read_dir(folder.join("expected")).unwrap().map(|entry| entry.unwrap().path()) {
+        let figures: Value = serde_json::from_slice(&std::fs::read(&expected).unwrap()).unwrap();
+        let Some(count) = figures["event_counts"]["jdk.ThreadDump"].as_u64() else { continue };
+        let view = json("deadlocks", folder.join(expected.file_stem().unwrap()));
+        assert!(list(&view["checked_at"]).len() as u64 >= count, "{}: {view}", expected.display());
+        dumps += count;
+    }
+    assert!(dumps > 10);
+
+    let view = json("deadlocks", folder.join("jafar-tck-test.jfr"));
+    let [cycle] = list(&view["cycles"]) else { panic!("{view}") };
+    let monitor_waiter = named(&cycle["threads"], "Recommendation analytical worker pool [2]");
+    assert_eq!(monitor_waiter["waits_for"]["kind"], "monitor");
+    assert_eq!(monitor_waiter["method"], "com.datadog.demo.profiling.Deadlocker.calculateCostDiff");
+}

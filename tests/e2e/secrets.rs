@@ -1,0 +1,37 @@
+//! A recording holds secrets, and no output shows them.
+
+use crate::support::*;
+
+const SECRETS: [&str; 5] =
+    ["hunter2env", "hunter2property", "hunter2option", "hunter2tool", "hunter2argument"];
+
+#[test]
+fn no_command_or_route_shows_a_secret() {
+    for jdk in jdks() {
+        let workload = Workload::compile(jdk, "Spin").set("jdk.ThreadDump", "period", "500 ms");
+        let events = ["jdk.InitialEnvironmentVariable", "jdk.InitialSystemProperty", "jdk.StringFlag"];
+        let workload = events.iter().fold(workload, |workload, event| {
+            workload.set(event, "enabled", "true").set(event, "period", "beginChunk")
+        });
+        let mut java =
+            workload.java(&[RECORD, "-Dshop.url=hunter2property", "-XX:OnError=notify hunter2option"]);
+        java.env_clear().env("DATABASE", "hunter2env").env("JAVA_TOOL_OPTIONS", "-Dkey=hunter2tool");
+        stdout(java.args(["0", "hunter2argument"]));
+        let recording = &workload.recording();
+        let bytes = std::fs::read(recording).unwrap();
+        for secret in SECRETS {
+            assert!(String::from_utf8_lossy(&bytes).contains(secret), "{secret} was not recorded");
+        }
+
+        let mut shown = text("export --format collapsed", recording);
+        for command in ["summary", "top", "threads", "gc", "locks", "deadlocks"] {
+            shown += &(text(command, recording) + &json(command, recording).to_string());
+        }
+        let server = Server::open(recording);
+        for route in ["summary", "overview", "threads", "dumps", "deadlocks"] {
+            shown += &server.get(&format!("/api/{route}")).to_string();
+        }
+        assert!(shown.contains("-Xmx256m"), "harmless options are shown");
+        assert_eq!(shown.lines().find(|line| line.contains("hunter2")), None);
+    }
+}

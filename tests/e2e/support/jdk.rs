@@ -1,0 +1,47 @@
+//! The JDKs under test: those in JETLAG_JDKS, or else the one on PATH.
+
+use std::env;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::sync::LazyLock;
+
+pub struct Jdk {
+    pub home: PathBuf,
+    /// Such as 8 or 21.
+    pub version: u32,
+}
+
+static JDKS: LazyLock<Vec<Jdk>> = LazyLock::new(|| match env::var_os("JETLAG_JDKS") {
+    Some(homes) => env::split_paths(&homes).map(|home| Jdk::of(&home.join("bin/java"))).collect(),
+    None => vec![Jdk::of("java".as_ref())],
+});
+
+/// Says which JDK is next, so that a failure's output names it.
+pub fn jdks() -> impl Iterator<Item = &'static Jdk> {
+    jdks_from(8)
+}
+
+pub fn jdks_from(version: u32) -> impl Iterator<Item = &'static Jdk> {
+    if JDKS.iter().all(|jdk| jdk.version < version) {
+        eprintln!("Skipped: this test needs JDK {version} or later in JETLAG_JDKS.");
+    }
+    JDKS.iter().filter(move |jdk| jdk.version >= version).inspect(|jdk| eprintln!("On JDK {}", jdk.version))
+}
+
+impl Jdk {
+    fn of(java: &Path) -> Self {
+        let output = Command::new(java).args(["-XshowSettings:properties", "-version"]).output();
+        let output =
+            output.unwrap_or_else(|error| panic!("These tests need a JDK. {}: {error}", java.display()));
+        let properties = String::from_utf8_lossy(&output.stderr);
+        let property = |key: &str| properties.lines().find_map(|line| line.trim().strip_prefix(key)).unwrap();
+        Self {
+            home: property("java.home = ").trim_end_matches("/jre").into(),
+            version: property("java.specification.version = ").trim_start_matches("1.").parse().unwrap(),
+        }
+    }
+
+    pub fn tool(&self, name: &str) -> Command {
+        Command::new(self.home.join("bin").join(name))
+    }
+}
