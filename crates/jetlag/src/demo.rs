@@ -82,9 +82,12 @@ fn run(jdk: &Jdk, supervisor: &Supervisor, recording: &Path) -> Result<()> {
     java.args([
         "-Xms128m",
         "-Xmx128m",
+        "-Xmn32m",
         "-XX:-UsePerfData",
         "-XX:+UnlockDiagnosticVMOptions",
         "-XX:+DebugNonSafepoints",
+        // Samplers charge much of an inlined loop to its caller, and on JDK 8 most of it.
+        "-XX:CompileCommand=dontinline,com.example.shop.search.FuzzyMatcher::editDistance",
         "-XX:FlightRecorderOptions=stackdepth=512,repository=.",
         &format!("-XX:StartFlightRecording=settings=jetlag.jfc,dumponexit=true,filename={RECORDING}"),
         "-cp",

@@ -3,21 +3,32 @@
 use jetlag_profile::{State, names, waits};
 
 use super::dump::Thread;
+use crate::categories::Categories;
+use crate::views::Category;
 
-pub fn is_idle(thread: &Thread) -> bool {
+/// The most frames of a library's own in a thread that only waits for its next job. Requests run deeper.
+const HOUSEKEEPING_FRAMES: usize = 6;
+
+pub fn is_idle(thread: &Thread, categories: &Categories) -> bool {
     if thread.is_blocked() || thread.carries.is_some() {
         return false;
     }
     let classes: Vec<String> = thread.frames.iter().map(|frame| frame.class_name()).collect();
     let frames = || classes.iter().zip(&thread.frames).map(|(class, frame)| (class.as_str(), frame.method));
-    // The JVM's service threads, and the one that takes the dump, run none of the program's code.
-    let is_service = || classes.iter().all(|class| names::is_jdk_class(class));
+    let own_frames = || frames().filter(|(class, _)| !names::is_jdk_class(class));
+    let is_library =
+        |(class, method)| categories.of_java(class, &format!("{class}.{method}")) == Category::Library;
+    let is_housekeeper = || own_frames().count() <= HOUSEKEEPING_FRAMES && own_frames().all(is_library);
+    let leaf = thread.frames.first();
     match waits::classify(frames()) {
         Some(State::Idle) => true,
-        Some(State::Lock | State::Io) => false,
-        Some(State::Waiting | State::Sleeping) => is_service() || keeps_the_jvm_alive(thread),
+        Some(State::Lock) => false,
+        // Listening for datagrams is like `accept`.
+        Some(State::Io) => is_housekeeper() && leaf.is_some_and(|leaf| leaf.method.starts_with("receive")),
+        Some(State::Waiting | State::Sleeping) => is_housekeeper() || keeps_the_jvm_alive(thread),
+        // The JVM's service threads, and the one that takes the dump, run none of the program's code.
         Some(State::Running) | None => {
-            is_service() && thread.frames.first().is_none_or(|leaf| leaf.is_native())
+            own_frames().next().is_none() && leaf.is_none_or(|leaf| leaf.is_native())
         }
     }
 }

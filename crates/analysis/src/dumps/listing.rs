@@ -31,15 +31,15 @@ pub fn thread_dumps(
     let all_threads = &checks.readable[shown].dump.threads;
     let cycles = wait_graph::cycles(&wait_graph::blockers(all_threads));
     let deadlocked: HashSet<usize> = cycles.into_iter().flat_map(|cycle| cycle.members).collect();
-    let mut stuck = stuck::find(profile, &checks.readable);
     let categories = Categories::new(analyzer, selection);
+    let mut stuck = stuck::find(profile, &checks.readable, &categories);
 
     let selected = all_threads.iter().enumerate().filter(|(_, thread)| filter.takes_name(&thread.name));
     let threads = selected.map(|(position, thread)| DumpedThread {
         name: thread.name.clone(),
         state: thread.state.map(str::to_owned),
         frames: describe::frames(thread, &categories, selection.view),
-        idle: !deadlocked.contains(&position) && is_idle(thread),
+        idle: !deadlocked.contains(&position) && is_idle(thread, &categories),
         deadlocked: deadlocked.contains(&position),
         stuck: stuck.remove(&Sighting { check: shown, thread: position }),
     });
@@ -67,7 +67,8 @@ pub(crate) fn stuck_threads(
 ) -> Result<HashMap<(JvmId, u64), ThreadRow>, RequestError> {
     let (filter, categories) = (ThreadFilter::new(selection)?, Categories::new(analyzer, selection));
     let checks = Checks::within(analyzer.profile(), analyzer.range(selection)?).readable;
-    let mut sightings: Vec<Sighting> = stuck::find(analyzer.profile(), &checks).into_keys().collect();
+    let mut sightings: Vec<Sighting> =
+        stuck::find(analyzer.profile(), &checks, &categories).into_keys().collect();
     sightings.sort_unstable();
     let mut rows = HashMap::new();
     for sighting in sightings.into_iter().rev() {

@@ -8,6 +8,7 @@ use jetlag_profile::{JvmId, Nanos, Profile, Timestamp};
 use super::checks::Check;
 use super::dump::{Frame, Thread};
 use super::idle::is_idle;
+use crate::categories::Categories;
 use crate::views::Stuck;
 
 /// Recorders take a dump as one chunk ends and another as the next begins, which proves nothing.
@@ -21,7 +22,7 @@ pub struct Sighting {
 }
 
 /// Every sighting of a thread while it was stuck.
-pub fn find(profile: &Profile, checks: &[Check]) -> HashMap<Sighting, Stuck> {
+pub fn find(profile: &Profile, checks: &[Check], categories: &Categories) -> HashMap<Sighting, Stuck> {
     let thread_at = |sighting: Sighting| &checks[sighting.check].dump.threads[sighting.thread];
     let wait_ends = WaitEnds::of(profile, checks);
     let mut stuck = HashMap::new();
@@ -31,7 +32,7 @@ pub fn find(profile: &Profile, checks: &[Check]) -> HashMap<Sighting, Stuck> {
         let thread = thread_at(*first);
         // Two sightings of a running thread in one hot loop are too likely to be chance.
         let needed = if is_computing(thread) { 3 } else { 2 };
-        if streak.len() >= needed && until.since(since) >= SHORTEST && !is_idle(thread) {
+        if streak.len() >= needed && until.since(since) >= SHORTEST && !is_idle(thread, categories) {
             let mark = Stuck { dumps: streak.len() as u32, since, until };
             stuck.extend(streak.iter().map(|sighting| (*sighting, mark.clone())));
         }

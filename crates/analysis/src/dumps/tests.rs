@@ -5,6 +5,9 @@ use proptest::prelude::*;
 
 use super::checks::{Checks, parse};
 use super::{stuck, wait_graph};
+use crate::analyzer::Analyzer;
+use crate::categories::Categories;
+use crate::request::Selection;
 
 const END: &str = "JNI global refs: 5, weak refs: 0\n";
 
@@ -40,9 +43,11 @@ fn stuck(dumps: &[(usize, i64, &str)]) -> Vec<String> {
         time: Timestamp(millis * 1_000_000),
         text: (*text).to_owned(),
     });
-    let profile = Profile { dumps: dumps.collect(), ..Profile::default() };
-    let checks = Checks::within(&profile, TimeRange::ALL).readable;
-    let sightings = stuck::find(&profile, &checks).into_keys();
+    let analyzer = Analyzer::new(Profile { dumps: dumps.collect(), ..Profile::default() });
+    let categories =
+        Categories::new(&analyzer, &Selection { app: vec!["a.".into()], ..Selection::default() });
+    let checks = Checks::within(analyzer.profile(), TimeRange::ALL).readable;
+    let sightings = stuck::find(analyzer.profile(), &checks, &categories).into_keys();
     let mut names: Vec<_> =
         sightings.map(|seen| checks[seen.check].dump.threads[seen.thread].name.clone()).collect();
     names.sort_unstable();
@@ -144,6 +149,19 @@ fn cpu_time_clears_a_sleeper_and_not_an_endless_loop() {
     let dumps = [(0, 0, &*at("1")), (0, 1000, &at("900")), (0, 2000, &at("1800"))];
     assert_eq!(stuck(&dumps[..2]), ["sleeper"]);
     assert_eq!(stuck(&dumps), ["loop", "sleeper"]);
+}
+
+#[test]
+fn a_librarys_own_loop_is_idle_and_its_wait_for_a_request_is_not() {
+    let wait = "WAITING (on object monitor) | at java.lang.Object.wait(Native Method) | at lib.Pool.next(Pool.java:1)";
+    let deep = " | at lib.Filter.run(Filter.java:1)".repeat(10);
+    let text = &[
+        thread(1, "housekeeper", "1", wait),
+        thread(2, "request", "1", &format!("{wait} | at a.Job.run(Job.java:1)")),
+        thread(3, "filter", "1", &format!("{wait}{deep}")),
+    ]
+    .concat();
+    assert_eq!(stuck(&[(0, 0, text), (0, 1000, text)]), ["filter", "request"]);
 }
 
 fn shuffled_dump() -> impl Strategy<Value = String> {

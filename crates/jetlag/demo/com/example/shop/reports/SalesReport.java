@@ -10,7 +10,7 @@ import java.util.List;
 import java.util.Map;
 
 public final class SalesReport {
-    private static final int ROWS = 150;
+    private static final int ROWS = 500;
 
     private final Catalog catalog;
     private final Deque<String> recent = new ArrayDeque<>();
@@ -28,7 +28,7 @@ public final class SalesReport {
 
     private Map<Integer, Long> revenueByProduct() {
         Map<Integer, Long> revenue = new HashMap<>();
-        for (Product product : catalog.products().subList(0, 10 * ROWS)) {
+        for (Product product : catalog.products()) {
             revenue.put(product.id, (long) product.priceCents * product.sold);
         }
         return revenue;
@@ -54,7 +54,7 @@ public final class SalesReport {
     /** Gives the collector something that survives. */
     private synchronized void remember(String csv) {
         recent.addLast(csv);
-        if (recent.size() > 800) {
+        if (recent.size() > 300) {
             recent.removeFirst();
         }
     }
