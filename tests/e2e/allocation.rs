@@ -6,7 +6,8 @@ use crate::support::*;
 fn what_a_thread_allocated_before_the_recording_is_not_blamed_on_it() {
     for jdk in jdks() {
         let workload = Workload::compile(jdk, "EarlyAllocation");
-        stdout(&mut workload.java(&[]));
+        // Under its default collector, JDK 8 refills many TLABs without an event.
+        stdout(&mut workload.java(&["-XX:+UseG1GC"]));
         let megabytes = |selection: &str| {
             number(&json(&format!("top --kind alloc --thread {selection}"), workload.recording())["total"])
                 / 1e6

@@ -35,8 +35,11 @@ fn each_cycle_is_reported_once_with_only_its_own_threads() {
         }
         assert_eq!(found, expected);
 
-        let cycle_of = |name: &str| cycles.iter().find(|cycle| cycle["threads"][0]["name"] == name).unwrap();
-        assert_eq!(cycle_of("ring-1")["threads"][1]["name"], "ring-2", "each waits for the next");
+        let cycle_of =
+            |name| cycles.iter().find(|cycle| names(list(&cycle["threads"])).contains(&name)).unwrap();
+        let ring: String =
+            list(&cycle_of("ring-1")["threads"]).iter().map(|thread| string(&thread["name"])).collect();
+        assert!(ring.repeat(2).contains("ring-1ring-2ring-3"), "each waits for the next: {ring}");
         assert_eq!(list(&cycle_of("twin")["blocked_behind"]), ["twin"]);
         assert!(!cycle_of("twin").to_string().contains("queueBehind"));
         assert!(!text("deadlocks", recording).contains('\x1b'), "a name cannot colour the terminal");
