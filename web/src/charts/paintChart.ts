@@ -53,9 +53,11 @@ function paintDots(context: CanvasRenderingContext2D, points: Point[], { x, y }:
 
 function paintBars(context: CanvasRenderingContext2D, { points, bucket }: Series, { x, y }: Plot): void {
   const width = Math.max(1.5, x(bucket) - x(0) - 1);
+  context.globalAlpha = bucket > 0 ? 0.7 : 1;
   for (const { time, value } of points) {
     if (value > 0) context.fillRect(x(time) - width / 2, y(0), width, Math.min(-1, y(value) - y(0)));
   }
+  context.globalAlpha = 1;
 }
 
 function paintRun(context: CanvasRenderingContext2D, run: Point[], filled: boolean, plot: Plot): void {
@@ -93,7 +95,8 @@ export function paintChart(
     context.fillStyle = palette.grid;
     context.fillRect(x, HEADROOM, 1, floor - HEADROOM + 3);
     context.fillStyle = palette.muted;
-    if (x + context.measureText(label).width / 2 < size.width) context.fillText(label, x, floor + 10);
+    const half = context.measureText(label).width / 2;
+    if (x - half > AXIS_WIDTH && x + half < size.width) context.fillText(label, x, floor + 10);
   }
   context.textAlign = "right";
   for (const value of new Set(floor > 70 ? [0, ceiling / 2, ceiling] : [0, ceiling])) {

@@ -22,7 +22,7 @@ function Holders({ row, subjects }: { row: SubjectRow; subjects: Subjects }): Re
   if (row.holders.length === 0) return null;
   const holders = row.holders.map(({ thread, total }) => `${thread} (${formatWeight(total, subjects.unit)})`);
   return (
-    <p className="clip muted small" title={holders.join("\n")}>
+    <p className="holders clip muted small" title={holders.join("\n")}>
       Held by {holders.join(", ")}
     </p>
   );

@@ -19,7 +19,7 @@ export function BlockDetails({ block, layout }: { block: Block; layout: FlameLay
   return (
     <div className="block-details">
       <p>
-        <strong>{name}</strong>
+        <strong>{name}</strong>{" "}
       </p>
       <p className="block-figures">
         {block.parent && (

@@ -43,18 +43,19 @@ export function AllocationSummary({ view }: { view: View<Allocation> }): ReactNo
   const { total, unit, paths, path_count, frames, frame_count } = allocation;
   return (
     <section className="panel allocation-summary" aria-label="Allocation summary" aria-busy={view.loading}>
-      <Statistics
-        items={[
-          { label: "Sampled", value: formatWeight(total, unit) },
-          { label: "Rate", value: `${formatWeight(allocation.bytes_per_second, unit)}/s` },
-          { label: "Paths shown", value: `${formatCount(paths.length)} of ${formatCount(path_count)}` },
-          { label: "Frames shown", value: `${formatCount(frames.length)} of ${formatCount(frame_count)}` },
-          {
-            label: "Effective scope",
-            value: `${plural(allocation.threads, "thread")}, ${formatSpan(spanOf(allocation))}`,
-          },
-        ]}
-      />
+      <div>
+        <Statistics
+          items={[
+            { label: "Sampled", value: formatWeight(total, unit) },
+            { label: "Rate", value: `${formatWeight(allocation.bytes_per_second, unit)}/s` },
+            { label: "Paths shown", value: `${formatCount(paths.length)} of ${formatCount(path_count)}` },
+            { label: "Frames shown", value: `${formatCount(frames.length)} of ${formatCount(frame_count)}` },
+          ]}
+        />
+        <p className="panel-text">
+          Effective scope: {plural(allocation.threads, "thread")}, {formatSpan(spanOf(allocation))}
+        </p>
+      </div>
       <Insights allocation={allocation} />
     </section>
   );

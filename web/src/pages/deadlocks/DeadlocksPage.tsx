@@ -12,6 +12,15 @@ import { CycleDiagram } from "./CycleDiagram";
 import { useDeadlocks } from "./useDeadlocks";
 import "./Deadlocks.css";
 
+const MOST_TIMES = 24;
+
+function listTimes(timestamps: string[]): string {
+  const times = timestamps.map((time) => formatClockOf(time));
+  return (
+    times.length > MOST_TIMES ? times.toSpliced(MOST_TIMES / 2, times.length - MOST_TIMES, "…") : times
+  ).join(", ");
+}
+
 function Cycle({ cycle, name }: { cycle: DeadlockCycle; name: string }): ReactNode {
   const { threads, first_seen, last_seen, blocked_behind } = cycle;
   const header = (
@@ -57,8 +66,7 @@ function Verdict({ deadlocks }: { deadlocks: Deadlocks }): ReactNode {
       <Banner tone={cycles.length > 0 ? "danger" : "good"}>
         <p className="grow">
           <strong>{cycles.length > 0 ? `${plural(cycles.length, "deadlock")} found.` : "None found."}</strong>{" "}
-          Checked {plural(checked_at.length, "thread dump")}, at{" "}
-          {checked_at.map((time) => formatClockOf(time)).join(", ")}.
+          Checked {plural(checked_at.length, "thread dump")}, at {listTimes(checked_at)}.
         </p>
         <Link className="link number" to={{ page: "threads", tab: "dumps" }}>
           Read the dumps

@@ -36,7 +36,7 @@ export function GcCharts({ gc }: { gc: Gc }): ReactNode {
         series={[
           {
             label: "Before",
-            colour: "faint",
+            colour: "muted",
             shape: "dots",
             ...eventsOf(gc, (event) => event.heap_before_bytes),
           },

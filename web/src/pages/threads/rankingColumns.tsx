@@ -20,6 +20,13 @@ interface Figure {
   kind: Kind;
   unit: Unit;
   of: (figures: ThreadFigures) => Weight;
+  /** What its bars are scaled to, where that is not the figure itself. */
+  fullBar?: (figures: ThreadFigures) => Weight;
+}
+
+/** The busy states share one scale, so that a short wait looks short. */
+function longestBusyState({ states }: ThreadFigures): Weight {
+  return Math.max(...Object.values({ ...states, idle: 0 }));
 }
 
 const STATES: [state: keyof StateTimes, label: string, kind: Kind][] = [
@@ -73,7 +80,7 @@ function BusiestMethod({ row }: { row: RankingRow }): ReactNode {
 }
 
 function figureColumn(figure: Figure, threads: Threads, rank: Rank): Column<RankingRow> {
-  const most = Math.max(...threads.pools.map(figure.of));
+  const most = Math.max(...threads.pools.map(figure.fullBar ?? figure.of));
   return {
     label: figure.unit === "samples" ? `${figure.label} samples` : figure.label,
     width: figure.unit === "samples" ? 124 : 92,
@@ -104,6 +111,7 @@ export function rankingColumns(threads: Threads, rank: Rank): Column<RankingRow>
         kind,
         unit: threads.state_unit,
         of: ({ states }) => states[state],
+        fullBar: state === "idle" ? undefined : longestBusyState,
       }),
     ),
   ];
