@@ -14,3 +14,8 @@ export function selectionOf(state: ViewState, kind: Kind = "cpu"): Selection {
 export function chartSelectionOf(state: ViewState, kind: Kind = "cpu"): Selection {
   return { ...selectionOf(state, kind), from: state.zoom_from, to: state.zoom_to };
 }
+
+/** Only a path from the roots says which stacks a table or an export should keep. */
+export function stackFocusOf(state: ViewState): string {
+  return state.graph === "top_down" ? state.focus : "";
+}

@@ -9,12 +9,14 @@ type Schema<Name extends keyof components["schemas"]> = Present<components["sche
 type RouteOf<Path> = Path extends `/api/${infer Name}` ? Name : never;
 export type Route = RouteOf<keyof paths>;
 type Operation<R extends Route> = paths[`/api/${R}`]["get"];
-export type Query<R extends Route> = NonNullable<Operation<R>["parameters"]["query"]>;
+type Nullable<Fields> = { [Key in keyof Fields]: Fields[Key] | null };
+/** A null parameter is left out of the request. */
+export type Query<R extends Route> = Nullable<NonNullable<Operation<R>["parameters"]["query"]>>;
 export type Answer<R extends Route> =
   Operation<R> extends { responses: { 200: { content: { "application/json": infer Body } } } }
     ? Present<Body>
     : never;
-export type Selection = Query<"deadlocks">;
+export type Selection = Omit<Query<"activity">, "buckets">;
 
 export type Activity = Schema<"Activity">;
 export type Allocation = Schema<"Allocation">;

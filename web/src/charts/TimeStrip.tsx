@@ -17,10 +17,11 @@ export function activitySeries(activity: Activity): Series {
   return { label, colour: activity.kind, shape: "bars", ...weights };
 }
 
-/** Activity over the recording, to drag a range on. CPU stands in for a kind that was not recorded. */
+/** Activity over the recording, to drag a range on. Another stands in for a kind that was not recorded. */
 export function TimeStrip({ kind }: { kind: Kind }): ReactNode {
-  const recorded = useSummary().kinds.some((entry) => entry.kind === kind && entry.source !== null);
-  const { data, loading } = useView("activity", chartSelectionOf(useViewState(), recorded ? kind : "cpu"));
+  const recorded = useSummary().kinds.flatMap((entry) => (entry.source === null ? [] : entry.kind));
+  const shown = recorded.includes(kind) ? kind : (recorded[0] ?? kind);
+  const { data, loading } = useView("activity", chartSelectionOf(useViewState(), shown));
   if (!data) return <div className="time-strip" />;
   return (
     <div className="time-strip" aria-busy={loading}>

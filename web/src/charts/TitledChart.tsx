@@ -10,15 +10,15 @@ interface TitledChartProps extends Chart {
 }
 
 export function TitledChart({ whenEmpty, ...chart }: TitledChartProps): ReactNode {
-  const series = chart.series.filter(({ points }) => points.length > 0);
+  const series = chart.series.filter(({ points }) => points.some(({ value }) => value > 0));
   return (
-    <figure className="titled-chart">
+    <figure className={series.length > 0 ? "titled-chart drawn" : "titled-chart"}>
       <figcaption className="row small">
         <strong>{chart.name}</strong>
         <span className="grow muted">{series.length === 0 && whenEmpty}</span>
         <Legend items={series} />
       </figcaption>
-      <TimeChart {...chart} series={series} />
+      {series.length > 0 && <TimeChart {...chart} series={series} />}
     </figure>
   );
 }

@@ -9,6 +9,8 @@ export const AXIS_HEIGHT: Pixels = 16;
 export const AXIS_WIDTH: Pixels = 56;
 const HEADROOM: Pixels = 6;
 const TICK_SPACING: Pixels = 90;
+/** Few readings get a dot each, to tell them from the line that joins them. */
+const MOST_MARKED_READINGS = 40;
 
 export interface Chart {
   span: TimeSpan;
@@ -33,8 +35,8 @@ interface Plot {
 /** Readings far apart are not joined, since a line would claim to know the time between them. */
 function unbrokenRuns({ points, bucket }: Series): Point[][] {
   const gaps = points.slice(1).map((point, index) => point.time - (points[index]?.time ?? 0));
-  const usual = gaps.toSorted((a, b) => a - b)[gaps.length >> 1] ?? 0;
-  const longest = Math.max(8 * usual, 40 * bucket);
+  const steps = gaps.filter((gap) => gap > 0).sort((one, other) => one - other);
+  const longest = Math.max(20 * (steps[steps.length >> 1] ?? 0), 80 * bucket);
   const runs: Point[][] = [];
   points.forEach((point, index) => {
     if ((gaps[index - 1] ?? Number.POSITIVE_INFINITY) > longest) runs.push([]);
@@ -52,7 +54,7 @@ function paintDots(context: CanvasRenderingContext2D, points: Point[], { x, y }:
 }
 
 function paintBars(context: CanvasRenderingContext2D, { points, bucket }: Series, { x, y }: Plot): void {
-  const width = Math.max(1.5, x(bucket) - x(0) - 1);
+  const width = Math.max(points.length < 100 ? 3 : 1.5, x(bucket) - x(0) - 1);
   context.globalAlpha = bucket > 0 ? 0.7 : 1;
   for (const { time, value } of points) {
     if (value > 0) context.fillRect(x(time) - width / 2, y(0), width, Math.min(-1, y(value) - y(0)));
@@ -62,7 +64,7 @@ function paintBars(context: CanvasRenderingContext2D, { points, bucket }: Series
 
 function paintRun(context: CanvasRenderingContext2D, run: Point[], filled: boolean, plot: Plot): void {
   const { x, y } = plot;
-  if (run.length === 1) paintDots(context, run, plot);
+  if (run.length === 1 || (filled && run.length <= MOST_MARKED_READINGS)) paintDots(context, run, plot);
   context.beginPath();
   for (const { time, value } of run) context.lineTo(x(time), y(value));
   context.stroke();

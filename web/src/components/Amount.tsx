@@ -11,11 +11,10 @@ export interface Whole {
 
 /** A figure with its share of the whole, over a bar of that share. */
 export function Amount({ weight, of }: { weight: Weight; of: Whole }): ReactNode {
-  if (weight === 0) return <span className="muted">0</span>;
   return (
-    <span className="amount number" style={{ backgroundSize: `${(100 * weight) / of.total}% 100%` }}>
-      <span>{formatFigure(weight, of.unit)}</span>{" "}
-      <span className="amount-share">{formatShare(weight, of.total)}</span>
+    <span className="amount number" style={{ backgroundSize: `${(100 * weight) / (of.total || 1)}% 100%` }}>
+      <span className={weight === 0 ? "muted" : undefined}>{formatFigure(weight, of.unit)}</span>{" "}
+      <span className="amount-share">{weight > 0 && formatShare(weight, of.total)}</span>
     </span>
   );
 }

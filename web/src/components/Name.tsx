@@ -8,12 +8,14 @@ export function Swatch({ colour }: { colour: Colour }): ReactNode {
   return <span className="swatch" style={{ background: cssColour(colour) }} />;
 }
 
-/** The package comes last, so that it is the first thing a narrow cell cuts. */
+/** A narrow cell cuts the package first, then the class, and the method last. */
 export function ShortName({ name, title }: { name: SplitName; title: string }): ReactNode {
+  const dot = name.package === "" ? -1 : name.short.indexOf(".");
   return (
-    <span className="clip" title={title}>
-      {name.short}
-      {name.package && <span className="name-package"> {name.package}</span>}
+    <span className="short-name" title={title}>
+      <span className="clip">{dot < 0 ? name.short : name.short.slice(0, dot)}</span>
+      {dot >= 0 && <span className="clip name-method">{name.short.slice(dot)}</span>}
+      {name.package && <span className="clip name-package"> {name.package}</span>}
     </span>
   );
 }

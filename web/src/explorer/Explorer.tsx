@@ -1,6 +1,6 @@
 import { type CSSProperties, type ReactNode, useState } from "react";
 import { apiUrl } from "../api/client";
-import { selectionOf } from "../api/selection";
+import { selectionOf, stackFocusOf } from "../api/selection";
 import type { Kind, Scope } from "../api/types";
 import { type Option, Segmented } from "../components/Controls";
 import { EvidenceNotice, Failure } from "../components/Feedback";
@@ -61,7 +61,7 @@ export function Explorer({ kind, summary, children }: ExplorerProps): ReactNode 
               />
               <a
                 className="icon-button"
-                href={apiUrl("export/collapsed", selectionOf(state, kind))}
+                href={apiUrl("export/collapsed", { ...selectionOf(state, kind), focus: stackFocusOf(state) })}
                 download={`${kind}.collapsed`}
                 title="Download these stacks in collapsed format"
               >

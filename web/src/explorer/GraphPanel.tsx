@@ -6,7 +6,7 @@ import { Panel } from "../components/Panel";
 import { BlockDetails } from "../flame/BlockDetails";
 import { Breadcrumb } from "../flame/Breadcrumb";
 import { FlameGraph } from "../flame/FlameGraph";
-import type { FlameLayout } from "../flame/layout";
+import { type FlameLayout, isMethod } from "../flame/layout";
 import type { Graph } from "../flame/useGraph";
 import { CATEGORIES, CATEGORY_LABELS } from "../format/names";
 import { navigate, useViewState } from "../state/navigation";
@@ -74,7 +74,7 @@ function CursorDetails({ graph }: { graph: Graph | undefined }): ReactNode {
 export function GraphPanel({ graphs }: { graphs: Graphs }): ReactNode {
   const state = useViewState();
   const active = graphs.shown.find((graph) => graph.cursor);
-  const cursorMethod = active?.cursor?.parent && active.cursor.merged === 0 ? active.cursor.method.name : "";
+  const cursorMethod = active?.cursor && isMethod(active.cursor) ? active.cursor.method.name : "";
   const candidate = cursorMethod || (state.group === "method" ? state.chosen : "") || state.method;
   const present = new Set(
     graphs.shown.flatMap(({ view }) => view.data?.methods.map(({ category }) => category)),
@@ -82,7 +82,7 @@ export function GraphPanel({ graphs }: { graphs: Graphs }): ReactNode {
 
   function show(graph: ViewState["graph"]): void {
     if (graph === "method" && candidate === "") return;
-    for (const shown of graphs.shown) shown.moveCursor(null);
+    graphs.main.moveCursor(null);
     navigate({ ...NO_FOCUS, graph, method: graph === "method" ? candidate : "" });
   }
   useShortcut("leafFirst", () => show(state.graph === "leaf_first" ? "top_down" : "leaf_first"));

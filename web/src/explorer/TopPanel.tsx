@@ -1,5 +1,5 @@
 import type { ReactNode } from "react";
-import { selectionOf } from "../api/selection";
+import { selectionOf, stackFocusOf } from "../api/selection";
 import type { Kind, Top } from "../api/types";
 import { type TopView, useTop } from "../api/useTop";
 import { type Option, Segmented } from "../components/Controls";
@@ -43,8 +43,7 @@ function remarksOn(top: Top, view: TopView): string[] {
 export function TopList({ kind }: { kind: Kind }): ReactNode {
   const state = useViewState();
   const { group, sort, reverse } = state;
-  // Only a path from the roots says which stacks the table should keep.
-  const focus = state.graph === "top_down" ? state.focus : "";
+  const focus = stackFocusOf(state);
   const query = { ...selectionOf(state, kind), group, sort, reverse, focus, limit: state.rows ?? FIRST_ROWS };
   const view = useTop(query, state.code === "application");
   const remarks = view.data ? remarksOn(view.data, view) : [];

@@ -1,8 +1,8 @@
-import { useCallback, useEffect, useEffectEvent } from "react";
+import { useCallback, useEffect, useEffectEvent, useState } from "react";
 import { selectionOf } from "../api/selection";
 import type { FlameMethod, Kind } from "../api/types";
-import type { Block } from "../flame/layout";
-import { type Graph, useGraph } from "../flame/useGraph";
+import { type Block, isMethod } from "../flame/layout";
+import { type Cursor, type Graph, useGraph } from "../flame/useGraph";
 import { adjust, useViewState } from "../state/navigation";
 import { rowNameOf } from "./choice";
 
@@ -19,8 +19,9 @@ export function useGraphs(kind: Kind): Graphs {
   const state = useViewState();
   const { chosen, group, graph: shape } = state;
   const query = { ...selectionOf(state, kind), method: shape === "method" ? state.method : "" };
-  const callers = useGraph("callers", shape === "top_down" ? null : query);
-  const callees = useGraph("callees", shape === "leaf_first" ? null : query);
+  const cursor = useState<Cursor | null>(null);
+  const callers = useGraph("callers", shape === "top_down" ? null : query, cursor);
+  const callees = useGraph("callees", shape === "leaf_first" ? null : query, cursor);
   const shown = { top_down: [callees], leaf_first: [callers], method: [callers, callees] }[shape];
   const isChosen = useCallback(
     (method: FlameMethod): boolean => chosen !== "" && rowNameOf(method, group) === chosen,
@@ -36,8 +37,8 @@ export function useGraphs(kind: Kind): Graphs {
   }, [chosen, isChosen]);
 
   function choose(graph: Graph, block: Block | null): void {
-    for (const other of shown) other.moveCursor(other === graph ? block : null);
-    adjust({ chosen: block?.parent && block.merged === 0 ? rowNameOf(block.method, group) : "" });
+    graph.moveCursor(block);
+    adjust({ chosen: block && isMethod(block) ? rowNameOf(block.method, group) : "" });
   }
 
   return { main: shape === "leaf_first" ? callers : callees, shown, isChosen, choose };

@@ -2,7 +2,7 @@ import type { ReactNode } from "react";
 import { Swatch } from "../components/Name";
 import { CATEGORY_LABELS } from "../format/names";
 import { formatShare, formatWeight, plural } from "../format/quantities";
-import type { Block, FlameLayout } from "./layout";
+import { type Block, type FlameLayout, isMethod } from "./layout";
 
 function sharesOf(block: Block, { flame, focused, base }: FlameLayout): string[] {
   const shares = [`${formatShare(block.total, flame.total)} of all`];
@@ -22,7 +22,7 @@ export function BlockDetails({ block, layout }: { block: Block; layout: FlameLay
         <strong>{name}</strong>{" "}
       </p>
       <p className="block-figures">
-        {block.parent && (
+        {(block.merged > 0 || isMethod(block)) && (
           <span>
             <Swatch colour={category} />{" "}
             {block.merged > 0
@@ -33,7 +33,7 @@ export function BlockDetails({ block, layout }: { block: Block; layout: FlameLay
         <span>
           Total <strong>{formatWeight(block.total, unit)}</strong> ({sharesOf(block, layout).join(", ")}){" "}
         </span>
-        {block.merged === 0 && layout.direction === "callees" && (
+        {isMethod(block) && layout.direction === "callees" && (
           <span>
             Self <strong>{formatWeight(block.self, unit)}</strong> ({formatShare(block.self, total)} of all)
           </span>

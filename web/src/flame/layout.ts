@@ -3,12 +3,12 @@
 import type { Direction, Flame, FlameMethod } from "../api/types";
 import type { Weight } from "../format/quantities";
 
-/** Methods' keys from the graph's base to a block, joined by dots. Empty for the base. */
+/** Methods' keys from the graph's base to a block, joined by dots. */
 export type BlockPath = string;
 
 export interface Block {
   method: FlameMethod;
-  /** 0 for the base, which stands for all the stacks drawn. */
+  /** 0 for the base, which holds all the stacks drawn. */
   row: number;
   /** The weight that lies to its left. */
   start: Weight;
@@ -71,7 +71,23 @@ export function layOut(flame: Flame, direction: Direction): FlameLayout {
     rows[block.row] ??= [];
     rows[block.row]?.push(block);
   });
-  return { flame, direction, base, rows, focused: rows[flame.focus.length]?.[0] ?? base };
+  const focused = rows[flame.focus.length]?.[0] ?? base;
+  return { flame, direction, base, rows, focused };
+}
+
+/** In the graph of one method, that method takes the place of the block for all stacks. */
+export function rootedAtMethod(layout: FlameLayout): FlameLayout {
+  const [base] = layout.base.children;
+  if (!base) return layout;
+  const rows = layout.rows.slice(1);
+  for (const block of rows.flat()) block.row -= 1;
+  base.parent = null;
+  return { ...layout, base, rows, focused: layout.focused === layout.base ? base : layout.focused };
+}
+
+/** False for the blocks that stand for all stacks, or for narrow frames. */
+export function isMethod(block: Block): boolean {
+  return block.method.key !== "";
 }
 
 /** The blocks from the base, which is left out, to this one. */
@@ -81,17 +97,18 @@ export function ancestry(block: Block): Block[] {
   return blocks.reverse();
 }
 
-export function pathOf(block: Block): BlockPath {
-  return ancestry(block)
-    .map(({ method }) => method.key)
-    .join(".");
+function keyOf(block: Block): string {
+  return block.merged > 0 ? "narrow" : block.method.key;
+}
+
+export function pathOf({ base }: FlameLayout, block: Block): BlockPath {
+  return [base, ...ancestry(block)].map(keyOf).filter(Boolean).join(".");
 }
 
 export function blockAtPath({ base }: FlameLayout, path: BlockPath): Block | null {
-  let block: Block | undefined = base;
-  for (const key of path === "" ? [] : path.split(".")) {
-    block = block?.children.find((child) => child.method.key === key);
-  }
+  const keys = path.split(".").filter(Boolean);
+  let block: Block | undefined = isMethod(base) && keys.shift() !== keyOf(base) ? undefined : base;
+  for (const key of keys) block = block?.children.find((child) => keyOf(child) === key);
   return block ?? null;
 }
 
@@ -111,7 +128,7 @@ export function widestFirst(blocks: Block[]): Block[] {
 }
 
 export function blocksWhere({ rows }: FlameLayout, wanted: (method: FlameMethod) => boolean): Block[] {
-  return widestFirst(rows.slice(1).flatMap((row) => row.filter((block) => wanted(block.method))));
+  return widestFirst(rows.flatMap((row) => row.filter((block) => isMethod(block) && wanted(block.method))));
 }
 
 export type Step = "outwards" | "inwards" | "left" | "right";

@@ -1,10 +1,27 @@
-import { useMemo, useState } from "react";
+import { useMemo } from "react";
 import type { Direction, Flame, Query } from "../api/types";
 import { useView, type View } from "../api/useView";
 import { navigate, useViewState } from "../state/navigation";
-import { type Block, type BlockPath, blockAtPath, type FlameLayout, layOut, pathOf } from "./layout";
+import {
+  type Block,
+  type BlockPath,
+  blockAtPath,
+  type FlameLayout,
+  layOut,
+  pathOf,
+  rootedAtMethod,
+} from "./layout";
 
 const FINEST_RESOLUTION = 100_000;
+
+/** Kept as a path, the cursor stays on its block through a change of focus, range or search. */
+export interface Cursor {
+  direction: Direction;
+  path: BlockPath;
+}
+
+/** A page has one cursor, however many graphs it shows. */
+type SharedCursor = [Cursor | null, (cursor: Cursor | null) => void];
 
 export interface Graph {
   view: View<Flame>;
@@ -16,7 +33,11 @@ export interface Graph {
 }
 
 /** One flame graph's data and cursor. A null query stands for a graph that is not shown. */
-export function useGraph(direction: Direction, query: Query<"flame"> | null): Graph {
+export function useGraph(
+  direction: Direction,
+  query: Query<"flame"> | null,
+  [shared, setShared]: SharedCursor,
+): Graph {
   const state = useViewState();
   const focusField = direction === "callees" ? "focus" : "callers_focus";
   const { search, resolution } = state;
@@ -24,19 +45,26 @@ export function useGraph(direction: Direction, query: Query<"flame"> | null): Gr
     "flame",
     query && { ...query, direction, search, resolution, focus: state[focusField] },
   );
-  const layout = useMemo(() => view.data && layOut(view.data, direction), [view.data, direction]);
-  // Kept as a path, the cursor stays on its block through a change of focus, range or search.
-  const [path, setPath] = useState<BlockPath | null>(null);
+  const ofOneMethod = Boolean(query?.method);
+  const layout = useMemo(() => {
+    const whole = view.data && layOut(view.data, direction);
+    return whole && ofOneMethod && whole.base.children.length === 1 ? rootedAtMethod(whole) : whole;
+  }, [view.data, direction, ofOneMethod]);
+  const path = shared?.direction === direction ? shared.path : null;
   const cursor = useMemo(() => (layout && path !== null ? blockAtPath(layout, path) : null), [layout, path]);
 
-  function focusOn(block: Block): void {
-    if (block.merged > 0 && block.parent) {
-      navigate({ [focusField]: pathOf(block.parent), resolution: FINEST_RESOLUTION });
-      setPath(pathOf(block.parent));
-    } else {
-      navigate({ [focusField]: pathOf(block), resolution: null });
-    }
+  function moveCursor(block: Block | null): void {
+    setShared(layout && block && { direction, path: pathOf(layout, block) });
   }
 
-  return { view, layout, cursor, moveCursor: (block) => setPath(block && pathOf(block)), focusOn };
+  /** Narrow frames have no path of their own: their parent is drawn as finely as can be. */
+  function focusOn(block: Block): void {
+    const unfolds = block.merged > 0;
+    const target = (unfolds && block.parent) || block;
+    const focus = layout && target !== layout.base ? pathOf(layout, target) : "";
+    if (unfolds) moveCursor(target);
+    navigate({ [focusField]: focus, resolution: unfolds ? FINEST_RESOLUTION : null });
+  }
+
+  return { view, layout, cursor, moveCursor, focusOn };
 }

@@ -1,12 +1,16 @@
 export type Matcher = (name: string) => boolean;
 
-/** As on the server: a case-insensitive regular expression, or plain text when it is not a valid one. */
+function patternOf(search: string): RegExp | null {
+  try {
+    return new RegExp(search, "i");
+  } catch {
+    return null;
+  }
+}
+
+/** As on the server: a name matches as a regular expression or as plain text, in any case. */
 export function matcherFor(search: string): Matcher {
   if (search === "") return () => false;
-  try {
-    const pattern = new RegExp(search, "i");
-    return (name) => pattern.test(name);
-  } catch {
-    return (name) => name.toLowerCase().includes(search.toLowerCase());
-  }
+  const pattern = patternOf(search);
+  return (name) => pattern?.test(name) || name.toLowerCase().includes(search.toLowerCase());
 }

@@ -18,7 +18,7 @@ function rateOf(top: Top): string | null {
   const perSecond = (top.total * 1000) / (to - from);
   if (top.unit === "bytes") return `${formatBytes(perSecond)}/s`;
   const average = perSecond < 1e7 ? "under 0.01" : (perSecond / 1e9).toFixed(2);
-  const what = top.kind === "cpu" ? "cores" : top.kind === "wall" ? "threads" : "threads waiting";
+  const what = top.kind === "cpu" ? "cores sampled" : top.kind === "wall" ? "threads" : "threads waiting";
   return `${average} ${what} on average`;
 }
 

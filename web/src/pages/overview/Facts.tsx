@@ -5,6 +5,7 @@ import { fileName } from "../../format/names";
 import { formatBytes, formatCount, formatDuration, plural } from "../../format/quantities";
 import { formatDateTime, parseInstant } from "../../format/time";
 import { useSummary } from "../../state/recording";
+import { useDeadlocks } from "../deadlocks/useDeadlocks";
 
 type Fact = string | number | null;
 
@@ -69,6 +70,7 @@ function Events({ events }: Pick<Summary, "events">): ReactNode {
 
 export function Facts(): ReactNode {
   const summary = useSummary();
+  const deadlocks = useDeadlocks().data;
   const jvms = summary.jvms.map((jvm, index) => ({
     jvm,
     name: summary.jvms.length > 1 ? `JVM ${index + 1}` : "JVM",
@@ -84,6 +86,9 @@ export function Facts(): ReactNode {
             Length: formatDuration(summary.duration_ns),
             Format: `JFR ${summary.formats.join(", ")}, ${plural(summary.chunks, "chunk")}`,
             Dumps: plural(summary.thread_dumps, "thread dump"),
+            Deadlocks:
+              deadlocks &&
+              (deadlocks.checked ? `${deadlocks.cycles.length || "None"} found` : "Never checked"),
           }}
         />
         <Events events={summary.events} />

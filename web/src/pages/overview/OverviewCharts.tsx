@@ -2,7 +2,7 @@ import type { ReactNode } from "react";
 import { chartSelectionOf } from "../../api/selection";
 import type { Overview } from "../../api/types";
 import { useView } from "../../api/useView";
-import { bucketed } from "../../charts/series";
+import { bucketed, type Series } from "../../charts/series";
 import { activitySeries } from "../../charts/TimeStrip";
 import { TitledChart } from "../../charts/TitledChart";
 import { Loaded } from "../../components/Feedback";
@@ -32,6 +32,13 @@ function CpuChart({ overview }: { overview: Overview }): ReactNode {
   );
 }
 
+/** Use is read at collections, so the line drops to what each left before it climbs to the next. */
+function sawtooth(overview: Overview): Pick<Series, "points" | "bucket"> {
+  const used = bucketed(spanOf(overview), overview.heap_used_bytes);
+  const left = bucketed(spanOf(overview), overview.heap_after_gc_bytes);
+  return { ...used, points: [...used.points, ...left.points].sort((one, other) => one.time - other.time) };
+}
+
 function Charts({ overview }: { overview: Overview }): ReactNode {
   const span = spanOf(overview);
   return (
@@ -49,7 +56,7 @@ function Charts({ overview }: { overview: Overview }): ReactNode {
             shape: "line",
             ...bucketed(span, overview.heap_committed_bytes),
           },
-          { label: "Used", colour: "alloc", shape: "area", ...bucketed(span, overview.heap_used_bytes) },
+          { label: "Used", colour: "alloc", shape: "area", ...sawtooth(overview) },
           { label: "After GC", colour: "gc", shape: "line", ...bucketed(span, overview.heap_after_gc_bytes) },
         ]}
       />

@@ -9,7 +9,7 @@ import { formatCount, formatFigure, type Weight } from "../../format/quantities"
 import { navigate } from "../../state/navigation";
 import type { ViewState } from "../../state/viewState";
 import { cssColour } from "../../theme/theme";
-import { type RankingRow, selectingRow } from "./rankingRows";
+import { type RankingRow, selectingRow, sharedBusiestMethod } from "./rankingRows";
 
 type Rank = ViewState["rank"];
 
@@ -70,7 +70,7 @@ function ThreadName({ row: { pool, thread, open } }: { row: RankingRow }): React
 }
 
 function BusiestMethod({ row }: { row: RankingRow }): ReactNode {
-  const method = row.thread?.busiest_method;
+  const method = row.thread ? row.thread.busiest_method : sharedBusiestMethod(row.pool);
   if (!method) return null;
   return (
     <Link to={{ ...showingMethod("cpu", method), ...selectingRow(row) }}>

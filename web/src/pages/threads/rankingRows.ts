@@ -1,4 +1,4 @@
-import type { Pool, ThreadFigures, ThreadRow } from "../../api/types";
+import type { MethodName, Pool, ThreadFigures, ThreadRow } from "../../api/types";
 import { ALL_THREADS, type Change } from "../../state/viewState";
 
 const MOST_THREADS_SHOWN_AT_FIRST = 3;
@@ -31,4 +31,12 @@ export function rankingRows(pools: Pool[], toggled: string[]): RankingRow[] {
 
 export function selectingRow({ pool, thread }: RankingRow): Change {
   return { ...ALL_THREADS, ...(thread ? { thread_name: [thread.name] } : { pool: [pool.name] }) };
+}
+
+/** A method that is the busiest in every thread of a pool is the pool's busiest too. */
+export function sharedBusiestMethod(pool: Pool): MethodName | null {
+  const [first, ...others] = pool.threads.flatMap((thread) => thread.busiest_method ?? []);
+  const shared =
+    pool.threads.length === pool.thread_count && others.every(({ name }) => name === first?.name);
+  return (shared && first) || null;
 }

@@ -1,0 +1,28 @@
+/** Records real JVMs once, for the whole run. */
+
+import { execFileSync } from "node:child_process";
+import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { jetlagBinary } from "./programs";
+
+export default function record(): () => void {
+  const folder = mkdtempSync(join(tmpdir(), "jetlag-web-"));
+  process.env.JETLAG_WEB_RECORDINGS = folder;
+  const run = (program: string, ...options: string[]): unknown =>
+    execFileSync(program, options, { stdio: "pipe" });
+
+  const demo = join(folder, "demo.jfr");
+  run(jetlagBinary(), "demo", "--no-open", "-o", demo);
+  const whole = readFileSync(demo);
+  writeFileSync(join(folder, "cut-off.jfr"), Buffer.concat([whole, whole.subarray(0, 1000)]));
+
+  run("javac", "-d", folder, join(import.meta.dirname, "Awkward.java"));
+  run(
+    "java",
+    `-XX:StartFlightRecording=settings=profile,filename=${join(folder, "awkward.jfr")}`,
+    "-XX:FlightRecorderOptions=stackdepth=2048",
+    ...["-cp", folder, "awkward.Awkward"],
+  );
+  return () => rmSync(folder, { recursive: true });
+}
