@@ -39,8 +39,11 @@ pub(crate) fn for_samples(selected: &Selected, scope: &Scope) -> Evidence {
     if scope.samples > 0 {
         return evidence(
             EvidenceStatus::MissingStackFrames,
-            format!("There are {} events, and none has a stack.", format::count(scope.samples)),
-            "Record again with `stackTrace=true` for these events. GraalVM native images have stacks from version 23.",
+            format!(
+                "The recorder wrote {} here, all without a stack.",
+                format::counted(scope.samples, "event")
+            ),
+            "Record again with `stackTrace=true` for these events, or on a newer JVM: some leave stacks out.",
         );
     }
     if let Some(evidence) = outside_recording(selected.profile, selected.range) {

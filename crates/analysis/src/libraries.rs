@@ -4,6 +4,7 @@
 const LIBRARIES: &[&str] = &[
     "akka.", "brave.", "cats.", "ch.qos.", "clojure.", "co.elastic.", "com.alibaba.", "com.amazonaws.",
     "com.arjuna.", "com.azure.", "com.bea.", "com.codahale.", "com.couchbase.", "com.ctc.",
+    "com.datadog.appsec.", "com.datadog.ddwaf.", "com.datadog.debugger.", "com.datadog.iast.",
     "com.datadog.profiling.", "com.datadoghq.", "com.datastax.", "com.dynatrace.", "com.esotericsoftware.",
     "com.fasterxml.", "com.github.benmanes.", "com.github.luben.", "com.google.", "com.hazelcast.",
     "com.ibm.db2.", "com.ibm.icu.", "com.ibm.mq.", "com.ibm.websphere.", "com.ibm.ws.", "com.intellij.",

@@ -43,7 +43,7 @@ impl<'a> Cursor<'a> {
     }
 
     /// A number of things that follow. Each takes a byte at least, which bounds every loop and allocation.
-    #[inline]
+    #[inline(always)]
     pub fn count(&mut self) -> Result<usize, FormatError> {
         let count = self.varint()?;
         if count > self.0.len() as u64 { Err(FormatError::Truncated) } else { Ok(count as usize) }
@@ -110,11 +110,27 @@ impl<'a> Cursor<'a> {
                 let units = (0..self.count()?).map(|_| self.varint().map(|unit| unit as u16));
                 String::from_utf16_lossy(&units.collect::<Result<Vec<u16>, FormatError>>()?).into()
             }
-            5 => self.count().and_then(|length| self.take(length))?.iter().copied().map(char::from).collect(),
+            5 => latin1(self.count().and_then(|length| self.take(length))?),
             encoding => return Err(FormatError::StringEncoding(encoding)),
         };
         Ok(RawString::Text(text))
     }
+}
+
+fn latin1(bytes: &[u8]) -> Cow<'_, str> {
+    match str::from_utf8(bytes) {
+        Ok(text) if text.is_ascii() => text.into(),
+        _ => bytes.iter().copied().map(char::from).collect(),
+    }
+}
+
+/// The varint of `length` bytes, 1 to 8, at the low end of `word`, without a branch.
+#[inline(always)]
+pub fn unpack_varint(word: u64, length: u32) -> u64 {
+    let groups = word & (0x7f7f_7f7f_7f7f_7f7f >> (64 - 8 * length));
+    let pairs = (groups & 0x007f_007f_007f_007f) | (groups & 0x7f00_7f00_7f00_7f00) >> 1;
+    let fours = (pairs & 0x0000_3fff_0000_3fff) | (pairs & 0x3fff_0000_3fff_0000) >> 2;
+    (fours & 0x0fff_ffff) | (fours >> 32) << 28
 }
 
 #[cfg(test)]

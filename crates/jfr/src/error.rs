@@ -1,6 +1,6 @@
 //! What can be wrong with a stream or a chunk.
 
-use std::io;
+use std::{fmt, io};
 
 use thiserror::Error;
 
@@ -56,12 +56,22 @@ pub enum InputError {
 }
 
 /// A stretch of a stream that holds no readable chunk. Positions count decompressed bytes.
-#[derive(Debug, Error)]
-#[error("{length} bytes at offset {offset} were lost: {cause}")]
+#[derive(Debug)]
 pub struct Loss {
     pub offset: u64,
     pub length: u64,
     pub cause: LossCause,
+}
+
+impl fmt::Display for Loss {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        let Self { offset, length, cause } = self;
+        match cause {
+            LossCause::OracleFormat | LossCause::UnknownFormat(_) if *offset == 0 => cause.fmt(formatter),
+            LossCause::Stream(_) => write!(formatter, "whatever followed offset {offset} was lost: {cause}"),
+            _ => write!(formatter, "{length} bytes at offset {offset} were lost: {cause}"),
+        }
+    }
 }
 
 #[derive(Debug, Error)]
@@ -77,11 +87,11 @@ pub enum LossCause {
     #[error("the chunk claims {0} bytes, more than the limit of {limit}", limit = limits::CHUNK_BYTES)]
     TooLarge(u64),
     #[error(
-        "the chunk has JFR format 0.9, from Oracle JDK 7 or 8 or JRockit, which Jetlag does not read. \
+        "this is JFR format 0.9, from Oracle JDK 7 or 8 or JRockit, which Jetlag does not read. \
          Open it in JDK Mission Control, or record with OpenJDK 8u272 or later"
     )]
     OracleFormat,
-    #[error("the chunk has JFR format {0}, and Jetlag reads 1.0 to 2.1. Look for a newer Jetlag")]
+    #[error("this is JFR format {0}, and Jetlag reads 1.0 to 2.1. Look for a newer Jetlag")]
     UnknownFormat(Version),
     #[error("the stream is cut off or damaged there ({0}). Copy the recording again if you can")]
     Stream(io::Error),

@@ -13,6 +13,9 @@ use crate::metadata::{Metadata, TypeIndex};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Key(pub u64);
 
+/// A count in the file is trusted this far before its entries have been seen.
+const RESERVED_ENTRIES: usize = 4096;
+
 /// Offsets into the chunk, whose size is limited to fit.
 #[derive(Clone, Copy, Debug)]
 struct Extent {
@@ -39,6 +42,7 @@ impl Pools {
                     continue;
                 }
                 let index = metadata.find(type_id).ok_or(FormatError::UnknownType)?;
+                pools[index.position()].reserve(entries.min(RESERVED_ENTRIES));
                 for _ in 0..entries {
                     let key = Key(body.varint()?);
                     let start = (end - body.0.len()) as u32;

@@ -10,15 +10,17 @@ use crate::input::ChunkSink;
 use crate::limits;
 
 const SEARCH_BLOCK: usize = 1 << 16;
+const READ_BLOCK: usize = 1 << 20;
 
 /// The magic with the high byte of the major version, which makes a chance match rare.
 const CHUNK_START: &[u8; 5] = b"FLR\0\0";
 
 pub(crate) struct Splitter<'a> {
     stream: &'a mut dyn Read,
-    /// Read but not yet handed on, from `start`.
+    /// Read but not yet handed on, from `start` to `end`. The rest is kept so as not to be zeroed again.
     buffer: Vec<u8>,
     start: usize,
+    end: usize,
     /// The stream position of `start`.
     offset: u64,
     is_exhausted: bool,
@@ -27,7 +29,7 @@ pub(crate) struct Splitter<'a> {
 
 impl<'a> Splitter<'a> {
     pub fn new(stream: &'a mut dyn Read) -> Self {
-        Self { stream, buffer: Vec::new(), start: 0, offset: 0, is_exhausted: false, failure: None }
+        Self { stream, buffer: Vec::new(), start: 0, end: 0, offset: 0, is_exhausted: false, failure: None }
     }
 
     /// Hands every chunk and loss to `sink`. Returns false, having told it nothing, when the stream has no
@@ -46,7 +48,16 @@ impl<'a> Splitter<'a> {
             match self.next_chunk(sink) {
                 Ok(header) => follows_live_chunk = header.is_live,
                 Err(cause) => {
-                    self.advance(1);
+                    // Every later chunk has the same format, and one refusal says it all.
+                    if offset == 0 && matches!(cause, LossCause::OracleFormat) {
+                        while self.seek_chunk(u64::MAX)
+                            && matches!(ChunkHeader::parse(self.pending()), Err(LossCause::OracleFormat))
+                        {
+                            self.advance(1);
+                        }
+                    } else {
+                        self.advance(1);
+                    }
                     self.seek_chunk(u64::MAX);
                     // A running JVM writes ahead of the size that its header states.
                     let is_unflushed =
@@ -80,7 +91,9 @@ impl<'a> Splitter<'a> {
             return Err(LossCause::CutOff { expected: header.size as u64 });
         }
         let bytes = if self.start == 0 && available <= header.size + HEADER_BYTES {
+            self.buffer.truncate(self.end);
             let after = self.buffer.split_off(header.size);
+            self.end = after.len();
             std::mem::replace(&mut self.buffer, after)
         } else {
             let mut bytes = sink.buffer();
@@ -124,7 +137,7 @@ impl<'a> Splitter<'a> {
     }
 
     fn pending(&self) -> &[u8] {
-        &self.buffer[self.start..]
+        &self.buffer[self.start..self.end]
     }
 
     fn advance(&mut self, length: usize) {
@@ -134,23 +147,28 @@ impl<'a> Splitter<'a> {
 
     /// Carries on in a used buffer, whose pages are already mapped, unless much would have to be copied.
     fn move_to(&mut self, mut buffer: Vec<u8>) {
-        if self.pending().len() <= SEARCH_BLOCK {
-            buffer.clear();
-            buffer.extend_from_slice(self.pending());
-            (self.buffer, self.start) = (buffer, 0);
+        let length = self.pending().len();
+        if length <= SEARCH_BLOCK {
+            buffer.resize(buffer.len().max(length), 0);
+            buffer[..length].copy_from_slice(self.pending());
+            (self.buffer, self.start, self.end) = (buffer, 0, length);
         }
     }
 
     /// Reads until `length` bytes are pending, or the stream ends. Memory grows only as bytes arrive.
     fn fill(&mut self, length: usize) -> usize {
-        let missing = length.saturating_sub(self.pending().len());
-        if missing > 0 && !self.is_exhausted {
-            if self.start >= self.pending().len() {
-                self.buffer.drain(..std::mem::take(&mut self.start));
+        if self.pending().len() < length && self.start >= self.pending().len() {
+            self.buffer.copy_within(self.start..self.end, 0);
+            (self.start, self.end) = (0, self.end - self.start);
+        }
+        while self.pending().len() < length && !self.is_exhausted {
+            let goal = (self.start + length).min(self.end + READ_BLOCK);
+            self.buffer.resize(self.buffer.len().max(goal), 0);
+            match self.stream.read(&mut self.buffer[self.end..goal]) {
+                Ok(read) => (self.end, self.is_exhausted) = (self.end + read, read == 0),
+                Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
+                Err(error) => (self.failure, self.is_exhausted) = (Some(error), true),
             }
-            let outcome = (&mut self.stream).take(missing as u64).read_to_end(&mut self.buffer);
-            self.is_exhausted = !matches!(outcome, Ok(read) if read == missing);
-            self.failure = outcome.err();
         }
         self.pending().len()
     }

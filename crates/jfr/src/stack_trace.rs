@@ -1,7 +1,8 @@
 //! Stack traces, which are most of a large file's bytes and so have a reader of their own.
 
 use crate::chunk::Chunk;
-use crate::cursor::Cursor;
+use crate::continuation_bits::continuation_bits;
+use crate::cursor::{Cursor, unpack_varint};
 use crate::error::FormatError;
 use crate::layout::Step;
 use crate::limits;
@@ -16,8 +17,8 @@ pub struct StackTraces<'a> {
     index: TypeIndex,
     frames_position: usize,
     frame_fields: &'a [Field],
-    /// Every field of a frame is one varint, as with all known producers.
-    only_varints: bool,
+    /// A frame is four varints: method, line, bytecode index and type.
+    is_usual_layout: bool,
     method_position: usize,
     line_position: Option<usize>,
     type_position: Option<usize>,
@@ -55,7 +56,9 @@ impl<'a> StackTraces<'a> {
             index,
             frames_position,
             frame_fields: Some(&frame.fields).filter(|fields| fields.len() <= limits::NESTING)?,
-            only_varints: metadata.layouts.steps(frame_index) == [Step::Varints(frame.fields.len())],
+            is_usual_layout: metadata.layouts.steps(frame_index) == [Step::Varints(4)]
+                && (frame.fields.len(), pooled("method"), frame.field_position("lineNumber"), pooled("type"))
+                    == (4, Some(0), Some(1), Some(3)),
             method_position: pooled("method")?,
             line_position: frame.field_position("lineNumber"),
             type_position: pooled("type"),
@@ -109,19 +112,48 @@ impl Frames<'_, '_> {
 impl Iterator for Frames<'_, '_> {
     type Item = RawFrame;
 
-    #[inline]
+    #[inline(always)]
     fn next(&mut self) -> Option<RawFrame> {
         self.left = self.left.checked_sub(1)?;
+        self.next_usual().or_else(|| self.next_of_any_layout())
+    }
+}
+
+impl Frames<'_, '_> {
+    /// The four varints' lengths vary from frame to frame, so branching on them would mostly mispredict.
+    #[inline(always)]
+    fn next_usual(&mut self) -> Option<RawFrame> {
+        let bytes = self.cursor.0.first_chunk::<24>().filter(|_| self.traces.is_usual_layout)?;
+        let mut ends = !u32::from(continuation_bits(bytes.first_chunk()?));
+        let [method_end, line_end, index_end, type_end] = std::array::from_fn(|_| {
+            let end = ends.trailing_zeros() + 1;
+            ends &= ends - 1;
+            end
+        });
+        let longest =
+            method_end.max(line_end - method_end).max(index_end - line_end).max(type_end - index_end);
+        if type_end > 16 || longest > 8 {
+            return None;
+        }
+        let varint = |start: u32, end: u32| {
+            Some(unpack_varint(u64::from_le_bytes(*bytes[start as usize..].first_chunk()?), end - start))
+        };
+        let frame = RawFrame {
+            method: Key(varint(0, method_end)?),
+            line: varint(method_end, line_end)? as i32,
+            frame_type: Key(varint(index_end, type_end)?),
+        };
+        self.cursor.0 = &self.cursor.0[type_end as usize..];
+        Some(frame)
+    }
+
+    #[inline(never)]
+    fn next_of_any_layout(&mut self) -> Option<RawFrame> {
         let traces = self.traces;
         let mut frame = RawFrame { method: Key(0), frame_type: Key(0), line: 0 };
         for (position, field) in traces.frame_fields.iter().enumerate() {
-            let value = if traces.only_varints {
-                self.cursor.varint().ok()?
-            } else {
-                let value = self.cursor.clone().varint().unwrap_or(0);
-                traces.chunk.metadata().layouts.skip_field(field, &mut self.cursor).ok()?;
-                value
-            };
+            let value = self.cursor.clone().varint().unwrap_or(0);
+            traces.chunk.metadata().layouts.skip_field(field, &mut self.cursor).ok()?;
             if position == traces.method_position {
                 frame.method = Key(value);
             } else if Some(position) == traces.line_position {

@@ -35,9 +35,15 @@ impl<'a> Record<'a> {
 
     /// A field by name. One that is absent or damaged gives a value that answers None to everything.
     pub fn get(&self, name: &str) -> Value<'a> {
+        self.described().field_position(name).map_or(Value::ABSENT, |position| self.at(position))
+    }
+
+    /// A field by its position in the type.
+    #[inline]
+    pub fn at(&self, position: usize) -> Value<'a> {
         let mut cursor = Cursor(self.bytes);
-        for field in &self.described().fields {
-            if field.name == name {
+        for (passed, field) in self.described().fields.iter().enumerate() {
+            if passed == position {
                 return Value(Some(Present { chunk: self.chunk, field, bytes: cursor.0 }));
             }
             if self.chunk.metadata().layouts.skip_field(field, &mut cursor).is_err() {
@@ -97,6 +103,15 @@ struct Present<'a> {
 
 impl<'a> Value<'a> {
     pub const ABSENT: Self = Self(None);
+
+    /// The value as the chunk has it. Within one field, equal bytes are equal values.
+    #[inline]
+    pub fn encoded(&self) -> &'a [u8] {
+        let Some(present) = self.0 else { return &[] };
+        let mut cursor = Cursor(present.bytes);
+        let skipped = present.chunk.metadata().layouts.skip_field(present.field, &mut cursor);
+        skipped.map_or(present.bytes, |()| &present.bytes[..present.bytes.len() - cursor.0.len()])
+    }
 
     /// Where this value lives in the constant pools, when it is a reference.
     #[inline]

@@ -116,7 +116,16 @@ fn check(folder: &Path, name: &str, format: &str) {
     }
     let expected = fs::read(folder.join(format!("expected/{name}.json"))).unwrap();
     let expected: Json = serde_json::from_slice(&expected).unwrap();
-    for (key, actual) in figures.to_json().as_object().unwrap() {
+    let actual = figures.to_json();
+    // Where the JDK's reader fails, the figures come from another parser and are fewer.
+    if let Some(leaves) = expected["top_leaves"].as_array() {
+        assert_eq!(actual["event_counts"], expected["event_counts"], "{name}");
+        for leaf in leaves {
+            assert_eq!(leaf[1], figures.leaves[leaf[0].as_str().unwrap()], "{leaf} of {name}");
+        }
+        return;
+    }
+    for (key, actual) in actual.as_object().unwrap() {
         let wanted = match expected[key].as_str() {
             // The JDK takes an event's first field for its start time, whatever the metadata says.
             Some(instant) if instant.starts_with("1732-") => {

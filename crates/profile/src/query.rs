@@ -1,6 +1,6 @@
 //! What a view needs of a profile, so that no more than that is decoded.
 
-use crate::samples::{Kind, Track};
+use crate::sample::{Kind, Track};
 
 /// How finely frames are told apart.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

@@ -6,7 +6,8 @@ use jetlag_analysis::views::{SubjectRow, Subjects};
 use super::table::table;
 
 pub fn locks(view: &Subjects) -> String {
-    if let Some(evidence) = &view.scope.evidence {
+    // Events without stacks still name their locks.
+    if let (Some(evidence), []) = (&view.scope.evidence, view.rows.as_slice()) {
         return super::evidence(evidence);
     }
     let rows = |lock: &SubjectRow| {

@@ -7,7 +7,9 @@ use hashbrown::HashMap;
 
 use crate::ids::JvmId;
 use crate::profile::Profile;
-use crate::samples::{Sample, Series, SourceType};
+use crate::sample::Sample;
+use crate::series::Series;
+use crate::source::SourceType;
 use crate::threads::ThreadIdentity;
 use crate::time::Timestamp;
 

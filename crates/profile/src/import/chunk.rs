@@ -4,12 +4,14 @@ use jetlag_jfr::{Chunk, FormatError};
 
 use super::event_types::EventType;
 use super::lineage::Context;
-use super::rows::{self, RowReader};
+use super::rows::RowReader;
+use super::states::Settler;
 use super::survey::Survey;
 use super::{runtime, sources};
 use crate::profile::Profile;
 use crate::query::Query;
-use crate::samples::{Kind, Samples, Series, Track};
+use crate::sample::{Kind, Track};
+use crate::series::Series;
 use crate::threads::ThreadIdentity;
 
 pub(super) fn import(
@@ -20,9 +22,9 @@ pub(super) fn import(
 ) -> Result<Profile, FormatError> {
     let mut profile = Profile::default();
     let plans = sources::plan(&survey, context);
-    let (stacks, constants, values) = Default::default();
-    let mut reader = RowReader { profile: &mut profile, stacks, constants, values, damaged: 0 };
-    let mut unsettled = vec![Samples::default(); plans.len()];
+    let (stacks, constants) = Default::default();
+    let mut reader = RowReader { profile: &mut profile, stacks, constants, damaged: 0 };
+    let mut unsettled = vec![Vec::new(); plans.len()];
     for (plan, rows) in
         plans.iter().zip(&mut unsettled).filter(|(plan, _)| query.tracks.contains(&plan.track))
     {
@@ -32,10 +34,13 @@ pub(super) fn import(
     }
     let RowReader { stacks, damaged, .. } = reader;
     let stacks = stacks.resolve(chunk, query.detail, &mut profile)?;
-    for (plan, rows) in plans.iter().zip(&unsettled) {
-        let samples = rows::settle(plan, rows, &stacks, &profile);
-        profile.series.push(Series { track: plan.track, source: plan.source, samples });
-    }
+    let mut settler = Settler::new(&profile, stacks);
+    let series = plans.iter().zip(unsettled).map(|(plan, rows)| Series {
+        track: plan.track,
+        source: plan.source,
+        samples: settler.settle(plan, rows),
+    });
+    profile.series = series.collect();
     if query.tracks.contains(&Track::Kind(Kind::Alloc)) {
         let started = survey.events(EventType::ThreadStart).iter();
         let java_ids = started.filter_map(|event| event.get("thread").get("javaThreadId").unsigned());

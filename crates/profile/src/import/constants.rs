@@ -38,14 +38,33 @@ impl<T: Copy> Memo<T> {
 }
 
 #[derive(Default)]
-pub(super) struct Constants {
+pub(super) struct Constants<'a> {
+    /// By the encoded fields, since most events spell the same few places out.
+    places: HashMap<[&'a [u8]; 3], StringId>,
     threads: Memo<Option<ThreadId>>,
     classes: Memo<StringId>,
     states: Memo<RawState>,
     modes: Memo<bool>,
 }
 
-impl Constants {
+impl<'a> Constants<'a> {
+    /// A file's path, or a remote `host:port`, from the path or host, the address and the port.
+    #[inline]
+    pub fn place(&mut self, fields: [Value<'a>; 3], profile: &mut Profile) -> StringId {
+        *self.places.entry(fields.map(|field| field.encoded())).or_insert_with(|| {
+            let [name, address] =
+                [fields[0], fields[1]].map(|field| field.text().filter(|text| !text.is_empty()));
+            profile.symbols.string(&match fields[2].unsigned() {
+                // A Unix domain socket has a caption for its host, and its path for its address.
+                None | Some(0) => address.or(name).unwrap_or_default().into_owned(),
+                Some(port) => match name.or(address).unwrap_or_default() {
+                    host if host.contains(':') => format!("[{host}]:{port}"),
+                    host => format!("{host}:{port}"),
+                },
+            })
+        })
+    }
+
     #[inline]
     pub fn thread(&mut self, value: Value, jvm: JvmId, profile: &mut Profile) -> Option<ThreadId> {
         self.threads.get(value, || {

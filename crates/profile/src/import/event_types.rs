@@ -1,5 +1,8 @@
 //! The event types that the importer understands.
 
+use crate::query::Query;
+use crate::sample::{Kind, Track};
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) enum EventType {
     ActiveRecording,
@@ -41,6 +44,22 @@ pub(super) enum EventType {
 
 impl EventType {
     pub const COUNT: usize = Self::WallClockSample as usize + 1;
+
+    /// False for the numerous events of tracks that `query` leaves out.
+    pub fn is_needed(self, query: &Query) -> bool {
+        let tracks: &[Track] = match self {
+            Self::AllocationInNewTlab | Self::AllocationOutsideTlab | Self::AllocationSample => {
+                &[Track::Kind(Kind::Alloc)]
+            }
+            Self::FileForce | Self::FileRead | Self::FileWrite | Self::SocketRead | Self::SocketWrite => {
+                &[Track::Kind(Kind::Io)]
+            }
+            Self::MonitorEnter | Self::ThreadPark => &[Track::Kind(Kind::Lock), Track::OtherWaits],
+            Self::MonitorWait | Self::ThreadSleep => &[Track::OtherWaits],
+            _ => return true,
+        };
+        tracks.iter().any(|track| query.tracks.contains(track))
+    }
 
     pub fn named(name: &str) -> Option<Self> {
         // Format 1.0 has the JDK's events under another prefix.

@@ -29,7 +29,8 @@ const FAILURES: [&str; 14] = [
 pub(super) struct FrameReader<'a, 'traces> {
     traces: &'traces StackTraces<'a>,
     detail: Detail,
-    frames: HashMap<RawFrame, FrameId>,
+    /// By method, and line and type in one word.
+    frames: HashMap<(Key, u64), FrameId>,
     methods: HashMap<Key, MethodId>,
     classes: HashMap<(TypeIndex, Key), StringId>,
     frame_types: HashMap<Key, FrameType>,
@@ -43,28 +44,28 @@ impl<'a, 'traces> FrameReader<'a, 'traces> {
 
     #[inline]
     pub fn frame(&mut self, raw: RawFrame, symbols: &mut Symbols) -> FrameId {
-        let key =
-            if self.detail == Detail::Lines { raw } else { RawFrame { line: 0, frame_type: Key(0), ..raw } };
+        let position = u64::from(raw.line as u32) | raw.frame_type.0 << 32;
+        let key = (raw.method, if self.detail == Detail::Lines { position } else { 0 });
         if let Some(frame) = self.frames.get(&key) {
             return *frame;
         }
-        let frame = self.resolve(raw, symbols);
+        let frame = self.resolve(raw.method, raw.line, raw.frame_type, symbols);
         self.frames.insert(key, frame);
         frame
     }
 
     #[cold]
-    fn resolve(&mut self, raw: RawFrame, symbols: &mut Symbols) -> FrameId {
-        let method = self.methods.get(&raw.method).copied().unwrap_or_else(|| {
-            let record = self.traces.method(raw.method);
-            let method = record.and_then(|record| self.method(record, raw.frame_type, symbols));
-            *self.methods.entry(raw.method).or_insert(method.unwrap_or(Marker::UnknownMethod.method()))
+    fn resolve(&mut self, method_key: Key, line: i32, type_key: Key, symbols: &mut Symbols) -> FrameId {
+        let method = self.methods.get(&method_key).copied().unwrap_or_else(|| {
+            let record = self.traces.method(method_key);
+            let method = record.and_then(|record| self.method(record, type_key, symbols));
+            *self.methods.entry(method_key).or_insert(method.unwrap_or(Marker::UnknownMethod.method()))
         });
         if self.detail == Detail::Methods {
             return symbols.plain_frame(method);
         }
-        let frame_type = *self.frame_types.entry(raw.frame_type).or_insert_with(|| {
-            match self.traces.frame_type(raw.frame_type).unwrap_or_default().as_ref() {
+        let frame_type = *self.frame_types.entry(type_key).or_insert_with(|| {
+            match self.traces.frame_type(type_key).unwrap_or_default().as_ref() {
                 "Interpreted" | "INTERPRETED" => FrameType::Interpreted,
                 "JIT compiled" | "C1 compiled" | "AOT compiled" | "JIT" => FrameType::Compiled,
                 "Inlined" | "JIT_INLINED" => FrameType::Inlined,
@@ -72,7 +73,7 @@ impl<'a, 'traces> FrameReader<'a, 'traces> {
                 _ => FrameType::Unknown,
             }
         });
-        symbols.frames.intern(Frame { method, line: raw.line.max(0) as u32, frame_type })
+        symbols.frames.intern(Frame { method, line: line.max(0) as u32, frame_type })
     }
 
     fn method(&mut self, record: Record, frame_type: Key, symbols: &mut Symbols) -> Option<MethodId> {

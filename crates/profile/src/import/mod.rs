@@ -20,6 +20,7 @@ mod runtime;
 mod settings;
 mod sources;
 mod stacks;
+mod states;
 mod survey;
 mod turnstile;
 
@@ -97,7 +98,7 @@ pub fn import(query: &Query, read: impl FnOnce(&mut Feed)) -> Result<Profile, No
 
 fn decode(job: &Job, query: &Query, lineage_ticket: Ticket<Lineages>) -> Profile {
     let decoded = Chunk::parse(&job.bytes).and_then(|chunk| {
-        let survey = Survey::of(&chunk, job.known_bytes);
+        let survey = Survey::of(&chunk, job.known_bytes, query);
         let arrival = lineage::Arrival::of(&chunk, &survey, job.input);
         let context = lineage_ticket.pass(|lineages| lineages.place(arrival));
         chunk::import(&chunk, survey, &context, query)

@@ -4,7 +4,9 @@ use hashbrown::HashMap;
 
 use crate::ids::{JvmId, StringId};
 use crate::profile::Profile;
-use crate::samples::{Kind, Sample, Series, SourceType, Track};
+use crate::sample::{Kind, Sample, Track};
+use crate::series::Series;
+use crate::source::SourceType;
 use crate::time::TimeRange;
 
 pub(super) fn keep_best_sources(profile: &mut Profile) {

@@ -56,7 +56,10 @@ fn counters(survey: &Survey, jvm: JvmId, runtime: &mut Runtime) {
             runtime.counters.entry(counter).or_default().push(Reading { jvm, time, value });
         }
     };
-    for event in survey.events(E::CpuLoad) {
+    // The JDK's first reading has no earlier one to differ from, and is all zeros.
+    for event in survey.events(E::CpuLoad).iter().filter(|event| {
+        event.get("machineTotal").float() != Some(0.0) || event.get("jvmUser").float() != Some(0.0)
+    }) {
         let (user, system) = (event.get("jvmUser").float(), event.get("jvmSystem").float());
         add(Counter::JVM_CPU, event, user.zip(system).map(|(user, system)| (user + system).min(1.0)));
         add(Counter::MACHINE_CPU, event, event.get("machineTotal").float().map(|share| share.min(1.0)));

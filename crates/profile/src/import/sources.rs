@@ -5,7 +5,8 @@ use super::facts::Recorder;
 use super::lineage::Context;
 use super::settings::{self, Settings};
 use super::survey::Survey;
-use crate::samples::{Kind, Source, SourceType, Track};
+use crate::sample::{Kind, Track};
+use crate::source::{Source, SourceType};
 use crate::time::{Nanos, Timestamp};
 
 const IO_EVENTS: [E; 5] = [E::SocketRead, E::SocketWrite, E::FileRead, E::FileWrite, E::FileForce];

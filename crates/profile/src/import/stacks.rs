@@ -7,10 +7,13 @@ use hashbrown::HashMap;
 use jetlag_jfr::{Chunk, FormatError, Key, StackTrace, StackTraces, TypeIndex};
 
 use super::methods::FrameReader;
-use crate::ids::{FrameId, Id, StackId, ThreadId};
+use crate::ids::{FrameId, Id, StackId};
 use crate::profile::Profile;
 use crate::query::Detail;
 use crate::symbols::Marker;
+
+/// About five frames.
+const SKETCH_BLOCK: usize = 48;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) enum Wanted {
@@ -28,15 +31,15 @@ impl From<Option<(TypeIndex, Key)>> for Wanted {
 #[derive(Default)]
 pub(super) struct WantedStacks {
     tickets: HashMap<Wanted, StackId>,
-    wanted: Vec<(Wanted, ThreadId)>,
+    wanted: Vec<Wanted>,
 }
 
 impl WantedStacks {
     /// A ticket, which is an index into what [`WantedStacks::resolve`] returns.
     #[inline]
-    pub fn want(&mut self, stack: Wanted, thread: ThreadId) -> StackId {
+    pub fn want(&mut self, stack: Wanted) -> StackId {
         *self.tickets.entry(stack).or_insert_with(|| {
-            self.wanted.push((stack, thread));
+            self.wanted.push(stack);
             StackId::from_index(self.wanted.len() - 1)
         })
     }
@@ -53,7 +56,7 @@ impl WantedStacks {
                 let frame = profile.symbols.plain_frame(marker.method());
                 profile.stacks.push(StackId::ROOT, frame)
             });
-        let fallback = |(stack, _): &(Wanted, ThreadId)| {
+        let fallback = |stack: &Wanted| {
             if *stack == Wanted::FailedWalk { failed_walk } else { no_stack }
         };
         let mut resolved: Vec<StackId> = self.wanted.iter().map(fallback).collect();
@@ -62,28 +65,25 @@ impl WantedStacks {
         let index = self
             .wanted
             .iter()
-            .find_map(|(stack, _)| if let Wanted::Trace(index, _) = stack { Some(*index) } else { None });
+            .find_map(|stack| if let Wanted::Trace(index, _) = stack { Some(*index) } else { None });
         let Some(traces) = index.and_then(|index| StackTraces::new(chunk, index)) else {
             return Ok(resolved);
         };
         let mut found: Vec<(StackTrace, usize)> = Vec::with_capacity(self.wanted.len());
-        for (ticket, (stack, _)) in self.wanted.iter().enumerate() {
+        for (ticket, stack) in self.wanted.iter().enumerate() {
             if let Wanted::Trace(_, key) = stack {
                 found.extend(traces.get(*key)?.filter(|trace| trace.depth > 0).map(|trace| (trace, ticket)));
             }
         }
-        if std::env::var_os("BY_THREAD").is_some() {
-            found.sort_unstable_by_key(|(_, ticket)| (self.wanted[*ticket].1, *ticket));
-        } else {
-            sort_by_callers(&mut found);
-        }
+        found.sort_by_cached_key(|(trace, _)| callers_sketch(trace.bytes));
 
         let mut reader = FrameReader::new(&traces, detail);
         let mut previous = StackTrace { is_truncated: false, depth: 0, bytes: &[] };
         // The previous stack from its root: each frame's node, and the bytes that it and its callers take.
         let mut path: Vec<(StackId, usize)> = Vec::new();
         let mut fresh: Vec<(FrameId, usize)> = Vec::new();
-        for (trace, ticket) in found {
+        for (position, (trace, ticket)) in found.iter().copied().enumerate() {
+            prefetch(found.get(position + 1).map_or(&[], |(next, _)| next.bytes));
             let shared_bytes = if trace.is_truncated == previous.is_truncated {
                 common_suffix(trace.bytes, previous.bytes)
             } else {
@@ -115,37 +115,28 @@ impl WantedStacks {
     }
 }
 
-/// The eight bytes that end `skipped` bytes before the end, with the last as the most significant.
-#[inline]
-fn word_from_end(bytes: &[u8], skipped: usize) -> u64 {
-    bytes[..bytes.len().saturating_sub(skipped)].last_chunk().map_or(0, |word| u64::from_le_bytes(*word))
-}
-
-/// Sorts by the bytes from the end, a word at a time, so that what a group shares is read only once.
-fn sort_by_callers(traces: &mut Vec<(StackTrace, usize)>) {
-    let mut keyed: Vec<(u64, u32)> = (0..traces.len() as u32).map(|position| (0, position)).collect();
-    let mut groups = vec![(0..keyed.len(), 0)];
-    while let Some((range, skipped)) = groups.pop() {
-        let mut start = range.start;
-        let group = &mut keyed[range];
-        for (word, position) in group.iter_mut() {
-            *word = word_from_end(traces[*position as usize].0.bytes, skipped);
-        }
-        group.sort_unstable_by_key(|(word, _)| *word);
-        for equal in group.chunk_by(|one, next| one.0 == next.0) {
-            if equal.len() > 2 && equal[0].0 != 0 {
-                groups.push((start..start + equal.len(), skipped + 8));
-            }
-            start += equal.len();
-        }
+/// A byte for each block of a stack, from the root end. Sorting by it puts stacks with the same callers
+/// side by side, and reads each stack once, where comparing stacks would miss the cache again and again.
+fn callers_sketch(bytes: &[u8]) -> [u128; 2] {
+    let mut sketch = [[0u8; 16]; 2];
+    for (slot, block) in
+        sketch.as_flattened_mut().iter_mut().zip(bytes.as_rchunks::<SKETCH_BLOCK>().1.iter().rev())
+    {
+        let sum =
+            block.as_chunks::<8>().0.iter().map(|word| u64::from_le_bytes(*word)).fold(0, u64::wrapping_add);
+        *slot = (sum.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 56) as u8;
     }
-    *traces = keyed.iter().map(|(_, position)| traces[*position as usize]).collect();
+    sketch.map(u128::from_be_bytes)
 }
 
-#[inline]
+/// Reads a byte of each cache line. Nothing waits for these reads, so their misses overlap.
+fn prefetch(bytes: &[u8]) {
+    std::hint::black_box(bytes.iter().step_by(64).fold(0, |bits, byte| bits | byte));
+}
+
 fn common_suffix(one: &[u8], other: &[u8]) -> usize {
-    let words = one.as_rchunks::<8>().1.iter().rev().zip(other.as_rchunks::<8>().1.iter().rev());
-    let whole = words.take_while(|(one, other)| one == other).count() * 8;
+    let words = one.as_rchunks::<16>().1.iter().rev().zip(other.as_rchunks::<16>().1.iter().rev());
+    let whole = words.take_while(|(one, other)| one == other).count() * 16;
     let rest = one.iter().rev().skip(whole).zip(other.iter().rev().skip(whole));
     whole + rest.take_while(|(one, other)| one == other).count()
 }

@@ -1,8 +1,9 @@
 //! One quick pass over a chunk, which counts its events and sorts out those that we understand.
 
-use jetlag_jfr::{Chunk, Record, Value};
+use jetlag_jfr::{Chunk, Record};
 
 use super::event_types::EventType;
+use crate::query::Query;
 use crate::time::{Nanos, TimeRange, Timestamp};
 
 pub(super) struct Survey<'a> {
@@ -17,34 +18,35 @@ pub(super) struct Survey<'a> {
 }
 
 impl<'a> Survey<'a> {
-    pub fn of(chunk: &'a Chunk<'a>, known_bytes: usize) -> Self {
-        let types: Vec<Option<EventType>> =
-            chunk.metadata().types().map(|(_, described)| EventType::named(&described.name)).collect();
-        let start = Timestamp(chunk.header().clock.start_nanos);
-        let duration = Nanos(chunk.header().duration_nanos as u64);
-        // An event later than this has a damaged time, and would stretch every chart.
-        let horizon = start.plus(if duration == Nanos(0) {
-            Nanos::SECOND.times(31 * 86_400)
-        } else {
-            duration.times(2)
+    /// Of a type that only tracks outside `query` are made from, it keeps the first event alone.
+    pub fn of(chunk: &'a Chunk<'a>, known_bytes: usize, query: &Query) -> Self {
+        let types = chunk.metadata().types().map(|(_, described)| {
+            EventType::named(&described.name).map(|event_type| (event_type, event_type.is_needed(query)))
         });
-        let mut end = start.plus(duration);
+        let types: Vec<Option<(EventType, bool)>> = types.collect();
         let mut counts = vec![0; types.len()];
+        let mut last_events: Vec<Option<Record>> = vec![None; types.len()];
         let mut sorted: [Vec<Record>; EventType::COUNT] = std::array::from_fn(|_| Vec::new());
-
         let mut events = chunk.events_from(known_bytes);
         for event in &mut events {
-            counts[event.type_index().position()] += 1;
-            if let Some(event_type) = types[event.type_index().position()] {
+            let position = event.type_index().position();
+            counts[position] += 1;
+            last_events[position] = Some(event);
+            if let Some((event_type, is_needed)) = types[position]
+                && (is_needed || counts[position] == 1)
+            {
                 sorted[event_type as usize].push(event);
-                let time = event.get("startTime").interval(Value::ABSENT).map(|(time, _)| Timestamp(time));
-                end = time.filter(|time| *time < horizon).map_or(end, |time| end.max(time.plus(Nanos(1))));
             }
         }
 
-        let observed = TimeRange { start, end };
-        let stated =
-            if duration == Nanos(0) { observed } else { TimeRange { start, end: start.plus(duration) } };
+        let start = Timestamp(chunk.header().clock.start_nanos);
+        let stated = TimeRange { start, end: start.plus(Nanos(chunk.header().duration_nanos as u64)) };
+        let mut observed = reaching(stated, last_events.into_iter().flatten());
+        // Each type's last event shows whether the header is far enough off to be worth reading them all.
+        if observed.duration().0 > stated.duration().0 + stated.duration().0 / 20 {
+            observed = reaching(stated, chunk.events());
+        }
+        let stated = if stated.duration() == Nanos(0) { observed } else { stated };
         let mut survey = Self { counts, events: sorted, stated, observed, warnings: Vec::new() };
         if events.unread_bytes() > 0 {
             let bytes = events.unread_bytes();
@@ -72,4 +74,17 @@ impl<'a> Survey<'a> {
     pub fn events(&self, event_type: EventType) -> &[Record<'a>] {
         &self.events[event_type as usize]
     }
+}
+
+/// `stated`, lengthened to hold the start of each event.
+fn reaching<'a>(stated: TimeRange, events: impl Iterator<Item = Record<'a>>) -> TimeRange {
+    // An event later than this has a damaged time, and would stretch every chart.
+    let horizon = stated.end.plus(if stated.duration() == Nanos(0) {
+        Nanos::SECOND.times(31 * 86_400)
+    } else {
+        stated.duration()
+    });
+    let starts = events.filter_map(|event| event.interval()).map(|(start, _)| Timestamp(start));
+    let ends = starts.filter(|start| *start < horizon).map(|start| start.plus(Nanos(1)));
+    TimeRange { end: ends.fold(stated.end, Timestamp::max), ..stated }
 }
