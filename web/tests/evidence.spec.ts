@@ -1,7 +1,7 @@
 /** Empty views, refusals and awkward recordings. */
 
 import { expect, test } from "./support/fixtures";
-import { findBlock, graph, openTab, paintedShare, region, rows, settled, visit } from "./support/page";
+import { api, findBlock, graph, openTab, paintedShare, region, rows, settled, visit } from "./support/page";
 
 test("Wall Clock says why the JDK alone has none, and what to do", async ({ page }) => {
   await visit(page, "page=wall");
@@ -99,5 +99,16 @@ test.describe("an awkward recording", () => {
     await expect(page.getByRole("status")).toContainText(
       /None found. Checked \d+ thread dumps?, at \d\d:\d\d:\d\d/,
     );
+  });
+});
+
+test.describe("events without stacks", () => {
+  test.use({ recording: "jmc-io_test.jfr" });
+
+  test("say so, and are still listed by address or file", async ({ page }) => {
+    await visit(page, "page=io");
+    await expect(region(page, "Evidence")).toContainText(/missing_stack_frames.+Next check.+/);
+    const [heaviest] = (await api(page, "subjects", "kind=io")).rows;
+    await expect(rows(page, "Address or file").first()).toContainText(heaviest?.name ?? "a name");
   });
 });

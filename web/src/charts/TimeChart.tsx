@@ -1,4 +1,4 @@
-import { type PointerEvent, type ReactNode, useRef, useState } from "react";
+import { type PointerEvent, type ReactNode, useCallback, useRef, useState } from "react";
 import { Swatch } from "../components/Name";
 import { type Pointer, Tooltip } from "../components/Tooltip";
 import { type Pixels, useCanvas, useSize } from "../components/useCanvas";
@@ -34,7 +34,12 @@ export function TimeChart({ name, ...chart }: Chart & { name: string }): ReactNo
   const frame = useRef<HTMLDivElement>(null);
   const size = useSize(frame);
   const palette = usePalette();
-  const canvas = useCanvas(size, (context) => paintChart(context, chart, size, palette));
+  const { span, series, unit } = chart;
+  const paint = useCallback(
+    (context: CanvasRenderingContext2D) => paintChart(context, { span, series, unit }, size, palette),
+    [span, series, unit, size, palette],
+  );
+  const canvas = useCanvas(size, paint);
   const { selected, selecting } = useTimeRange();
   const [pointer, setPointer] = useState<(Pointer & { time: Instant }) | null>(null);
   const [anchor, setAnchor] = useState<Instant | null>(null);
@@ -46,7 +51,7 @@ export function TimeChart({ name, ...chart }: Chart & { name: string }): ReactNo
     anchor !== null && pointer && !near(anchor, pointer.time)
       ? { from: Math.min(anchor, pointer.time), to: Math.max(anchor, pointer.time) }
       : null;
-  const coversAll = selected && near(selected.from, chart.span.from) && near(selected.to, chart.span.to);
+  const coversAll = selected && near(selected.from, span.from) && near(selected.to, span.to);
   const marked = dragged ?? (coversAll ? null : selected);
 
   function track({ clientX, clientY, currentTarget }: PointerEvent): Instant {

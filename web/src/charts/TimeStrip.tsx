@@ -1,4 +1,4 @@
-import type { ReactNode } from "react";
+import { type ReactNode, useMemo } from "react";
 import { chartSelectionOf } from "../api/selection";
 import type { Activity, Kind } from "../api/types";
 import { useView } from "../api/useView";
@@ -22,16 +22,15 @@ export function TimeStrip({ kind }: { kind: Kind }): ReactNode {
   const recorded = useSummary().kinds.flatMap((entry) => (entry.source === null ? [] : entry.kind));
   const shown = recorded.includes(kind) ? kind : (recorded[0] ?? kind);
   const { data, loading } = useView("activity", chartSelectionOf(useViewState(), shown));
-  if (!data) return <div className="time-strip" />;
+  const chart = useMemo(
+    () => data && { span: spanOf(data), unit: data.unit, series: [activitySeries(data)] },
+    [data],
+  );
+  if (!data || !chart) return <div className="time-strip" />;
   return (
     <div className="time-strip" aria-busy={loading}>
       <span className="time-strip-label muted">{KIND_LABELS[data.kind]}</span>
-      <TimeChart
-        name="Activity over time"
-        span={spanOf(data)}
-        unit={data.unit}
-        series={[activitySeries(data)]}
-      />
+      <TimeChart name="Activity over time" {...chart} />
     </div>
   );
 }

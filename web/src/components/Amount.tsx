@@ -22,7 +22,7 @@ export function Amount({ weight, of }: { weight: Weight; of: Whole }): ReactNode
 export function amountColumn<Row>(label: string, of: Whole, weightOf: (row: Row) => Weight): Column<Row> {
   return {
     label: of.unit === "samples" ? `${label} samples` : label,
-    width: 126,
+    width: 130,
     cell: (row) => <Amount weight={weightOf(row)} of={of} />,
   };
 }

@@ -31,8 +31,10 @@ export function useCanvas(
   useLayoutEffect(() => {
     const context = canvas.current?.getContext("2d");
     if (!context || width === 0) return;
-    context.canvas.width = Math.round(width * devicePixelRatio);
-    context.canvas.height = Math.round(height * devicePixelRatio);
+    const [columns, rows] = [Math.round(width * devicePixelRatio), Math.round(height * devicePixelRatio)];
+    // Setting a size allocates the bitmap again, even when it is the same.
+    if (context.canvas.width === columns && context.canvas.height === rows) context.reset();
+    else Object.assign(context.canvas, { width: columns, height: rows });
     context.scale(devicePixelRatio, devicePixelRatio);
     paint(context);
   }, [width, height, paint]);

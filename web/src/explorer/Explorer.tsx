@@ -26,12 +26,14 @@ interface ExplorerProps {
   kind: Kind;
   /** Stands between the heading and the panels. */
   summary?: ReactNode;
+  /** What can still be shown of events that have no stacks. */
+  withoutStacks?: ReactNode;
   /** The tables beside the graph. */
   children: ReactNode;
 }
 
 /** The layout that every kind of profile shares: tables, a flame graph, or both. */
-export function Explorer({ kind, summary, children }: ExplorerProps): ReactNode {
+export function Explorer({ kind, summary, withoutStacks, children }: ExplorerProps): ReactNode {
   const state = useViewState();
   const graphs = useGraphs(kind);
   const { view } = graphs.main;
@@ -74,6 +76,7 @@ export function Explorer({ kind, summary, children }: ExplorerProps): ReactNode 
       </div>
       {failed && <Failure view={view} />}
       {!failed && evidence && <EvidenceNotice evidence={evidence} />}
+      {!failed && evidence?.status === "missing_stack_frames" && withoutStacks}
       {!failed && !evidence && (
         <>
           {summary}

@@ -23,10 +23,12 @@ export function SearchBox({ graphs }: { graphs: Graphs }): ReactNode {
   const { search, layout } = useViewState();
   const input = useRef<HTMLInputElement>(null);
   const matches = graphs.shown.flatMap((graph) =>
-    (graph.layout ? blocksWhere(graph.layout, (method) => method.matches_search) : []).map((block) => ({
-      graph,
-      block,
-    })),
+    (graph.layout && search !== "" ? blocksWhere(graph.layout, (method) => method.matches_search) : []).map(
+      (block) => ({
+        graph,
+        block,
+      }),
+    ),
   );
   const position = matches.findIndex(({ graph, block }) => graph.cursor === block);
   const flame = graphs.main.view.data;

@@ -53,7 +53,7 @@ export function ApplicationPicker(): ReactNode {
     <>
       <Swatch colour="application" />
       <span className="muted">Application</span>
-      <span className="clip application-prefix">{prefixes[0] ?? "none"}</span>
+      <span className="clip application-prefix">{prefixes[0]?.replace(/\.$/, "") ?? "none"}</span>
       {prefixes.length > 1 && <span className="muted">+{prefixes.length - 1}</span>}
     </>
   );

@@ -76,15 +76,21 @@ export function paintFlame(context: CanvasRenderingContext2D, scene: Scene): voi
   context.font = `11.5px ${palette.fontFamily}`;
   context.textBaseline = "middle";
   const edges = [rowAt(scrollTop, geometry), rowAt(scrollTop + geometry.height, geometry)];
+  // Most blocks are slivers of their neighbour's colour, and setting a colour costs more than filling one.
+  let colour = "";
+  const setColour = (next: string): void => {
+    if (next !== colour) context.fillStyle = next;
+    colour = next;
+  };
   for (const row of layout.rows.slice(Math.max(0, Math.min(...edges)), Math.max(...edges) + 1)) {
+    context.globalAlpha = (row[0]?.row ?? 0) < layout.focused.row ? 0.5 : 1;
     for (const block of row) {
       const { left, top, width, height } = boxOf(block, layout, geometry);
       const [fill, label] = coloursOf(block.method, scene);
-      context.globalAlpha = block.row < layout.focused.row ? 0.5 : 1;
-      context.fillStyle = fill;
+      setColour(fill);
       context.fillRect(left, top - scrollTop, width, height);
       if (width < NARROWEST_LABEL) continue;
-      context.fillStyle = label;
+      setColour(label);
       const text = fittingLabel(context, block.method, width - 2 * LABEL_PADDING);
       context.fillText(text, left + LABEL_PADDING, top - scrollTop + height / 2 + 0.5);
     }

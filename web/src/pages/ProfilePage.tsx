@@ -7,15 +7,16 @@ import { TopPanel } from "../explorer/TopPanel";
 
 /** CPU, Wall Clock, I/O wait and Locks. */
 export function ProfilePage({ kind }: { kind: Kind }): ReactNode {
+  const subjects = SUBJECT_LABELS[kind] && (
+    <div className="panel subjects">
+      <SubjectTable kind={kind} />
+    </div>
+  );
   return (
     <>
       <TimeStrip kind={kind} />
-      <Explorer kind={kind}>
-        {SUBJECT_LABELS[kind] && (
-          <section className="panel subjects" aria-label={SUBJECT_LABELS[kind]}>
-            <SubjectTable kind={kind} />
-          </section>
-        )}
+      <Explorer kind={kind} withoutStacks={subjects}>
+        {subjects}
         <TopPanel kind={kind} />
       </Explorer>
     </>

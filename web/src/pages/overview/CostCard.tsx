@@ -30,6 +30,11 @@ function Heaviest({ top, applicationOnly }: { top: Top; applicationOnly: boolean
   const outsideLeads = outside > (rows[0]?.app_self ?? 0);
   return (
     <>
+      {outsideLeads && (
+        <CardRow to={{ page: top.kind, code: "all" }} weight={outside} of={top}>
+          <span className="clip muted">Outside the application</span>
+        </CardRow>
+      )}
       {rows.slice(0, CARD_ROWS - Number(outsideLeads)).map((row) => (
         <CardRow
           key={row.name}
@@ -40,11 +45,6 @@ function Heaviest({ top, applicationOnly }: { top: Top; applicationOnly: boolean
           <Name of={row} />
         </CardRow>
       ))}
-      {outsideLeads && (
-        <CardRow to={{ page: top.kind, code: "all" }} weight={outside} of={top}>
-          <span className="clip muted">Outside the application</span>
-        </CardRow>
-      )}
     </>
   );
 }
@@ -52,7 +52,7 @@ function Heaviest({ top, applicationOnly }: { top: Top; applicationOnly: boolean
 /** One kind's cost, and the application methods that are most responsible for it. */
 export function CostCard({ kind }: { kind: Kind }): ReactNode {
   const view = useTop({ ...selectionOf(useViewState(), kind), sort: "self", limit: CARD_ROWS }, true);
-  const top = view.data?.evidence ? null : view.data;
+  const top = view.data?.total ? view.data : null;
   return (
     <Card
       name={KIND_LABELS[kind]}

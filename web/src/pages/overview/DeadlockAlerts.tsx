@@ -16,7 +16,7 @@ export function DeadlockAlerts(): ReactNode {
   return (
     <Banner tone="danger">
       <p className="grow clip">
-        <strong>{cycles.length === 1 ? "Deadlock" : `${cycles.length} deadlocks`}</strong>{" "}
+        <strong>{cycles.length === 1 ? "Deadlock:" : `${cycles.length} deadlocks:`}</strong>{" "}
         {plural(threads.length, "thread")} wait for each other
         {methods.size > 0 && ` in ${[...methods].join(", ")}`}
         {behind > 0 && `, with ${behind} more blocked behind them`}.

@@ -2,7 +2,8 @@ import type { ReactNode } from "react";
 import { selectionOf } from "../../api/selection";
 import type { Threads } from "../../api/types";
 import { useView } from "../../api/useView";
-import { EvidenceNotice, Loaded } from "../../components/Feedback";
+import { Banner, EvidenceNotice, Loaded } from "../../components/Feedback";
+import { Link } from "../../components/Link";
 import { FIRST_ROWS, MoreRows } from "../../components/MoreRows";
 import { Notes } from "../../components/Prose";
 import { Table } from "../../components/Table";
@@ -15,6 +16,7 @@ import { type RankingRow, rankingRows, selectingRow } from "./rankingRows";
 function Pools({ threads }: { threads: Threads }): ReactNode {
   const { rank, toggled } = useViewState();
   if (threads.evidence) return <EvidenceNotice evidence={threads.evidence} />;
+  const stuck = threads.pools.reduce((sum, pool) => sum + pool.stuck_count, 0);
   const listed = threads.pools.reduce((sum, pool) => sum + pool.threads.length, 0);
 
   function choose(row: RankingRow): void {
@@ -24,6 +26,17 @@ function Pools({ threads }: { threads: Threads }): ReactNode {
 
   return (
     <>
+      {stuck > 0 && (
+        <Banner tone="warning">
+          <p className="grow">
+            <strong>{plural(stuck, "thread is", "threads are")} stuck</strong> at the same place across thread
+            dumps.
+          </p>
+          <Link className="link" to={{ tab: "dumps" }}>
+            Show where
+          </Link>
+        </Banner>
+      )}
       <Notes notes={threads.notes} />
       <div className="panel ranking">
         <Table
