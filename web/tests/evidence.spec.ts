@@ -87,7 +87,7 @@ test.describe("an awkward recording", () => {
   test("counts the frames too narrow to draw, and unfolds them", async ({ page }) => {
     await visit(page, "page=cpu&thread_name=bushy&graph=method&method=awkward.Awkward.wander&resolution=1");
     await graph(page, "Callees").press("ArrowDown");
-    await expect(region(page, "Block")).toContainText(/\[narrow frames\] \d+ frames too narrow to draw/);
+    await expect(region(page, "Block")).toContainText(/\[narrow frames\]\s+2 frames too narrow to draw/);
     await page.getByRole("button", { name: "Unfold" }).click();
     await settled(page);
     await graph(page, "Callees").press("ArrowDown");
@@ -110,5 +110,6 @@ test.describe("events without stacks", () => {
     await expect(region(page, "Evidence")).toContainText(/missing_stack_frames.+Next check.+/);
     const [heaviest] = (await api(page, "subjects", "kind=io")).rows;
     await expect(rows(page, "Address or file").first()).toContainText(heaviest?.name ?? "a name");
+    await expect(rows(page, "Address or file").filter({ hasText: "medfile /tmp" })).toHaveCount(1);
   });
 });

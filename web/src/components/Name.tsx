@@ -10,7 +10,7 @@ export function Swatch({ colour }: { colour: Colour }): ReactNode {
 
 /** A narrow cell cuts the package first, then the class, and the method last. */
 export function ShortName({ name, title }: { name: SplitName; title: string }): ReactNode {
-  const dot = name.package === "" ? -1 : name.short.indexOf(".");
+  const dot = name.package === "" ? -1 : name.short.lastIndexOf(".");
   return (
     <span className="short-name" title={title}>
       <span className="clip">{dot < 0 ? name.short : name.short.slice(0, dot)}</span>

@@ -7,7 +7,7 @@ import { Loaded } from "../components/Feedback";
 import { FIRST_ROWS, MoreRows } from "../components/MoreRows";
 import { ShortName } from "../components/Name";
 import { type Column, Table } from "../components/Table";
-import { splitJavaName } from "../format/names";
+import { splitJavaName, splitPath } from "../format/names";
 import { formatCount, formatDuration, formatWeight } from "../format/quantities";
 import { matcherFor } from "../format/search";
 import { navigate, useViewState } from "../state/navigation";
@@ -35,7 +35,10 @@ function columnsOf(subjects: Subjects): Column<SubjectRow>[] {
     cell: (row) => (
       <>
         <p className="name">
-          <ShortName name={splitJavaName(row.name, kind === "io" ? "package" : "class")} title={row.name} />
+          <ShortName
+            name={kind === "io" ? splitPath(row.name) : splitJavaName(row.name, "class")}
+            title={row.name}
+          />
         </p>
         <Holders row={row} subjects={subjects} />
       </>

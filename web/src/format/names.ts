@@ -42,6 +42,13 @@ export function abbreviations(method: MethodName): string[] {
   return [method.name, short, bare ?? short];
 }
 
+/** A file's name stands before its folder, as a class's does before its package. */
+export function splitPath(path: string): SplitName {
+  const [, folder = "", file = path] = /^(.+)[/\\]([^/\\]+)$/.exec(path) ?? [];
+  // An address such as `host/10.0.0.1:80` is no file.
+  return /:\d+$/.test(file) ? { short: path, package: "" } : { short: file, package: folder };
+}
+
 export function fileName(path: string): string {
   return path.split(/[/\\]/).findLast((part) => part !== "") ?? path;
 }

@@ -20,7 +20,7 @@ export default function record(): () => void {
   run("javac", "-d", folder, join(import.meta.dirname, "Awkward.java"));
   run(
     "java",
-    `-XX:StartFlightRecording=settings=profile,filename=${join(folder, "awkward.jfr")}`,
+    `-XX:StartFlightRecording=settings=${join(import.meta.dirname, "awkward.jfc")},filename=${join(folder, "awkward.jfr")}`,
     "-XX:FlightRecorderOptions=stackdepth=2048",
     ...["-cp", folder, "awkward.Awkward"],
   );
