@@ -29,6 +29,15 @@ export function Name({ of, level }: { of: MethodName; level?: NameLevel }): Reac
   );
 }
 
+/** Threads' names differ at their end, so a narrow cell cuts the start. */
+export function ThreadLabel({ name, title = name }: { name: string; title?: string }): ReactNode {
+  return (
+    <span className="clip" dir="rtl" title={title}>
+      <bdi>{name}</bdi>
+    </span>
+  );
+}
+
 export function Legend({ items }: { items: { colour: Colour; label: string }[] }): ReactNode {
   return (
     <ul className="legend row muted" aria-label="Legend">

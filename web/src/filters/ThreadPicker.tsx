@@ -4,6 +4,7 @@ import type { Pool, Threads } from "../api/types";
 import { useView } from "../api/useView";
 import { Loaded, Placeholder } from "../components/Feedback";
 import { Icon } from "../components/Icon";
+import { ThreadLabel } from "../components/Name";
 import { Popover } from "../components/Popover";
 import { formatCount, formatWeight, plural } from "../format/quantities";
 import { matcherFor } from "../format/search";
@@ -27,7 +28,7 @@ function Choice({ field, name, figure, within }: ChoiceProps): ReactNode {
   const state = useViewState();
   const throughPool = within !== undefined && state.pool.includes(within.name);
   return (
-    <label className={`thread-choice row ${within ? "pooled" : field}`} title={name}>
+    <label className={`thread-choice row ${within ? "pooled" : field}`}>
       <input
         type="checkbox"
         aria-label={name}
@@ -35,7 +36,9 @@ function Choice({ field, name, figure, within }: ChoiceProps): ReactNode {
         disabled={throughPool}
         onChange={() => navigate({ [field]: toggle(state[field], name) })}
       />
-      <span className="grow clip">{name}</span>
+      <span className="grow name">
+        <ThreadLabel name={name} />
+      </span>
       <span className="muted number">{figure}</span>
     </label>
   );

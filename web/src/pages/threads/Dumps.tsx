@@ -3,7 +3,7 @@ import { selectionOf } from "../../api/selection";
 import type { DumpedThread, ThreadDumps } from "../../api/types";
 import { useView } from "../../api/useView";
 import { EvidenceNotice, Loaded, Placeholder } from "../../components/Feedback";
-import { Name } from "../../components/Name";
+import { Name, ThreadLabel } from "../../components/Name";
 import { Panel } from "../../components/Panel";
 import { Stack } from "../../components/Stack";
 import { Table } from "../../components/Table";
@@ -26,10 +26,8 @@ function withKeys(threads: DumpedThread[]): KeyedThread[] {
 
 function ThreadName({ thread }: { thread: DumpedThread }): ReactNode {
   return (
-    <span className="name">
-      <span className={thread.idle ? "clip muted" : "clip"} title={thread.name}>
-        {thread.name}
-      </span>
+    <span className={thread.idle ? "name muted" : "name"}>
+      <ThreadLabel name={thread.name} />
       {thread.deadlocked && <span className="badge danger">deadlocked</span>}
       {thread.stuck && !thread.deadlocked && <span className="badge warning">stuck</span>}
       {thread.idle && <span className="badge">idle</span>}

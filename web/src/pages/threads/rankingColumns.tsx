@@ -2,7 +2,7 @@ import type { ReactNode } from "react";
 import type { Kind, StateTimes, ThreadFigures, Threads, Unit } from "../../api/types";
 import { Icon } from "../../components/Icon";
 import { Link } from "../../components/Link";
-import { Name } from "../../components/Name";
+import { Name, ThreadLabel } from "../../components/Name";
 import type { Column } from "../../components/Table";
 import { showingMethod } from "../../explorer/choice";
 import { formatCount, formatFigure, type Weight } from "../../format/quantities";
@@ -41,10 +41,9 @@ const STATES: [state: keyof StateTimes, label: string, kind: Kind][] = [
 function ThreadName({ row: { pool, thread, open } }: { row: RankingRow }): ReactNode {
   if (!thread) {
     return (
-      <span className="name" title={pool.name}>
+      <span className="name pool">
         <Icon name={open ? "down" : "right"} />
-        <strong className="clip">{pool.name}</strong>{" "}
-        <span className="badge">{formatCount(pool.thread_count)}</span>
+        <ThreadLabel name={pool.name} /> <span className="badge">{formatCount(pool.thread_count)}</span>
         {pool.stuck_count > 0 && <span className="badge danger">{pool.stuck_count} stuck</span>}
       </span>
     );
@@ -52,9 +51,7 @@ function ThreadName({ row: { pool, thread, open } }: { row: RankingRow }): React
   const ids = [thread.java_id && `Java id ${thread.java_id}`, thread.os_id && `OS id ${thread.os_id}`];
   return (
     <span className={`name ${pool.thread_count > 1 ? "pooled" : "alone"}`}>
-      <span className="clip" title={[thread.name, ...ids].filter(Boolean).join("\n")}>
-        {thread.name}
-      </span>
+      <ThreadLabel name={thread.name} title={[thread.name, ...ids].filter(Boolean).join("\n")} />
       {thread.is_virtual && <span className="badge">virtual</span>}
       {thread.stuck_at && (
         <Link
