@@ -1,10 +1,18 @@
 //! Runs the built binary, as a user would, mostly on recordings of real JVMs made on the spot.
 
 mod allocation;
+mod bad_input;
+mod compression;
 mod cpu;
 mod demo;
 mod dumps;
+mod flame;
 mod inputs;
 mod locks;
+mod public;
 mod secrets;
+mod server;
+mod sources;
 mod support;
+mod terminal;
+mod views;

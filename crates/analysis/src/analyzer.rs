@@ -18,13 +18,15 @@ pub enum RequestError {
     BackwardsRange { from: Timestamp, to: Timestamp },
 }
 
+type TreeSlot = Arc<OnceLock<Arc<CallTree>>>;
+
 /// The indexes change no result, only how soon it comes.
 pub struct Analyzer {
     profile: Profile,
     method_names: Vec<String>,
     /// The first method with each one's name. One native symbol may be in several libraries.
     namesakes: Vec<MethodId>,
-    trees: Mutex<HashMap<(Kind, FrameRule), Arc<OnceLock<Arc<CallTree>>>>>,
+    trees: Mutex<HashMap<(Kind, FrameRule), TreeSlot>>,
 }
 
 impl Analyzer {

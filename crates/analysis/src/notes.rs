@@ -92,6 +92,9 @@ fn caveat(source_type: SourceType, kind: Kind) -> Option<&'static str> {
         SourceType::DatadogMethodSample => {
             "Datadog's profiler samples only some threads at each tick, so times are a lower bound."
         }
+        SourceType::TlabEvents => {
+            "Totals from TLAB events can be too low, so trust their shares more than their sums."
+        }
         SourceType::AsyncProfilerLocks => "async-profiler may sample lock waits rather than record each.",
         _ => return None,
     })

@@ -48,7 +48,7 @@ impl<'a> Selected<'a> {
         let (profile, filter) = (analyzer.profile(), ThreadFilter::new(selection)?);
         let threads = profile.threads.iter().map(|(_, thread)| match thread {
             _ if !filter.takes(thread, &profile.symbols) => ThreadChoice::Out,
-            _ if selection.view == ViewMode::User && thread.java_id == 0 && thread.os_id != 0 => {
+            _ if selection.view == ViewMode::User && thread.is_of_the_jvm(&profile.symbols) => {
                 ThreadChoice::OfTheJvm
             }
             _ => ThreadChoice::In,

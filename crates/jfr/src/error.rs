@@ -49,9 +49,11 @@ pub enum InputError {
         limits::COMPRESSION_LAYERS
     )]
     Layers,
-    #[error("the zip archive cannot be read ({0}). Copy it again, or unpack it first")]
+    #[error(
+        "the zip archive is cut off, damaged or of an unusual kind ({0}). Copy it again, or unpack it first"
+    )]
     Archive(#[from] zip::result::ZipError),
-    #[error("it cannot be read: {0}")]
+    #[error("it cannot be read ({0}). If it is damaged, copy it again")]
     Io(#[from] io::Error),
 }
 

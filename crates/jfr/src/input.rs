@@ -1,9 +1,12 @@
 //! From a stream of unknown wrapping to chunks.
 
-use std::io::{self, Read};
+use std::io::{self, Read, Seek};
+
+use zip::ZipArchive;
+use zip::read::read_zipfile_from_stream_with_compressed_size;
 
 use crate::compression::{self, Expansion, Lz4Frames, Wrapping};
-use crate::error::{InputError, Loss};
+use crate::error::{InputError, Loss, LossCause};
 use crate::header::ChunkHeader;
 use crate::limits;
 use crate::splitter::Splitter;
@@ -64,17 +67,35 @@ fn unzip(
 ) -> Result<(), InputError> {
     // An archive's directory is at its end, and a stream cannot seek.
     let mut copy = tempfile::tempfile()?;
-    io::copy(stream, &mut copy)?;
-    let mut archive = zip::ZipArchive::new(io::BufReader::new(copy))?;
+    let length = io::copy(stream, &mut copy)?;
+    let mut copy = io::BufReader::new(copy);
     let mut has_recording = false;
-    for position in 0..archive.len() {
-        let member = archive.by_index(position)?;
-        sink.member(&String::from_utf8_lossy(member.name_raw()));
+    let mut read_member = |name: String, member: &mut dyn Read| {
+        sink.member(&name);
         match unwrap(&mut expansion.count_output(member), sink, expansion, layers + 1) {
             Ok(()) => has_recording = true,
             // Archives come with notes, logs and folders beside the recordings.
             Err(InputError::Empty | InputError::NotRecording { .. }) => {}
+            Err(InputError::Io(error)) => {
+                sink.loss(Loss { offset: 0, length: 0, cause: LossCause::Stream(error) })
+            }
             Err(error) => return Err(error),
+        }
+        Ok(())
+    };
+    match ZipArchive::new(&mut copy) {
+        Ok(mut archive) => (0..archive.len()).try_for_each(|position| {
+            let mut member = archive.by_index(position)?;
+            read_member(String::from_utf8_lossy(member.name_raw()).into(), &mut member)
+        })?,
+        // A cut-off archive has lost its directory, and can still be read from the front.
+        Err(error) => {
+            copy.rewind()?;
+            while let Ok(Some(mut member)) = read_zipfile_from_stream_with_compressed_size(&mut copy, length)
+            {
+                read_member(String::from_utf8_lossy(member.name_raw()).into(), &mut member)?;
+            }
+            return Err(error.into());
         }
     }
     if has_recording { Ok(()) } else { Err(compression::archive_without_recording()) }

@@ -28,6 +28,11 @@ impl Thread {
         }
     }
 
+    /// A GC, compiler or other thread that runs no program's code. Compiler threads have a Java id too.
+    pub fn is_of_the_jvm(&self, symbols: &Symbols) -> bool {
+        (self.java_id == 0 && self.os_id != 0) || symbols.strings[self.name].contains(" CompilerThread")
+    }
+
     pub fn identity(&self) -> ThreadIdentity {
         ThreadIdentity {
             jvm: self.jvm,

@@ -98,11 +98,17 @@ impl Server {
         Self { address, _process: process }
     }
 
-    pub fn get(&self, path: &str) -> Value {
+    /// The whole response to a request with this `Host` header.
+    pub fn request(&self, path: &str, host: &str) -> String {
         let mut connection = TcpStream::connect(&self.address).unwrap();
-        write!(connection, "GET {path} HTTP/1.0\r\nHost: {}\r\n\r\n", self.address).unwrap();
+        write!(connection, "GET {path} HTTP/1.0\r\nHost: {host}\r\n\r\n").unwrap();
         let mut response = String::new();
         connection.read_to_string(&mut response).unwrap();
+        response
+    }
+
+    pub fn get(&self, path: &str) -> Value {
+        let response = self.request(path, &self.address);
         let (head, body) = response.split_once("\r\n\r\n").unwrap();
         assert_eq!(head.split(' ').nth(1), Some("200"), "{path}: {response}");
         serde_json::from_str(body).unwrap()

@@ -1,0 +1,67 @@
+//! The views of other producers' recordings. Each figure is a raw one of the file's, under the rules.
+
+use std::path::PathBuf;
+
+use crate::support::{json, list, number, string};
+
+fn folder() -> Option<PathBuf> {
+    let folder = std::env::var_os("JETLAG_RECORDINGS").map(PathBuf::from);
+    if folder.is_none() {
+        eprintln!("skipped: JETLAG_RECORDINGS is not set");
+    }
+    folder
+}
+
+#[test]
+fn each_producers_samples_have_their_source_and_period() {
+    let Some(folder) = folder() else { return };
+    for (file, kind, source, samples, period_millis) in [
+        ("jmc-allocation_10s_before.jfr", "cpu", "jdk.ExecutionSample", 756, 10),
+        ("guance-ddtrace.jfr.zip", "cpu", "jdk.ExecutionSample", 6_445, 9),
+        ("grafana-kafka_cpu_0.jfr.gz", "cpu", "jdk.ExecutionSample", 478, 10),
+        ("grafana-dump2.jfr.gz", "cpu", "jdk.ExecutionSample", 3_358, 10),
+        ("grafana-dump2.jfr.gz", "wall", "jdk.ExecutionSample", 14_723, 10),
+        ("jfrs-profiler-multichunk.jfr", "wall", "jdk.ExecutionSample", 8_888, 50),
+        ("jafar-tck-test.jfr", "cpu", "datadog.ExecutionSample", 14_202, 10),
+        ("jafar-tck-test.jfr", "wall", "datadog.MethodSample", 12_813, 50),
+    ] {
+        let top = json(&format!("top --kind {kind} --view machine --idle"), folder.join(file));
+        let found = (string(&top["source"]), top["samples"].as_u64(), top["total"].as_u64());
+        assert_eq!(
+            found,
+            (source, Some(samples), Some(samples * period_millis * 1_000_000)),
+            "{kind} of {file}"
+        );
+    }
+}
+
+#[test]
+fn wall_clock_covers_each_threads_whole_time() {
+    let Some(folder) = folder() else { return };
+    let top = json("top --kind wall --thread ^main$", folder.join("grafana-wall.jfr.gz"));
+    assert!((number(&top["total"]) / 8.206e9 - 1.0).abs() < 0.01, "{}", top["total"]);
+    assert_eq!(top["rows"][0]["name"], "App.fib");
+}
+
+#[test]
+fn every_recording_adds_up_in_every_kind_and_mode() {
+    let Some(folder) = folder() else { return };
+    let manifest = std::fs::read_to_string(folder.join("MANIFEST.tsv")).unwrap();
+    let rows = manifest.lines().skip(1).map(|line| line.split('\t').collect::<Vec<&str>>());
+    for file in rows.filter(|row| row[1] != "0.9").map(|row| folder.join(row[0])) {
+        assert_eq!(list(&json("summary", &file)["warnings"]), [""; 0], "{file:?}");
+        let server = crate::support::Server::open(&file);
+        for kind in ["cpu", "wall", "io", "alloc", "lock"] {
+            let (user, machine) = (
+                server.get(&format!("/api/top?kind={kind}")),
+                server.get(&format!("/api/top?kind={kind}&view=machine&idle=true")),
+            );
+            let hidden = number(&user["hidden_idle"]) + number(&user["hidden_jvm_threads"]);
+            assert_eq!(number(&user["total"]) + hidden, number(&machine["total"]), "{kind} of {file:?}");
+            if user["evidence"].is_null() {
+                let own: f64 = list(&user["rows"]).iter().map(|row| number(&row["self"])).sum();
+                assert_eq!(own, number(&user["total"]), "{kind} of {file:?}");
+            }
+        }
+    }
+}

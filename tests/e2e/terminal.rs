@@ -1,0 +1,84 @@
+//! What the commands print, and how they exit.
+
+use tempfile::NamedTempFile;
+
+use crate::support::Extra::{Class, Millis, Text, Thread};
+use crate::support::{Synthetic, failure, jetlag, json, text};
+
+fn file_of(recording: Synthetic) -> NamedTempFile {
+    let file = NamedTempFile::new().unwrap();
+    std::fs::write(&file, recording.bytes()).unwrap();
+    file
+}
+
+#[test]
+fn names_from_a_recording_cannot_drive_the_terminal() {
+    let name = "evil\x1b[2J\u{9b}\r\n\u{202e}";
+    let stack = format!("a.{name}.{name}");
+    let wait = [Millis("duration", 50), Class("monitorClass", name), Thread("previousOwner", name)];
+    let file = file_of(
+        Synthetic::new(0, 1_000)
+            .jvm_named(name, 7, name)
+            .sample(1, name, &stack)
+            .event(name, 1, name, "", &[])
+            .event("jdk.JavaMonitorEnter", 2, name, &stack, &wait)
+            .event("jdk.GarbageCollection", 3, name, "", &[Text("name", name), Text("cause", name)]),
+    );
+    for command in [
+        "summary",
+        "top",
+        "threads",
+        "gc",
+        "locks",
+        "export --format collapsed",
+        "top --json",
+        "summary --json",
+    ] {
+        let output = text(command, file.path());
+        assert!(output.contains("evil"), "{command}: {output}");
+        assert!(!output.contains(['\x1b', '\u{9b}', '\r', '\u{202e}']), "{command}: {output:?}");
+    }
+    assert_eq!(text("export --format collapsed", file.path()).lines().count(), 1);
+    assert_eq!(json("top", file.path())["rows"][0]["name"], stack);
+}
+
+#[test]
+fn the_table_has_each_figure_with_its_share() {
+    let file = file_of(Synthetic::sampled().sample(1, "main", "com.acme.A.run;java.util.List.sort").sample(
+        2,
+        "main",
+        "com.acme.A.run",
+    ));
+    let output = text("top", file.path());
+    let row = output.lines().find(|line| line.ends_with("com.acme.A.run")).unwrap();
+    assert_eq!(
+        row.split_whitespace().collect::<Vec<&str>>().join(" "),
+        "20 ms 100.0% 10 ms 50.0% 20 ms 100.0% com.acme.A.run"
+    );
+    assert!(text("top --kind wall", file.path()).contains("not_recorded"));
+}
+
+#[test]
+fn bad_usage_exits_with_two() {
+    let file = file_of(Synthetic::sampled());
+    for flags in [
+        "top --kind heat",
+        "top --thread (",
+        "top --from soon",
+        "gc --from 5s --to 1s",
+        "export",
+        "open --listen 0.0.0.0:0",
+    ] {
+        let output = jetlag().args(flags.split(' ')).arg(file.path()).output().unwrap();
+        assert_eq!((output.status.code(), output.stdout.len()), (Some(2), 0), "{flags}");
+    }
+}
+
+#[test]
+fn an_export_never_replaces_its_recording() {
+    let file = file_of(Synthetic::sampled().sample(1, "main", "a.A.work"));
+    let message =
+        failure(jetlag().args(["export", "--format", "collapsed", "-o"]).args([file.path(), file.path()]));
+    assert!(message.contains("the recording itself"), "{message}");
+    assert_eq!(json("top", file.path())["samples"], 1);
+}
