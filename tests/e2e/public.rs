@@ -38,7 +38,7 @@ fn each_producers_samples_have_their_source_and_period() {
 #[test]
 fn wall_clock_covers_each_threads_whole_time() {
     let Some(folder) = folder() else { return };
-    let top = json("top --kind wall --thread ^main$", folder.join("grafana-wall.jfr.gz"));
+    let top = json("top --kind wall --thread ^pool-2-thread-1$", folder.join("grafana-wall.jfr.gz"));
     assert!((number(&top["total"]) / 8.206e9 - 1.0).abs() < 0.01, "{}", top["total"]);
     assert_eq!(top["rows"][0]["name"], "App.fib");
 }

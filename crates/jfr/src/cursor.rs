@@ -124,15 +124,6 @@ fn latin1(bytes: &[u8]) -> Cow<'_, str> {
     }
 }
 
-/// The varint of `length` bytes, 1 to 8, at the low end of `word`, without a branch.
-#[inline(always)]
-pub fn unpack_varint(word: u64, length: u32) -> u64 {
-    let groups = word & (0x7f7f_7f7f_7f7f_7f7f >> (64 - 8 * length));
-    let pairs = (groups & 0x007f_007f_007f_007f) | (groups & 0x7f00_7f00_7f00_7f00) >> 1;
-    let fours = (pairs & 0x0000_3fff_0000_3fff) | (pairs & 0x3fff_0000_3fff_0000) >> 2;
-    (fours & 0x0fff_ffff) | (fours >> 32) << 28
-}
-
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;

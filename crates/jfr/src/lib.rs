@@ -25,6 +25,6 @@ pub use header::{ChunkHeader, Clock, Version};
 pub use input::{ChunkSink, read_input};
 pub use metadata::{Field, Metadata, TimeUnit, Type, TypeIndex};
 pub use pools::Key;
-pub use stack_trace::{Frames, RawFrame, StackTrace, StackTraces};
+pub use stack_trace::{Fingerprint, Frames, RawFrame, StackTrace, StackTraces};
 pub use value::{Record, Value};
 pub use writer::{ChunkWriter, Datum, FieldDefinition};

@@ -69,6 +69,8 @@ pub enum TimeUnit {
 pub struct Metadata {
     types: Vec<Type>,
     by_id: HashMap<u64, TypeIndex>,
+    /// The same for the low ids, which nearly all events have.
+    by_low_id: [Option<TypeIndex>; 256],
     pub(crate) layouts: Layouts,
 }
 
@@ -117,7 +119,8 @@ impl Metadata {
             });
         }
         let layouts = Layouts::of(&types)?;
-        Ok(Self { types, by_id, layouts })
+        let by_low_id = std::array::from_fn(|id| by_id.get(&(id as u64)).copied());
+        Ok(Self { types, by_id, by_low_id, layouts })
     }
 
     pub fn types(&self) -> impl ExactSizeIterator<Item = (TypeIndex, &Type)> {
@@ -126,7 +129,7 @@ impl Metadata {
 
     #[inline]
     pub fn find(&self, id: u64) -> Option<TypeIndex> {
-        self.by_id.get(&id).copied()
+        self.by_low_id.get(id as usize).copied().unwrap_or_else(|| self.by_id.get(&id).copied())
     }
 }
 

@@ -2,7 +2,7 @@
 
 use crate::chunk::Chunk;
 use crate::continuation_bits::continuation_bits;
-use crate::cursor::{Cursor, unpack_varint};
+use crate::cursor::Cursor;
 use crate::error::FormatError;
 use crate::layout::Step;
 use crate::limits;
@@ -16,6 +16,7 @@ pub struct StackTraces<'a> {
     chunk: &'a Chunk<'a>,
     index: TypeIndex,
     frames_position: usize,
+    truncated_position: Option<usize>,
     frame_fields: &'a [Field],
     /// A frame is four varints: method, line, bytecode index and type.
     is_usual_layout: bool,
@@ -55,6 +56,7 @@ impl<'a> StackTraces<'a> {
             chunk,
             index,
             frames_position,
+            truncated_position: metadata[index].field_position("truncated"),
             frame_fields: Some(&frame.fields).filter(|fields| fields.len() <= limits::NESTING)?,
             is_usual_layout: metadata.layouts.steps(frame_index) == [Step::Varints(4)]
                 && (frame.fields.len(), pooled("method"), frame.field_position("lineNumber"), pooled("type"))
@@ -75,7 +77,11 @@ impl<'a> StackTraces<'a> {
         if depth > limits::STACK_DEPTH {
             return Err(FormatError::StackTooDeep);
         }
-        Ok(Some(StackTrace { is_truncated: record.get("truncated").is_true(), depth, bytes: cursor.0 }))
+        Ok(Some(StackTrace {
+            is_truncated: self.truncated_position.is_some_and(|position| record.at(position).is_true()),
+            depth,
+            bytes: cursor.0,
+        }))
     }
 
     pub fn frames(&self, trace: &StackTrace<'a>) -> Frames<'a, '_> {
@@ -94,12 +100,16 @@ impl<'a> StackTraces<'a> {
 }
 
 /// From the leaf to the root.
-#[derive(Debug)]
+#[derive(Clone, Copy, Debug)]
 pub struct Frames<'a, 'traces> {
     traces: &'traces StackTraces<'a>,
     cursor: Cursor<'a>,
     left: usize,
 }
+
+/// Within one chunk, frames with equal fingerprints are equal, so only one of them needs decoding.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Fingerprint(u64, u64);
 
 impl Frames<'_, '_> {
     /// How many frames are still to come, and how many bytes they take.
@@ -107,53 +117,54 @@ impl Frames<'_, '_> {
     pub fn remaining(&self) -> (usize, usize) {
         (self.left, self.cursor.0.len())
     }
+
+    /// Steps over a frame. The fingerprint covers all of it, or with `METHOD_ONLY` its method alone.
+    #[inline(always)]
+    pub fn next_fingerprint<const METHOD_ONLY: bool>(&mut self) -> Option<Fingerprint> {
+        // The varints' lengths vary from frame to frame, so branching on them would mostly mispredict.
+        if let Some(bytes) =
+            self.cursor.0.first_chunk::<16>().filter(|_| self.traces.is_usual_layout && self.left > 0)
+        {
+            let continued = u32::from(continuation_bits(bytes));
+            let (pairs, ends) = (continued & continued >> 1, !continued);
+            let fours = pairs & pairs >> 2;
+            let fourth_end = (0..3).fold(ends, |ends, _| ends & (ends - 1)).trailing_zeros();
+            if fourth_end < 16 && fours & fours >> 4 == 0 {
+                (self.left, self.cursor.0) = (self.left - 1, &self.cursor.0[fourth_end as usize + 1..]);
+                let word = u128::from_le_bytes(*bytes);
+                return Some(if METHOD_ONLY {
+                    Fingerprint(word as u64 & u64::MAX >> (56 - 8 * ends.trailing_zeros()), 0)
+                } else {
+                    let word = word & u128::MAX >> (120 - 8 * fourth_end);
+                    Fingerprint(word as u64, (word >> 64) as u64)
+                });
+            }
+        }
+        // Encoded frames end in a byte whose top bit is clear, so these differ from all of those.
+        let mut rest = *self;
+        let frame = rest.next()?;
+        (self.left, self.cursor) = (rest.left, rest.cursor);
+        let position = if METHOD_ONLY { 0 } else { u64::from(frame.line as u32) | frame.frame_type.0 << 32 };
+        Some(Fingerprint(frame.method.0, position | 1 << 63))
+    }
 }
 
 impl Iterator for Frames<'_, '_> {
     type Item = RawFrame;
 
-    #[inline(always)]
+    #[inline(never)]
     fn next(&mut self) -> Option<RawFrame> {
         self.left = self.left.checked_sub(1)?;
-        self.next_usual().or_else(|| self.next_of_any_layout())
-    }
-}
-
-impl Frames<'_, '_> {
-    /// The four varints' lengths vary from frame to frame, so branching on them would mostly mispredict.
-    #[inline(always)]
-    fn next_usual(&mut self) -> Option<RawFrame> {
-        let bytes = self.cursor.0.first_chunk::<24>().filter(|_| self.traces.is_usual_layout)?;
-        let mut ends = !u32::from(continuation_bits(bytes.first_chunk()?));
-        let [method_end, line_end, index_end, type_end] = std::array::from_fn(|_| {
-            let end = ends.trailing_zeros() + 1;
-            ends &= ends - 1;
-            end
-        });
-        let longest =
-            method_end.max(line_end - method_end).max(index_end - line_end).max(type_end - index_end);
-        if type_end > 16 || longest > 8 {
-            return None;
-        }
-        let varint = |start: u32, end: u32| {
-            Some(unpack_varint(u64::from_le_bytes(*bytes[start as usize..].first_chunk()?), end - start))
-        };
-        let frame = RawFrame {
-            method: Key(varint(0, method_end)?),
-            line: varint(method_end, line_end)? as i32,
-            frame_type: Key(varint(index_end, type_end)?),
-        };
-        self.cursor.0 = &self.cursor.0[type_end as usize..];
-        Some(frame)
-    }
-
-    #[inline(never)]
-    fn next_of_any_layout(&mut self) -> Option<RawFrame> {
         let traces = self.traces;
         let mut frame = RawFrame { method: Key(0), frame_type: Key(0), line: 0 };
         for (position, field) in traces.frame_fields.iter().enumerate() {
-            let value = self.cursor.clone().varint().unwrap_or(0);
-            traces.chunk.metadata().layouts.skip_field(field, &mut self.cursor).ok()?;
+            let mut start = self.cursor;
+            let value = if traces.is_usual_layout {
+                self.cursor.varint().ok()?
+            } else {
+                traces.chunk.metadata().layouts.skip_field(field, &mut self.cursor).ok()?;
+                start.varint().unwrap_or(0)
+            };
             if position == traces.method_position {
                 frame.method = Key(value);
             } else if Some(position) == traces.line_position {

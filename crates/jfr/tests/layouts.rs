@@ -87,6 +87,12 @@ proptest! {
         let traces = StackTraces::new(&chunk, chunk.metadata().find(stack_type).unwrap()).unwrap();
         let trace = traces.get(Key(0)).unwrap().unwrap();
         prop_assert!(trace.is_truncated);
+        let mut stepped = traces.frames(&trace);
+        let fingerprints: Vec<_> = std::iter::from_fn(|| stepped.next_fingerprint::<false>()).collect();
+        prop_assert_eq!(fingerprints.len(), frames.len());
+        for (pair, prints) in frames.windows(2).zip(fingerprints.windows(2)) {
+            prop_assert!(pair[0] == pair[1] || prints[0] != prints[1]);
+        }
         prop_assert_eq!(traces.frames(&trace).collect::<Vec<RawFrame>>(), frames);
     }
 }

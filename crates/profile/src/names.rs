@@ -44,7 +44,7 @@ pub fn class_name(raw: &str) -> String {
 }
 
 fn without_numbers(mut name: String) -> String {
-    if name.contains('$') {
+    if name.as_bytes().windows(2).any(|pair| pair[0] == b'$' && b"$HBM".contains(&pair[1])) {
         let ends = GENERATED.iter().filter_map(|mark| Some(name.find(mark)? + mark.len()));
         // `Outer$ByteBuddyHelper` is a class that someone wrote.
         let is_generated = |end: &usize| {

@@ -71,6 +71,21 @@ impl<T: Copy> StackTree<T> {
         StackId::from_index(self.items.len() - 1)
     }
 
+    /// Adds a child, its child and so on, without looking for equal ones. Returns their ids.
+    #[inline]
+    pub fn extend<I: Iterator<Item = T>>(
+        &mut self,
+        parent: StackId,
+        mut items: I,
+    ) -> impl Iterator<Item = StackId> + use<T, I> {
+        let first = self.items.len();
+        if let Some(item) = items.next() {
+            self.push(parent, item);
+            self.items.extend(items);
+        }
+        (first..self.items.len()).map(StackId::from_index)
+    }
+
     /// Every node but the root, in order, as its parent and its item.
     #[inline]
     pub fn nodes(&self) -> impl Iterator<Item = (StackId, T)> {

@@ -1,7 +1,7 @@
 //! From a chunk's frames to the profile's, whichever producer wrote them.
 
 use hashbrown::HashMap;
-use jetlag_jfr::{Key, RawFrame, Record, StackTraces, TypeIndex};
+use jetlag_jfr::{Fingerprint, Frames, Key, RawFrame, Record, StackTraces, TypeIndex};
 
 use crate::ids::{FrameId, MethodId, StringId};
 use crate::names;
@@ -26,11 +26,15 @@ const FAILURES: [&str; 14] = [
     "skipped",
 ];
 
+const ACC_NATIVE: i64 = 0x100;
+
+/// About how many distinct methods a busy chunk has. Starting there saves growing the tables.
+const USUAL_METHODS: usize = 3_500;
+
 pub(super) struct FrameReader<'a, 'traces> {
     traces: &'traces StackTraces<'a>,
     detail: Detail,
-    /// By method, and line and type in one word.
-    frames: HashMap<(Key, u64), FrameId>,
+    frames: HashMap<Fingerprint, FrameId>,
     methods: HashMap<Key, MethodId>,
     classes: HashMap<(TypeIndex, Key), StringId>,
     frame_types: HashMap<Key, FrameType>,
@@ -38,24 +42,35 @@ pub(super) struct FrameReader<'a, 'traces> {
 
 impl<'a, 'traces> FrameReader<'a, 'traces> {
     pub fn new(traces: &'traces StackTraces<'a>, detail: Detail) -> Self {
-        let (frames, methods, classes, frame_types) = Default::default();
-        Self { traces, detail, frames, methods, classes, frame_types }
+        let (frames, methods) =
+            (HashMap::with_capacity(2 * USUAL_METHODS), HashMap::with_capacity(USUAL_METHODS));
+        Self { traces, detail, frames, methods, classes: HashMap::new(), frame_types: HashMap::new() }
     }
 
-    #[inline]
-    pub fn frame(&mut self, raw: RawFrame, symbols: &mut Symbols) -> FrameId {
-        let position = u64::from(raw.line as u32) | raw.frame_type.0 << 32;
-        let key = (raw.method, if self.detail == Detail::Lines { position } else { 0 });
-        if let Some(frame) = self.frames.get(&key) {
-            return *frame;
-        }
-        let frame = self.resolve(raw.method, raw.line, raw.frame_type, symbols);
-        self.frames.insert(key, frame);
-        frame
+    #[inline(always)]
+    pub fn next(&mut self, frames: &mut Frames, symbols: &mut Symbols) -> Option<FrameId> {
+        let before = *frames;
+        let fingerprint = match self.detail {
+            Detail::Methods => frames.next_fingerprint::<true>()?,
+            Detail::Lines => frames.next_fingerprint::<false>()?,
+        };
+        self.frames.get(&fingerprint).copied().or_else(|| self.first_sight(fingerprint, before, symbols))
     }
 
     #[cold]
-    fn resolve(&mut self, method_key: Key, line: i32, type_key: Key, symbols: &mut Symbols) -> FrameId {
+    fn first_sight(
+        &mut self,
+        fingerprint: Fingerprint,
+        mut frames: Frames,
+        symbols: &mut Symbols,
+    ) -> Option<FrameId> {
+        let frame = self.resolve(frames.next()?, symbols);
+        self.frames.insert(fingerprint, frame);
+        Some(frame)
+    }
+
+    fn resolve(&mut self, raw: RawFrame, symbols: &mut Symbols) -> FrameId {
+        let RawFrame { method: method_key, frame_type: type_key, line } = raw;
         let method = self.methods.get(&method_key).copied().unwrap_or_else(|| {
             let record = self.traces.method(method_key);
             let method = record.and_then(|record| self.method(record, type_key, symbols));
@@ -81,7 +96,9 @@ impl<'a, 'traces> FrameReader<'a, 'traces> {
         let class = record.get("type");
         let raw_class = || class.get("name").text().unwrap_or_default();
         // Native code comes with a descriptor that no Java method can have, and its library for a class.
-        let descriptor = record.get("descriptor").text().unwrap_or_default();
+        let is_native = record.get("modifiers").integer().is_none_or(|modifiers| modifiers & ACC_NATIVE != 0);
+        let descriptor =
+            if is_native { record.get("descriptor").text().unwrap_or_default() } else { "".into() };
         let java_class = match class.reference() {
             _ if descriptor.ends_with(")L;") => StringId::EMPTY,
             Some(reference) => *self

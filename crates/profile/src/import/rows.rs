@@ -75,6 +75,7 @@ pub(super) struct RowReader<'a, 'profile> {
 impl<'a> RowReader<'a, '_> {
     pub fn read(&mut self, plan: &Plan, event_type: E, records: &[Record<'a>], rows: &mut Vec<Sample>) {
         rows.reserve(records.len());
+        self.stacks.reserve(records.len());
         let mut values: Vec<Value> = Vec::new();
         for run in records.chunk_by(|one, next| one.type_index() == next.type_index()) {
             let layout = Layout::of(run[0].described());

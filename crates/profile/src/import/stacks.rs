@@ -4,7 +4,7 @@
 //! one before, it has the same callers, and those frames are not decoded again.
 
 use hashbrown::HashMap;
-use jetlag_jfr::{Chunk, FormatError, Key, StackTrace, StackTraces, TypeIndex};
+use jetlag_jfr::{Chunk, FormatError, Frames, Key, StackTrace, StackTraces, TypeIndex};
 
 use super::methods::FrameReader;
 use crate::ids::{FrameId, Id, StackId};
@@ -35,6 +35,10 @@ pub(super) struct WantedStacks {
 }
 
 impl WantedStacks {
+    pub fn reserve(&mut self, events: usize) {
+        self.tickets.reserve(events.saturating_sub(self.tickets.len()).min(1 << 14));
+    }
+
     /// A ticket, which is an index into what [`WantedStacks::resolve`] returns.
     #[inline]
     pub fn want(&mut self, stack: Wanted) -> StackId {
@@ -77,41 +81,59 @@ impl WantedStacks {
         }
         found.sort_by_cached_key(|(trace, _)| callers_sketch(trace.bytes));
 
-        let mut reader = FrameReader::new(&traces, detail);
-        let mut previous = StackTrace { is_truncated: false, depth: 0, bytes: &[] };
-        // The previous stack from its root: each frame's node, and the bytes that it and its callers take.
-        let mut path: Vec<(StackId, usize)> = Vec::new();
-        let mut fresh: Vec<(FrameId, usize)> = Vec::new();
-        for (position, (trace, ticket)) in found.iter().copied().enumerate() {
+        let mut builder = Builder {
+            reader: FrameReader::new(&traces, detail),
+            previous: None,
+            path: Vec::new(),
+            fresh: Vec::new(),
+        };
+        for (position, (trace, ticket)) in found.iter().enumerate() {
             prefetch(found.get(position + 1).map_or(&[], |(next, _)| next.bytes));
-            let shared_bytes = if trace.is_truncated == previous.is_truncated {
-                common_suffix(trace.bytes, previous.bytes)
-            } else {
-                0
-            };
-            let mut frames = traces.frames(&trace);
-            let shared_frames = loop {
-                let (left, bytes) = frames.remaining();
-                if left > 0
-                    && bytes <= shared_bytes
-                    && path.get(left - 1).is_some_and(|(_, taken)| *taken == bytes)
-                {
-                    break left;
-                }
-                let Some(frame) = frames.next() else { break 0 };
-                fresh.push((reader.frame(frame, &mut profile.symbols), bytes));
-            };
-            path.truncate(shared_frames);
-            let mut node = path
-                .last()
-                .map_or(if trace.is_truncated { truncated } else { StackId::ROOT }, |(node, _)| *node);
-            for (frame, bytes) in fresh.drain(..).rev() {
-                node = profile.stacks.push(node, frame);
-                path.push((node, bytes));
-            }
-            (resolved[ticket], previous) = (node, trace);
+            let root = if trace.is_truncated { truncated } else { StackId::ROOT };
+            resolved[*ticket] = builder.add(*trace, traces.frames(trace), root, profile);
         }
         Ok(resolved)
+    }
+}
+
+struct Builder<'a, 'traces> {
+    reader: FrameReader<'a, 'traces>,
+    previous: Option<StackTrace<'a>>,
+    /// The previous stack from its root: each frame's node, and the bytes that it and its callers take.
+    path: Vec<(StackId, u32)>,
+    /// The frames that the current stack does not share, from its leaf.
+    fresh: Vec<(FrameId, u32)>,
+}
+
+impl<'a> Builder<'a, '_> {
+    #[inline(never)]
+    fn add(
+        &mut self,
+        trace: StackTrace<'a>,
+        mut frames: Frames,
+        root: StackId,
+        profile: &mut Profile,
+    ) -> StackId {
+        let previous =
+            self.previous.replace(trace).filter(|previous| previous.is_truncated == trace.is_truncated);
+        let shared_bytes = previous.map_or(0, |previous| common_suffix(trace.bytes, previous.bytes));
+        self.fresh.clear();
+        let shared_frames = loop {
+            let (left, bytes) = frames.remaining();
+            // Equal bytes are equal frames only if both stacks have a frame's first byte here.
+            if bytes <= shared_bytes
+                && self.path.get(left.wrapping_sub(1)).is_some_and(|(_, taken)| *taken == bytes as u32)
+            {
+                break left;
+            }
+            let Some(frame) = self.reader.next(&mut frames, &mut profile.symbols) else { break 0 };
+            self.fresh.push((frame, bytes as u32));
+        };
+        self.path.truncate(shared_frames);
+        let parent = self.path.last().map_or(root, |(node, _)| *node);
+        let nodes = profile.stacks.extend(parent, self.fresh.iter().rev().map(|(frame, _)| *frame));
+        self.path.extend(nodes.zip(self.fresh.iter().rev()).map(|(node, (_, bytes))| (node, *bytes)));
+        self.path.last().map_or(root, |(node, _)| *node)
     }
 }
 
