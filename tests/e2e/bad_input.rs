@@ -27,8 +27,7 @@ fn with_word(mut chunk: Vec<u8>, offset: usize, word: i64) -> Vec<u8> {
 
 fn refusal(stream: impl Read) -> String {
     import(&Query::everything(), |feed| feed.read("in.jfr", stream))
-        .err()
-        .expect("it was not refused")
+        .expect_err("it was not refused")
         .to_string()
 }
 

@@ -36,6 +36,14 @@ pub enum Command {
         #[command(flatten)]
         serving: Serving,
     },
+    /// List the JVMs on this machine, and whether each can be recorded
+    Ps {
+        /// Print the list as JSON
+        #[arg(long)]
+        json: bool,
+    },
+    /// Record a running JVM, or a command from its start
+    Record(crate::record::RecordArguments),
     /// Say what recordings hold
     Summary {
         #[command(flatten)]
@@ -64,13 +72,20 @@ pub enum Command {
             "cpu", "allocated", "running", "lock", "io", "waiting", "sleeping", "idle", "name",
         ]))]
         sort: ThreadOrder,
+        #[command(flatten)]
+        live: Live,
     },
     /// Show garbage collections, their pauses and their causes
     Gc(Report),
     /// Rank contended locks, with who waited and who held them
     Locks(Report),
     /// Find threads that wait for each other, in the thread dumps
-    Deadlocks(Report),
+    Deadlocks {
+        #[command(flatten)]
+        report: Report,
+        #[command(flatten)]
+        live: Live,
+    },
     /// Write stacks for other tools
     Export {
         #[command(flatten)]
@@ -115,6 +130,14 @@ pub struct Serving {
     /// Only print the URL
     #[arg(long)]
     pub no_browser: bool,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "A running JVM")]
+pub struct Live {
+    /// In place of FILE, take a thread dump now of the JVM with this pid or main class
+    #[arg(long, conflicts_with_all = ["paths", "from", "to"])]
+    pub pid: Option<String>,
 }
 
 /// What the commands that print a view share.

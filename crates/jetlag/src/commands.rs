@@ -10,9 +10,9 @@ use jetlag_analysis::{self as analysis, Collapsed};
 use jetlag_profile::{Kind, Query};
 use serde::Serialize;
 
-use crate::arguments::{Command, ExportFormat};
+use crate::arguments::{Command, ExportFormat, Live};
 use crate::inputs::load;
-use crate::{demo, open, render};
+use crate::{demo, live, open, record, render};
 
 pub fn run(command: Command) -> anyhow::Result<()> {
     match command {
@@ -25,6 +25,8 @@ pub fn run(command: Command) -> anyhow::Result<()> {
             let listener = open::listen(&serving)?;
             open::serve(listener, open::load(&files.paths)?, &serving)
         }
+        Command::Ps { json } => print(&live::jvms()?, json, |jvms| render::jvms(jvms)),
+        Command::Record(arguments) => record::run(&arguments),
         Command::Summary { files, json } => {
             print(&analysis::summary(&load(&files.paths, &Query::default())?), json, render::summary)
         }
@@ -34,7 +36,12 @@ pub fn run(command: Command) -> anyhow::Result<()> {
             let options = TopOptions { group: by, sort, limit: report.limit(), ..TopOptions::default() };
             print(&analysis::top(&analyzer, &selection, &options)?, report.json, |top| render::top(top, by))
         }
-        Command::Threads { report, sort } => {
+        Command::Threads { report, live: Live { pid: Some(jvm) }, .. } => {
+            let selection = report.selection.selection();
+            let view = analysis::thread_dumps(&live::dump(&jvm)?, &selection, &Default::default())?;
+            print(&view, report.json, |view| render::dump(view, selection.idle, report.limit()))
+        }
+        Command::Threads { report, sort, .. } => {
             let analyzer = load(&report.files.paths, &analysis::threads_query())?;
             let options = ThreadOptions { sort, limit: report.limit() };
             print(
@@ -56,8 +63,11 @@ pub fn run(command: Command) -> anyhow::Result<()> {
             let view = analysis::subjects(&analyzer, &selection, &ListOptions { limit: report.limit() })?;
             print(&view, report.json, render::locks)
         }
-        Command::Deadlocks(report) => {
-            let analyzer = load(&report.files.paths, &Query { dumps: true, ..Query::default() })?;
+        Command::Deadlocks { report, live } => {
+            let analyzer = match live.pid {
+                Some(jvm) => live::dump(&jvm)?,
+                None => load(&report.files.paths, &Query { dumps: true, ..Query::default() })?,
+            };
             let view = analysis::deadlocks(&analyzer, &report.selection.selection())?;
             print(&view, report.json, |view| render::deadlocks(view, report.limit().unwrap_or(usize::MAX)))
         }

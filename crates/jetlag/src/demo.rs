@@ -3,19 +3,21 @@
 mod jdk;
 mod supervisor;
 
-use std::fs;
+use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Duration;
 
 use anyhow::{Context, Result, bail, ensure};
 use jetlag_analysis::Analyzer;
+use jetlag_attach::launch::Launch;
+use jetlag_attach::{Settings, ThreadDumps, Version};
 use rust_embed::Embed;
-use tempfile::TempDir;
 
 use self::jdk::Jdk;
 use self::supervisor::Supervisor;
 use crate::open;
+use crate::record::{Output, temporary_folder};
 
 #[derive(Embed)]
 #[folder = "demo/"]
@@ -35,27 +37,13 @@ pub fn record_and_load(output: Option<PathBuf>) -> Result<Analyzer> {
 }
 
 pub fn record(output: &Path) -> Result<()> {
-    let cannot_write = || format!("Cannot write the recording to {}", output.display());
-    let parent = std::path::absolute(output).with_context(cannot_write)?.parent().map(Path::to_owned);
-    ensure!(
-        parent.is_some_and(|parent| parent.is_dir()) && !output.is_dir(),
-        "{}. Name a file in a folder that exists.",
-        cannot_write()
-    );
-
+    let output = Output::claim(output)?;
     let folder = temporary_folder()?;
     let supervisor = Supervisor::new(folder.path(), DEADLINE)?;
     let jdk = Jdk::find(&supervisor)?;
     unpack(folder.path()).context("Cannot unpack the demo's source")?;
     compile(&jdk, &supervisor)?;
-    run(&jdk, &supervisor, &folder.path().join(RECORDING))?;
-    fs::copy(folder.path().join(RECORDING), output).with_context(cannot_write)?;
-    Ok(())
-}
-
-fn temporary_folder() -> Result<TempDir> {
-    let folder = tempfile::Builder::new().prefix("jetlag-demo-").tempdir();
-    folder.context("Cannot make a temporary folder. Set TMPDIR to one that you can write to")
+    output.save(&[File::open(run(&jdk, &supervisor, folder.path())?)?])
 }
 
 fn unpack(folder: &Path) -> Result<()> {
@@ -76,30 +64,34 @@ fn compile(jdk: &Jdk, supervisor: &Supervisor) -> Result<()> {
     Ok(())
 }
 
-fn run(jdk: &Jdk, supervisor: &Supervisor, recording: &Path) -> Result<()> {
-    let mut java = Command::new(&jdk.java);
-    // Paths are relative, because the recorder's options cannot quote a comma.
-    java.args([
+fn run(jdk: &Jdk, supervisor: &Supervisor, folder: &Path) -> Result<PathBuf> {
+    let further_options = [
         "-Xms128m",
         "-Xmx128m",
         "-Xmn32m",
         "-XX:-UsePerfData",
-        "-XX:+UnlockDiagnosticVMOptions",
-        "-XX:+DebugNonSafepoints",
         // Samplers charge much of an inlined loop to its caller, and on JDK 8 most of it.
         "-XX:CompileCommand=dontinline,com.example.shop.search.FuzzyMatcher::editDistance",
-        "-XX:FlightRecorderOptions=stackdepth=512,repository=.",
-        &format!("-XX:StartFlightRecording=settings=jetlag.jfc,dumponexit=true,filename={RECORDING}"),
-        "-cp",
-        ".",
-        "com.example.shop.Shop",
-    ]);
+    ];
+    let mut launch = Launch {
+        folder: folder.to_owned(),
+        // Only several dumps can show that a thread is stuck.
+        settings: Settings {
+            thread_dumps: ThreadDumps::Every(Duration::from_secs(2)),
+            ..Settings::default()
+        },
+        java: Version::parse(&jdk.version).map(|version| version.feature),
+        duration: None,
+        max_bytes: 256 << 20,
+        further_options: further_options.map(str::to_owned).into(),
+    };
+    let mut java = Command::new(&jdk.java);
+    java.args(launch.prepare()?).args(["-cp", ".", "com.example.shop.Shop"]);
     let outcome =
         supervisor.run(&format!("Recording the demo shop on Java {} for 9 s", jdk.version), &mut java)?;
-    let is_recorded = recording.metadata().is_ok_and(|file| file.len() > 0);
-    match (outcome.succeeded, outcome.output.contains(STARTED)) {
-        (true, _) if is_recorded => Ok(()),
-        (false, true) => bail!("The demo shop failed on {jdk}:\n{}", outcome.output),
+    match (outcome.succeeded, outcome.output.contains(STARTED), launch.recordings().pop()) {
+        (true, _, Some(recording)) => Ok(recording),
+        (false, true, _) => bail!("The demo shop failed on {jdk}:\n{}", outcome.output),
         _ => bail!("{jdk} did not start Flight Recorder. {}\n{}", jdk::REMEDY, outcome.output),
     }
 }

@@ -4,7 +4,9 @@ mod arguments;
 mod commands;
 mod demo;
 mod inputs;
+mod live;
 mod open;
+mod record;
 mod render;
 
 use std::io;

@@ -3,12 +3,13 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::time::Duration;
 
+use jetlag_attach::{Settings, ThreadDumps};
 use tempfile::TempDir;
 
 use super::{Jdk, stdout};
 
-const SETTINGS: &str = include_str!("../../../crates/jetlag/demo/jetlag.jfc");
 pub const RECORD: &str =
     "-XX:StartFlightRecording=settings=settings.jfc,dumponexit=true,filename=recording.jfr";
 
@@ -29,7 +30,12 @@ impl<'a> Workload<'a> {
             .args(["-J-XX:TieredStopAtLevel=1", "-sourcepath", ".", "-d"])
             .arg(folder.path());
         stdout(javac.arg(format!("workloads/{name}.java")));
-        fs::write(folder.path().join("settings.jfc"), SETTINGS).unwrap();
+        let thread_dumps = ThreadDumps::Every(Duration::from_secs(2));
+        fs::write(
+            folder.path().join("settings.jfc"),
+            Settings { thread_dumps, ..Settings::default() }.to_jfc(None),
+        )
+        .unwrap();
         Self { jdk, name, folder }
     }
 

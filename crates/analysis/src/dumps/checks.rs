@@ -3,7 +3,7 @@
 use jetlag_profile::{JvmId, Profile, TimeRange, Timestamp};
 
 use super::dump::Dump;
-use super::{hotspot, openj9};
+use super::{hotspot, openj9, thread_info};
 use crate::evidence::{evidence, outside_recording};
 use crate::views::{Evidence, EvidenceStatus};
 
@@ -31,8 +31,8 @@ impl<'a> Checks<'a> {
 
     /// Why nothing in `range` was readable.
     pub fn why_none(&self, profile: &Profile, range: TimeRange) -> Evidence {
-        const TAKE_ONE: &str = "Run `jcmd PID Thread.print` now, or record for over a minute with \
-            `jcmd PID JFR.start settings=profile duration=130s filename=out.jfr`, which takes a dump each minute.";
+        const TAKE_ONE: &str = "Run `jetlag deadlocks --pid PID` now, or record with `jetlag record`, which \
+            takes a dump at the end.";
         outside_recording(profile, range).unwrap_or_else(|| {
             if self.unreadable > 0 {
                 let explanation = "The thread dumps are empty, or in neither HotSpot's nor OpenJ9's format.";
@@ -53,5 +53,11 @@ pub fn is_within(time: Timestamp, range: TimeRange) -> bool {
 }
 
 pub fn parse(text: &str) -> Dump<'_> {
-    if openj9::wrote(text) { openj9::parse(text) } else { hotspot::parse(text) }
+    if thread_info::is_format_of(text) {
+        thread_info::parse(text)
+    } else if openj9::wrote(text) {
+        openj9::parse(text)
+    } else {
+        hotspot::parse(text)
+    }
 }

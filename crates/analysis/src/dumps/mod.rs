@@ -13,6 +13,7 @@ mod openj9;
 mod stuck;
 #[cfg(test)]
 mod tests;
+mod thread_info;
 mod wait_graph;
 
 pub use deadlocks::deadlocks;

@@ -64,6 +64,6 @@ fn thread<'a>(name: &str, fields: &'a str) -> Thread<'a> {
     }
 }
 
-fn monitor(text: &str) -> Option<Lock<'_>> {
+pub fn monitor(text: &str) -> Option<Lock<'_>> {
     text.rsplit_once('@').map(|(class, address)| Lock { id: LockId::Monitor(address), class })
 }

@@ -3,21 +3,18 @@
 use std::fs::{self, File};
 use std::path::Path;
 use std::process::{Child, Command, ExitStatus, Stdio};
-use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::Ordering;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
 use indicatif::{ProgressBar, ProgressStyle};
-use signal_hook::consts::{SIGINT, SIGTERM};
-use signal_hook::flag;
+
+use crate::record::Interrupt;
 
 pub struct Supervisor<'a> {
     folder: &'a Path,
     deadline: Duration,
-    interrupted: Arc<AtomicBool>,
-    /// Once this is set, signals end the process again.
-    finished: Arc<AtomicBool>,
+    interrupt: Interrupt,
 }
 
 pub struct Outcome {
@@ -29,12 +26,7 @@ pub struct Outcome {
 impl<'a> Supervisor<'a> {
     /// Programs run in `folder`, each for at most `deadline`.
     pub fn new(folder: &'a Path, deadline: Duration) -> Result<Self> {
-        let supervisor = Self { folder, deadline, interrupted: Arc::default(), finished: Arc::default() };
-        for signal in [SIGINT, SIGTERM] {
-            flag::register(signal, supervisor.interrupted.clone())?;
-            flag::register_conditional_default(signal, supervisor.finished.clone())?;
-        }
-        Ok(supervisor)
+        Ok(Self { folder, deadline, interrupt: Interrupt::catch()? })
     }
 
     pub fn run(&self, task: &str, command: &mut Command) -> Result<Outcome> {
@@ -61,7 +53,7 @@ impl<'a> Supervisor<'a> {
         let started = Instant::now();
         loop {
             let status = child.try_wait()?;
-            ensure!(!self.interrupted.load(Ordering::Relaxed), "Interrupted. Nothing was recorded.");
+            ensure!(!self.interrupt.is_raised.load(Ordering::Relaxed), "Interrupted. Nothing was recorded.");
             if let Some(status) = status {
                 return Ok(status);
             }
@@ -73,11 +65,5 @@ impl<'a> Supervisor<'a> {
             spinner.tick();
             std::thread::sleep(Duration::from_millis(80));
         }
-    }
-}
-
-impl Drop for Supervisor<'_> {
-    fn drop(&mut self) {
-        self.finished.store(true, Ordering::Relaxed);
     }
 }

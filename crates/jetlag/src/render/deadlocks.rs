@@ -1,7 +1,7 @@
 //! `jetlag deadlocks`.
 
 use jetlag_analysis::format::{self, inert};
-use jetlag_analysis::views::{DeadlockCycle, DeadlockedThread, Deadlocks, LockKind};
+use jetlag_analysis::views::{DeadlockCycle, DeadlockedThread, Deadlocks, DumpFrame, LockKind};
 use jetlag_profile::Timestamp;
 
 /// `limit` holds for each stack, and for the threads behind each cycle.
@@ -54,13 +54,23 @@ fn thread(thread: &DeadlockedThread, owner: &str, limit: usize) -> String {
         format!("    {kind} {} {}", thread.waits_for.class, thread.waits_for.address),
     ];
     let responsible = thread.frames.iter().position(|frame| Some(&frame.method) == thread.method.as_ref());
-    for (position, frame) in thread.frames.iter().enumerate().take(limit) {
+    lines.extend(stack(&thread.frames, responsible, limit));
+    inert_lines(&lines)
+}
+
+pub(super) fn stack(frames: &[DumpFrame], responsible: Option<usize>, limit: usize) -> Vec<String> {
+    let mut lines: Vec<String> = Vec::new();
+    for (position, frame) in frames.iter().enumerate().take(limit) {
         let marker = if Some(position) == responsible { '>' } else { ' ' };
         lines.push(format!("    {marker} at {}({})", frame.method, frame.location));
         lines.extend(frame.locks.iter().map(|remark| format!("           - {remark}")));
     }
-    if thread.frames.len() > limit {
-        lines.push(format!("      {}", super::omitted(limit, thread.frames.len() as u64, "frames")));
+    if frames.len() > limit {
+        lines.push(format!("      {}", super::omitted(limit, frames.len() as u64, "frames")));
     }
+    lines
+}
+
+pub(super) fn inert_lines(lines: &[String]) -> String {
     lines.iter().map(|line| inert(line.trim_end())).collect::<Vec<_>>().join("\n")
 }

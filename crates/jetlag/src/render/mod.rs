@@ -1,7 +1,9 @@
 //! Views as text for a terminal. Whatever came from a recording passes through [`inert`] on its way.
 
 mod deadlocks;
+mod dump;
 mod gc;
+mod jvms;
 mod locks;
 mod summary;
 mod table;
@@ -14,7 +16,9 @@ use jetlag_profile::{Kind, Timestamp};
 use serde::Serialize;
 
 pub use self::deadlocks::deadlocks;
+pub use self::dump::dump;
 pub use self::gc::gc;
+pub use self::jvms::jvms;
 pub use self::locks::locks;
 pub use self::summary::summary;
 pub use self::threads::threads;

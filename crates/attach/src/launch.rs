@@ -1,0 +1,91 @@
+//! The options that make a new JVM record itself from its start.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use crate::error::Doing;
+use crate::jfr::STACK_DEPTH;
+use crate::{MIB, Result, Settings};
+
+/// The name of the recording in a launched JVM.
+pub const RECORDING_NAME: &str = "jetlag";
+const CHUNK: u64 = 12 * MIB;
+const LARGEST_CHUNK: u64 = 2 * CHUNK;
+const FIRST_WITH_STARTUP_LOG: u32 = 17;
+
+#[derive(Clone, Debug)]
+pub struct Launch {
+    /// A private folder for the settings and the data. The recorder cannot take a comma in its path.
+    pub folder: PathBuf,
+    pub settings: Settings,
+    /// The feature version of the one JVM to be launched. None for a command that may start any, or several.
+    pub java: Option<u32>,
+    /// None records until the JVM exits.
+    pub duration: Option<Duration>,
+    /// Past this, the oldest data is dropped.
+    pub max_bytes: u64,
+    pub further_options: Vec<String>,
+}
+
+impl Launch {
+    /// Writes the settings, lowers `max_bytes` to what the disk holds, and gives the JVM's options.
+    pub fn prepare(&mut self) -> Result<Vec<String>> {
+        #[cfg(target_os = "linux")]
+        self.fit_to_disk()?;
+        let settings = self.folder.join("jetlag.jfc");
+        let written = fs::write(&settings, self.settings.to_jfc(self.java));
+        written.and_then(|()| fs::create_dir(self.finished())).doing("write in the temporary folder")?;
+        // Given a folder, each JVM names a file of its own.
+        let mut start = format!(
+            "-XX:StartFlightRecording=name={RECORDING_NAME},settings={},filename={},maxsize={},dumponexit=true",
+            settings.display(),
+            self.finished().display(),
+            self.max_bytes
+        );
+        start.extend(self.duration.map(|time| format!(",duration={}s", time.as_millis().div_ceil(1000))));
+        let mut recorder = format!("-XX:FlightRecorderOptions=stackdepth={STACK_DEPTH}");
+        // A daemon that a build tool leaves running would lose its repository along with our folder.
+        recorder.extend(self.java.map(|_| format!(",repository={}", self.repository().display())));
+        let mut options: Vec<String> =
+            vec!["-XX:+UnlockDiagnosticVMOptions".into(), "-XX:+DebugNonSafepoints".into(), recorder, start];
+        if self.java >= Some(FIRST_WITH_STARTUP_LOG) {
+            options.push("-Xlog:jfr+startup=off".into());
+        }
+        options.extend(self.further_options.iter().cloned());
+        Ok(options)
+    }
+
+    /// The recordings that have ended, one a JVM.
+    pub fn recordings(&self) -> Vec<PathBuf> {
+        let mut files = entries(&self.finished());
+        files.retain(|file| file.metadata().is_ok_and(|file| file.len() > 0));
+        files
+    }
+
+    /// The chunks that a JVM has left by crashing, halting or being killed.
+    pub fn remains(&self) -> Vec<PathBuf> {
+        entries(&self.repository()).iter().flat_map(|folder| entries(folder)).collect()
+    }
+
+    /// The JVM drops whole chunks, and does not say so.
+    pub fn may_have_dropped_data(&self, recordings: &[PathBuf]) -> bool {
+        let threshold = self.max_bytes.saturating_sub(LARGEST_CHUNK).max(CHUNK.min(self.max_bytes));
+        recordings.iter().flat_map(|path| path.metadata()).any(|file| file.len() > threshold)
+    }
+
+    fn finished(&self) -> PathBuf {
+        self.folder.join("finished")
+    }
+
+    fn repository(&self) -> PathBuf {
+        self.folder.join("repository")
+    }
+}
+
+fn entries(folder: &Path) -> Vec<PathBuf> {
+    let mut paths: Vec<PathBuf> =
+        fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path()).collect();
+    paths.sort();
+    paths
+}

@@ -1,0 +1,29 @@
+//! Finds JVMs, speaks their attach protocols, and records them without doing them harm.
+//!
+//! Every decision is a pure function of text from `/proc`, and builds on any platform. Only reaching a JVM
+//! needs Linux.
+
+mod command_line;
+pub mod disk;
+mod error;
+mod facts;
+pub mod jfr;
+pub mod launch;
+#[cfg(target_os = "linux")]
+mod linux;
+pub mod memory;
+mod perf_data;
+mod settings;
+mod status;
+mod verdict;
+mod version;
+
+pub use error::{Error, Result};
+pub use facts::{Facts, Flavor, ProcessText, ReadFile, choose};
+#[cfg(target_os = "linux")]
+pub use linux::{Ending, Folder, Jvm, Listed, Plan, Recorded, Session, find, list};
+pub use settings::{Settings, ThreadDumps};
+pub use status::Pid;
+pub use version::Version;
+
+const MIB: u64 = 1 << 20;

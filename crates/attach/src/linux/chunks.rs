@@ -1,0 +1,62 @@
+//! Follows the chunk files that HotSpot's recorder writes. An open file outlives the JVM and its container.
+
+use std::fs::{self, File};
+use std::os::unix::fs::MetadataExt;
+use std::path::{Path, PathBuf};
+
+use super::folder::reopen;
+use super::process::Process;
+
+#[derive(Debug, Default)]
+pub(super) struct Chunks {
+    /// Oldest first.
+    pub files: Vec<File>,
+    /// Where the JVM's descriptor on its newest chunk leads, and that descriptor's link.
+    newest: Option<(PathBuf, PathBuf)>,
+}
+
+impl Chunks {
+    pub fn follow(&mut self, process: &Process) {
+        let leads_to = |link: &Path| process.inspect(|| fs::read_link(link)).ok();
+        // A server has thousands of descriptors, so they are searched only after a rotation.
+        if self.newest.as_ref().is_some_and(|(chunk, link)| leads_to(link).as_ref() == Some(chunk)) {
+            return;
+        }
+        let search = || {
+            let links = fs::read_dir(process.path("fd"))?.flatten().map(|entry| entry.path());
+            let open = links.filter_map(|link| Some((leads_to(&link)?, link)));
+            Ok(open.filter(|(path, _)| is_chunk(path)).max())
+        };
+        self.newest = process.inspect(search).ok().flatten();
+        let open = |(_, link): &(PathBuf, PathBuf)| {
+            let handle = process.handle(&format!("fd/{}", link.file_name()?.display())).ok()?;
+            process.owner.act(|| reopen(&handle)).ok()
+        };
+        let Some(file) = self.newest.as_ref().and_then(open) else { return };
+        let inode = |file: &File| file.metadata().ok().map(|file| file.ino());
+        if self.files.iter().all(|held| inode(held) != inode(&file)) {
+            // Holding a chunk that the JVM has dropped would keep its space taken.
+            self.files.retain(|held| held.metadata().is_ok_and(|held| held.nlink() > 0));
+            self.files.push(file);
+        }
+    }
+
+    pub fn bytes(&self) -> u64 {
+        self.files.iter().map(size).sum()
+    }
+}
+
+pub(super) fn size(file: &File) -> u64 {
+    file.metadata().map_or(0, |file| file.len())
+}
+
+/// Such as `2026_01_31_09_30_00_4242/2026_01_31_09_30_00.jfr`. JDK 8 and 11 end it in `.part` until it is full.
+fn is_chunk(path: &Path) -> bool {
+    let is_dated = |name: Option<&std::ffi::OsStr>| {
+        let name = name.unwrap_or_default().as_encoded_bytes();
+        name.len() >= 19 && name.iter().all(|byte| byte.is_ascii_digit() || *byte == b'_')
+    };
+    path.extension().is_some_and(|extension| extension == "jfr" || extension == "part")
+        && is_dated(path.file_stem())
+        && is_dated(path.parent().and_then(Path::file_name))
+}

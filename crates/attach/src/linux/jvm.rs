@@ -1,0 +1,125 @@
+//! A running JVM, and the commands that it takes.
+
+use std::io::Read;
+use std::time::Duration;
+
+use super::folder::Folder;
+use super::process::Process;
+use super::room::Room;
+use super::{hotspot, openj9};
+use crate::{Error, Facts, Flavor, Pid, Result, Version, facts};
+
+/// A busy JVM on a fraction of a core takes many seconds to load its recorder.
+pub(super) const PATIENCE: Duration = Duration::from_secs(60);
+const THREAD_DUMP_PATIENCE: Duration = Duration::from_secs(20);
+
+#[derive(Debug)]
+pub struct Jvm {
+    pub(super) process: Process,
+    pub(super) root: Folder,
+    facts: Facts,
+}
+
+impl Jvm {
+    /// Reads `/proc`, and leaves the JVM alone.
+    pub fn open(pid: Pid) -> Result<Self> {
+        let process = Process::open(pid)?;
+        let (root, mut facts) = examine(&process)?;
+        facts.version = facts.version.or_else(|| version_in_library(&root, &facts.library));
+        Ok(Self { process, root, facts })
+    }
+
+    /// As they were when it was opened.
+    pub fn facts(&self) -> &Facts {
+        &self.facts
+    }
+
+    pub fn current_facts(&self) -> Result<Facts> {
+        Ok(Facts { version: self.facts.version, ..examine(&self.process)?.1 })
+    }
+
+    pub fn is_alive(&self) -> bool {
+        self.process.is_alive()
+    }
+
+    /// Whether it can be recorded. This neither signals nor connects.
+    pub fn check(&self) -> Result<()> {
+        self.check_attach()?;
+        self.facts.check_recorder()?;
+        Room::of(self, u64::MAX)?.check_memory()
+    }
+
+    pub(super) fn check_attach(&self) -> Result<()> {
+        match self.facts.flavor {
+            Flavor::HotSpot => hotspot::check(self),
+            Flavor::OpenJ9 => openj9::check(self),
+        }
+    }
+
+    /// Runs a diagnostic command, given as the words after `jcmd PID`.
+    pub fn command(&self, words: &[String]) -> Result<String> {
+        self.command_within(words, PATIENCE)
+    }
+
+    pub(super) fn command_within(&self, words: &[String], patience: Duration) -> Result<String> {
+        match self.facts.flavor {
+            Flavor::HotSpot => hotspot::command(self, words, patience),
+            Flavor::OpenJ9 => openj9::command(self, words, patience),
+        }
+    }
+
+    pub fn thread_dump(&self) -> Result<String> {
+        // `-l` would walk the whole heap in a pause. HotSpot reports deadlocks among such locks without it.
+        self.command_within(&["Thread.print".to_owned()], THREAD_DUMP_PATIENCE)
+    }
+
+    /// Loads a library by its absolute path in the JVM's view, and gives what its `Agent_OnAttach` returned.
+    pub fn load_agent(&self, library: &str, options: &str) -> Result<i32> {
+        match self.facts.flavor {
+            Flavor::HotSpot => hotspot::load(self, library, options, PATIENCE),
+            Flavor::OpenJ9 => Err(Error::refused("the agent", "Only HotSpot can load it")),
+        }
+    }
+
+    pub(super) fn tmp(&self) -> Result<Folder> {
+        self.root.folder("/tmp").map_err(|_| Error::Unwritable("/tmp".into()))
+    }
+}
+
+fn examine(process: &Process) -> Result<(Folder, Facts)> {
+    let explain = |cause| process.explain("read the JVM's entries in /proc", cause);
+    let not_a_jvm = || match process.status.name.clone() {
+        // The launcher runs for a moment before it loads the JVM.
+        name if name == "java" => Error::Starting,
+        name => Error::NotJvm { pid: process.status.pid, name },
+    };
+    let maps = process.read_text("maps").map_err(|cause| {
+        let has_vm_thread = || process.thread_names().is_ok_and(|names| names.contains("\nVM Thread\n"));
+        if process.status.name == "java" || has_vm_thread() { explain(cause) } else { not_a_jvm() }
+    })?;
+    facts::library(&maps).ok_or_else(not_a_jvm)?;
+    process.owner.act(|| Ok(())).map_err(explain)?;
+    let (root, text) = (process.root().map_err(explain)?, process.text(maps).map_err(explain)?);
+    let facts = Facts::of(&text, &mut |path| process.read_file(&root, path)).ok_or_else(not_a_jvm)?;
+    Ok((root, facts))
+}
+
+/// For a runtime with neither counters nor a release file. HotSpot holds `… JRE (21.0.7+6), built on …`.
+fn version_in_library(root: &Folder, library: &str) -> Option<Version> {
+    const MARK: &[u8] = b"), built on ";
+    const BLOCK: u64 = 1 << 18;
+    const OVERLAP: usize = 128;
+    let mut file = root.open(library).ok()?.take(64 << 20);
+    let mut window: Vec<u8> = Vec::new();
+    while file.by_ref().take(BLOCK).read_to_end(&mut window).ok()? > 0 {
+        let found = memchr::memmem::find_iter(&window, MARK).find_map(|at| {
+            let opening = memchr::memrchr(b'(', &window[..at])?;
+            Version::parse(&String::from_utf8_lossy(&window[opening + 1..at]))
+        });
+        if found.is_some() {
+            return found;
+        }
+        window.drain(..window.len().saturating_sub(OVERLAP));
+    }
+    None
+}

@@ -1,0 +1,37 @@
+//! What only Linux can do for a launched command.
+
+use std::fs::File;
+use std::time::Duration;
+
+use super::discovery::list;
+use super::folder::free_bytes;
+use super::wire::Deadline;
+use crate::error::Doing;
+use crate::jfr::read_stop_reply;
+use crate::launch::{Launch, RECORDING_NAME};
+use crate::{Flavor, Result, disk};
+
+const EXIT_PATIENCE: Duration = Duration::from_secs(10);
+
+impl Launch {
+    pub(crate) fn fit_to_disk(&mut self) -> Result<()> {
+        let free =
+            File::open(&self.folder).and_then(free_bytes).doing("measure the temporary folder's disk")?;
+        self.max_bytes = disk::budget("temporary folder (TMPDIR)", free, self.max_bytes)?;
+        Ok(())
+    }
+
+    /// Ends the recordings of JVMs that outlive the command, such as a build tool's daemon.
+    pub fn stop_survivors(&self) {
+        let folder = self.folder.to_string_lossy();
+        let jvms = list().into_iter().flat_map(|listed| listed.jvm);
+        for jvm in jvms.filter(|jvm| jvm.facts().has_option_with(&folder)) {
+            let stop = || jvm.command(&["JFR.stop".to_owned(), format!("name={RECORDING_NAME}")]);
+            // One that takes no command is still starting, or is exiting and writes its recording as it goes.
+            Deadline::after(EXIT_PATIENCE).poll(|| {
+                let is_stopped = || stop().and_then(|reply| read_stop_reply(Flavor::HotSpot, &reply)).is_ok();
+                (!jvm.is_alive() || is_stopped()).then_some(())
+            });
+        }
+    }
+}

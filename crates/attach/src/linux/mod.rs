@@ -1,0 +1,22 @@
+//! Reaching a JVM through `/proc`, whatever its user and its namespaces.
+
+mod chunks;
+mod discovery;
+mod folder;
+mod hotspot;
+mod jvm;
+mod launched;
+mod openj9;
+mod owner;
+mod process;
+mod properties;
+mod room;
+mod session;
+mod system;
+mod wire;
+mod workspace;
+
+pub use discovery::{Listed, find, list};
+pub use folder::Folder;
+pub use jvm::Jvm;
+pub use session::{Ending, Plan, Recorded, Session};

@@ -1,0 +1,63 @@
+//! The disk space and memory that a JVM has for a recording.
+
+use std::fs;
+
+use super::folder::Folder;
+use super::jvm::Jvm;
+use crate::error::Doing;
+use crate::memory::{self, Memory};
+use crate::{Error, MIB, Result, disk};
+
+/// What a recording may take of memory that is short, on a disk that is in memory.
+const SMALLEST_BUDGET: u64 = 4 * MIB;
+
+pub(super) struct Room {
+    /// The size at which the recording must stop.
+    pub budget: u64,
+    memory: Option<Memory>,
+}
+
+impl Room {
+    pub fn of(jvm: &Jvm, wanted_bytes: u64) -> Result<Self> {
+        let mut room = Self { budget: wanted_bytes, memory: tightest_memory(jvm) };
+        for folder in [jvm.tmp()?, repository_parent(jvm)?] {
+            if !folder.is_writable() {
+                return Err(Error::Unwritable(folder.path().to_owned()));
+            }
+            let free = folder.free_bytes().doing("measure the JVM's disk")?;
+            room.budget = disk::budget(folder.path(), free, room.budget)?;
+            if let Some(memory) = room.memory.filter(|_| folder.is_in_memory()) {
+                let spare = memory.headroom().saturating_sub(memory::NEEDED);
+                room.budget = room.budget.min(SMALLEST_BUDGET.max(spare / 3));
+            }
+        }
+        Ok(room)
+    }
+
+    pub fn check_memory(&self) -> Result<()> {
+        self.memory.map_or(Ok(()), Memory::check)
+    }
+}
+
+/// The recorder makes the folders that are missing, so the nearest one that exists decides.
+fn repository_parent(jvm: &Jvm) -> Result<Folder> {
+    let path = jvm.process.absolute(&jvm.facts().repository_parent());
+    let mut ancestors = std::iter::successors(Some(path.as_str()), |path| Some(path.rsplit_once('/')?.0));
+    let nearest = ancestors.find_map(|path| jvm.root.folder(path).ok());
+    nearest.ok_or(Error::Unwritable(path))
+}
+
+/// We see the groups above a container, unless we are in another. It sees its own, if they are mounted there.
+fn tightest_memory(jvm: &Jvm) -> Option<Memory> {
+    let process = &jvm.process;
+    let groups = process.read_text("cgroup").ok()?;
+    let folders =
+        |mounts: std::io::Result<String>| memory::cgroup_folders(&groups, &mounts.unwrap_or_default());
+    let ours = folders(fs::read_to_string("/proc/self/mountinfo"))
+        .into_iter()
+        .filter_map(|folder| Memory::of(|name| fs::read_to_string(format!("{folder}/{name}")).ok()));
+    let theirs = folders(process.read_text("mountinfo")).into_iter().filter_map(|folder| {
+        Memory::of(|name| String::from_utf8(process.read_file(&jvm.root, &format!("{folder}/{name}"))?).ok())
+    });
+    ours.chain(theirs).min_by_key(|memory| memory.headroom())
+}

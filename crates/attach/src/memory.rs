@@ -1,0 +1,107 @@
+//! How near a JVM's control groups are to their memory limits.
+
+use crate::{Error, MIB, Result};
+
+/// The recorder adds 15 to 45 MB to a JVM, which needs some room of its own as well.
+pub const NEEDED: u64 = 64 * MIB;
+/// Version 1 writes "no limit" as a number just under 2^63.
+const UNLIMITED_FROM: u64 = 1 << 62;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Memory {
+    pub limit: u64,
+    /// Without the page cache, which the kernel gives up before it kills.
+    pub used: u64,
+}
+
+impl Memory {
+    /// `read` gives a file of one control group, of either version. None if the group has no limit.
+    pub fn of(read: impl Fn(&str) -> Option<String>) -> Option<Self> {
+        let number = |file: &str| read(file)?.trim().parse::<u64>().ok();
+        let stat = read("memory.stat").unwrap_or_default();
+        let figure = |name: &str| {
+            stat.lines().find_map(|line| line.strip_prefix(name)?.strip_prefix(' ')?.parse::<u64>().ok())
+        };
+        let (limit, usage, prefix) = match number("memory.current") {
+            Some(usage) => (number("memory.max")?, usage, ""),
+            None => (number("memory.limit_in_bytes")?, number("memory.usage_in_bytes")?, "total_"),
+        };
+        // In a container, this is all that shows of the groups above.
+        let limit = figure("hierarchical_memory_limit").map_or(limit, |inherited| inherited.min(limit));
+        let cache = ["active_file", "inactive_file"].map(|name| figure(&format!("{prefix}{name}")));
+        let used = cache.into_iter().flatten().fold(usage, u64::saturating_sub);
+        (limit < UNLIMITED_FROM).then_some(Self { limit, used })
+    }
+
+    pub fn headroom(self) -> u64 {
+        self.limit.saturating_sub(self.used)
+    }
+
+    pub fn check(self) -> Result<()> {
+        let Self { limit, used } = self;
+        if self.headroom() < NEEDED { Err(Error::LowMemory { used, limit, needed: NEEDED }) } else { Ok(()) }
+    }
+}
+
+/// The folders of a process's memory control group and of those above it, among the mounts of `mountinfo`.
+/// One process must have read both texts, since the kernel words them for the reader's cgroup namespace.
+pub fn cgroup_folders(proc_cgroup: &str, mountinfo: &str) -> Vec<String> {
+    let has_memory = |list: &str| list.split(',').any(|name| name == "memory");
+    let groups = || proc_cgroup.lines().filter_map(|line| line.split_once(':')?.1.split_once(':'));
+    let group = groups().find(|(controllers, _)| has_memory(controllers));
+    let Some((controllers, path)) = group.or_else(|| groups().find(|(list, _)| list.is_empty())) else {
+        return Vec::new();
+    };
+    let mounted = mountinfo.lines().rev().find_map(|line| {
+        let (mount, file_system) = line.split_once(" - ")?;
+        let fits = match file_system.split(' ').collect::<Vec<&str>>()[..] {
+            ["cgroup2", ..] => controllers.is_empty(),
+            ["cgroup", _, options] => has_memory(options),
+            _ => false,
+        };
+        let mut fields = mount.split(' ').skip(3);
+        let (root, point) = (fields.next()?.trim_end_matches('/'), fields.next()?);
+        let below = path.trim_end_matches('/').strip_prefix(root)?;
+        let is_inside = below.is_empty() || (below.starts_with('/') && !below.starts_with("/.."));
+        (fits && is_inside).then_some((point, below))
+    });
+    let Some((point, below)) = mounted else { return Vec::new() };
+    let paths = std::iter::successors(Some(below), |path| Some(path.rsplit_once('/')?.0));
+    paths.map(|path| format!("{point}{path}")).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn memory(files: &[(&str, &str)]) -> Option<Memory> {
+        Memory::of(|name| files.iter().find(|file| file.0 == name).map(|file| format!("{}\n", file.1)))
+    }
+
+    #[test]
+    fn the_page_cache_counts_as_room_in_both_versions() {
+        let stat = "file 900\nshmem 400\ninactive_file 300\nactive_file 200";
+        let v2 = |max: &str| memory(&[("memory.max", max), ("memory.current", "950"), ("memory.stat", stat)]);
+        assert_eq!(v2("1000"), Some(Memory { limit: 1000, used: 450 }));
+        assert_eq!(v2("max"), None);
+
+        let unlimited = ("memory.limit_in_bytes", "9223372036854771712");
+        let v1 = |stat: &str| memory(&[unlimited, ("memory.usage_in_bytes", "950"), ("memory.stat", stat)]);
+        let stat = "active_file 1\nhierarchical_memory_limit 1000\ntotal_active_file 200";
+        assert_eq!(v1(stat), Some(Memory { limit: 1000, used: 750 }));
+        assert_eq!(v1(""), None);
+    }
+
+    #[test]
+    fn a_group_is_found_from_the_host_from_its_container_and_from_another() {
+        let v2 = |root: &str| format!("30 20 0:26 {root} /cg ro shared:4 - cgroup2 cgroup2 rw");
+        assert_eq!(cgroup_folders("0::/pod/app", &v2("/")), ["/cg/pod/app", "/cg/pod", "/cg"]);
+        assert_eq!(cgroup_folders("0::/", &v2("/")), ["/cg"]);
+        assert_eq!(cgroup_folders("0::/../../pod/app", &v2("/../../pod/app")), ["/cg"]);
+        assert_eq!(cgroup_folders("0::/../../pod/app", &v2("/")), [""; 0]);
+        assert_eq!(cgroup_folders("0::/pod2", &v2("/pod")), [""; 0]);
+
+        let hybrid = format!("31 20 0:27 /pod /cg/memory rw - cgroup cgroup rw,memory\n{}", v2("/"));
+        assert_eq!(cgroup_folders("4:memory:/pod/app\n0::/", &hybrid), ["/cg/memory/app", "/cg/memory"]);
+    }
+}

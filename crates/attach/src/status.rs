@@ -1,0 +1,51 @@
+//! `/proc/PID/status`.
+
+use std::fmt;
+
+/// Who sees it, we or the JVM in its container, is said where it is used.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Pid(pub u32);
+
+impl fmt::Display for Pid {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        self.0.fmt(formatter)
+    }
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Status {
+    pub name: String,
+    pub pid: Pid,
+    pub inner_pid: Pid,
+    /// The effective ids.
+    pub uid: u32,
+    pub gid: u32,
+    #[cfg_attr(not(target_os = "linux"), expect(dead_code))]
+    pub groups: Vec<u32>,
+    pub state: char,
+    pub catches_quit: bool,
+}
+
+impl Status {
+    pub fn parse(text: &str) -> Option<Self> {
+        const SIGQUIT: u32 = 3;
+        let field = |name: &str| {
+            text.lines().find_map(|line| line.strip_prefix(name)?.strip_prefix(':')).map(str::trim)
+        };
+        let numbers = |name: &str| -> Vec<u32> {
+            field(name).unwrap_or_default().split_whitespace().filter_map(|word| word.parse().ok()).collect()
+        };
+        let pid = Pid(*numbers("Tgid").first()?);
+        let caught = field("SigCgt").and_then(|mask| u128::from_str_radix(mask, 16).ok()).unwrap_or(0);
+        Some(Self {
+            name: field("Name")?.to_owned(),
+            pid,
+            inner_pid: numbers("NStgid").last().copied().map_or(pid, Pid),
+            uid: *numbers("Uid").get(1)?,
+            gid: *numbers("Gid").get(1)?,
+            groups: numbers("Groups"),
+            state: field("State")?.chars().next()?,
+            catches_quit: caught & (1 << (SIGQUIT - 1)) != 0,
+        })
+    }
+}

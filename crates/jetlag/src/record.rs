@@ -1,0 +1,84 @@
+//! `jetlag record`.
+
+#[cfg(target_os = "linux")]
+mod attached;
+mod interrupt;
+mod launched;
+mod output;
+pub mod values;
+
+use std::ffi::OsString;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use anyhow::Result;
+use clap::{ArgGroup, Args};
+use jetlag_attach::Settings;
+
+pub use self::interrupt::Interrupt;
+pub use self::launched::temporary_folder;
+pub use self::output::{Output, summarize};
+use crate::arguments::Serving;
+use crate::{open, render};
+
+#[derive(Args)]
+#[command(group = ArgGroup::new("target").required(true))]
+pub struct RecordArguments {
+    /// A running JVM's pid, main class or jar
+    #[arg(value_name = "PID|MAIN_CLASS", group = "target")]
+    jvm: Option<String>,
+    /// A command to run and record, such as `java -jar app.jar`
+    #[arg(last = true, value_name = "COMMAND", group = "target")]
+    command: Vec<OsString>,
+    /// Write the recording to this file
+    #[arg(short, long, value_name = "FILE")]
+    output: PathBuf,
+    /// How long to record. Ctrl-C stops sooner and keeps the data [default: 30s, or a command's whole run]
+    #[arg(short, long, value_name = "TIME", value_parser = values::duration)]
+    duration: Option<Duration>,
+    /// The time between CPU samples
+    #[arg(long, value_name = "TIME", default_value = "10ms", value_parser = values::interval)]
+    interval: Duration,
+    /// About the most to record. A running JVM's recording stops there, and a command's drops its oldest data
+    #[arg(long, value_name = "SIZE", default_value = "1GiB", value_parser = values::size)]
+    max_size: u64,
+    /// Record even a JVM that is so near its memory limit that the recorder may get it killed
+    #[arg(long)]
+    force: bool,
+    /// Explore the recording in the browser afterwards
+    #[arg(long)]
+    open: bool,
+    #[command(flatten, next_help_heading = "With --open")]
+    serving: Serving,
+}
+
+impl RecordArguments {
+    fn settings(&self) -> Settings {
+        Settings { sampler: Some(self.interval), ..Settings::default() }
+    }
+}
+
+pub fn run(arguments: &RecordArguments) -> Result<()> {
+    let output = Output::claim(&arguments.output)?;
+    let listener = arguments.open.then(|| open::listen(&arguments.serving)).transpose()?;
+    let (saved, status) = match &arguments.jvm {
+        #[cfg(target_os = "linux")]
+        Some(jvm) => (attached::record(jvm, arguments, &output), 0),
+        #[cfg(not(target_os = "linux"))]
+        Some(_) => anyhow::bail!(crate::live::NEEDS_LINUX),
+        None => launched::record(arguments, &output)?,
+    };
+    let outcome = saved.and_then(|()| summarize(&arguments.output)).and_then(|()| match listener {
+        Some(listener) => {
+            open::serve(listener, open::load(std::slice::from_ref(&arguments.output))?, &arguments.serving)
+        }
+        None => Ok(()),
+    });
+    if status == 0 {
+        return outcome;
+    }
+    if let Err(error) = outcome {
+        render::complain("error", &format!("{error:#}"));
+    }
+    std::process::exit(status)
+}

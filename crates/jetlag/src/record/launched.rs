@@ -1,0 +1,198 @@
+//! Runs a command, and records its JVMs from their start. Its input, output and exit status stay its own.
+
+use std::ffi::{OsStr, OsString};
+use std::fs::File;
+use std::path::{Path, PathBuf};
+use std::process::{Child, Command, ExitStatus, Stdio};
+use std::time::{Duration, Instant};
+use std::{env, io, thread};
+
+use anyhow::{Context, Result, ensure};
+use jetlag_attach::Version;
+use jetlag_attach::launch::Launch;
+use tempfile::TempDir;
+
+use super::interrupt::Interrupt;
+use super::{Output, RecordArguments};
+use crate::render;
+
+const TOOL_OPTIONS: &str = "JAVA_TOOL_OPTIONS";
+const VERSION_PATIENCE: Duration = Duration::from_secs(20);
+const TICK: Duration = Duration::from_secs(1);
+
+/// Whether the recording was saved, and the command's exit status.
+pub fn record(arguments: &RecordArguments, output: &Output) -> Result<(Result<()>, i32)> {
+    let (program, rest) = arguments.command.split_first().context("give a command after --")?;
+    let cannot_run = || format!("cannot run {}. Check its name and your PATH", program.display());
+    let is_java = Path::new(program).file_stem() == Some("java".as_ref());
+    let banner = is_java.then(|| version_banner(program)).transpose().with_context(cannot_run)?;
+    let folder = temporary_folder()?;
+    let mut launch = Launch {
+        folder: folder.path().to_owned(),
+        settings: arguments.settings(),
+        java: banner.map(|banner| feature_version(&banner)).transpose()?.flatten(),
+        duration: arguments.duration,
+        max_bytes: arguments.max_size,
+        further_options: Vec::new(),
+    };
+    let options = launch.prepare()?;
+    let mut command = Command::new(program);
+    if is_java {
+        command.args(options);
+    } else {
+        command.env(TOOL_OPTIONS, tool_options(&options));
+    }
+
+    let interrupt = Interrupt::catch()?;
+    let began = Instant::now();
+    let mut child = command.args(rest).spawn().with_context(cannot_run)?;
+    let mut early = EarlySave { launch: &launch, output, last_bytes: 0, saved_bytes: 0 };
+    let status = wait(&mut child, &interrupt, || early.tick())?;
+    #[cfg(target_os = "linux")]
+    if !is_java {
+        launch.stop_survivors();
+    }
+    let saved = save(&launch, output, began.elapsed());
+    if saved.is_err() && !launch.recordings().is_empty() {
+        render::complain("warning", &format!("the recording is left under {}", folder.keep().display()));
+    }
+    Ok((saved, exit_code(status)))
+}
+
+pub fn temporary_folder() -> Result<TempDir> {
+    let folder = tempfile::Builder::new().prefix("jetlag-").tempdir();
+    let folder = folder.context("cannot make a temporary folder. Set TMPDIR to one that you can write to")?;
+    ensure!(
+        !folder.path().to_string_lossy().contains([',', '"', '%']),
+        "the JVM's recorder cannot use the path {}. Set TMPDIR to one without a comma, quote or percent sign",
+        folder.path().display()
+    );
+    Ok(folder)
+}
+
+fn version_banner(java: &OsStr) -> Result<String> {
+    let mut command = Command::new(java);
+    // These may start agents, or take a debugger's port.
+    for variable in [TOOL_OPTIONS, "JDK_JAVA_OPTIONS", "_JAVA_OPTIONS"] {
+        command.env_remove(variable);
+    }
+    let mut child =
+        command.arg("-version").stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::piped()).spawn()?;
+    let began = Instant::now();
+    while child.try_wait()?.is_none() {
+        if began.elapsed() > VERSION_PATIENCE {
+            child.kill()?;
+        }
+        thread::sleep(Duration::from_millis(5));
+    }
+    Ok(String::from_utf8_lossy(&child.wait_with_output()?.stderr).into_owned())
+}
+
+fn feature_version(banner: &str) -> Result<Option<u32>> {
+    ensure!(
+        !banner.contains("OpenJ9"),
+        "OpenJ9 cannot be recorded from its start. Start it yourself, and give `jetlag record` its pid"
+    );
+    let version = banner.split_once(" version \"").and_then(|(_, rest)| Version::parse(rest));
+    version.map(Version::check_hotspot_recorder).transpose()?;
+    Ok(version.map(|version| version.feature))
+}
+
+/// Every JVM that a script or a build tool starts reads this variable. The user's own options come last, and win.
+fn tool_options(options: &[String]) -> OsString {
+    let quoted = |option: &String| {
+        if option.contains([' ', '\'']) { format!("\"{option}\" ") } else { format!("{option} ") }
+    };
+    let mut value = OsString::from(options.iter().map(quoted).collect::<String>());
+    value.extend(env::var_os(TOOL_OPTIONS));
+    value
+}
+
+/// A terminal sends Ctrl-C to the command as well, so a signal is passed on only if the command outlasts a tick.
+fn wait(child: &mut Child, interrupt: &Interrupt, mut tick: impl FnMut()) -> io::Result<ExitStatus> {
+    let (mut ticked, mut pending) = (Instant::now(), None);
+    loop {
+        if let Some(status) = child.try_wait()? {
+            return Ok(status);
+        }
+        if ticked.elapsed() >= TICK {
+            if let Some(signal) = std::mem::replace(&mut pending, interrupt.take_signal()) {
+                pass_on(signal, child)?;
+            }
+            tick();
+            ticked = Instant::now();
+        }
+        thread::sleep(Duration::from_millis(20));
+    }
+}
+
+/// With `--duration`, the recording is wanted when it ends, and the command may run for much longer.
+struct EarlySave<'a> {
+    launch: &'a Launch,
+    output: &'a Output,
+    last_bytes: u64,
+    saved_bytes: u64,
+}
+
+impl EarlySave<'_> {
+    fn tick(&mut self) {
+        let recordings = self.launch.recordings();
+        let bytes = recordings.iter().flat_map(|path| path.metadata()).map(|file| file.len()).sum();
+        let is_settled = std::mem::replace(&mut self.last_bytes, bytes) == bytes;
+        if self.launch.duration.is_some() && is_settled && bytes > self.saved_bytes {
+            self.saved_bytes = bytes;
+            // A failure is reported when the command ends, and saving is tried again.
+            if join(&recordings, self.output).is_ok() {
+                eprintln!("The recording is saved, and the command goes on.");
+            }
+        }
+    }
+}
+
+fn save(launch: &Launch, output: &Output, ran_for: Duration) -> Result<()> {
+    let mut parts = launch.recordings();
+    if parts.is_empty() {
+        parts = launch.remains();
+        ensure!(
+            !parts.is_empty(),
+            "the command left no recording. It must start a JVM that has Flight Recorder and is not killed"
+        );
+        render::complain(
+            "warning",
+            "the JVM did not exit in order, so this is only what its recorder had written",
+        );
+    }
+    if launch.may_have_dropped_data(&parts) {
+        let advice = "Raise --max-size, or set TMPDIR to a disk with more room";
+        let ran_for = ran_for.as_secs();
+        render::complain(
+            "warning",
+            &format!("the size limit may have cut the start off these {ran_for} s. {advice}"),
+        );
+    }
+    join(&parts, output)
+}
+
+fn join(parts: &[PathBuf], output: &Output) -> Result<()> {
+    output.save(&parts.iter().map(File::open).collect::<io::Result<Vec<File>>>()?)
+}
+
+#[cfg(unix)]
+fn pass_on(signal: i32, child: &mut Child) -> io::Result<()> {
+    use rustix::process::{Pid, Signal, kill_process};
+    Ok(kill_process(Pid::from_child(child), Signal::from_named_raw(signal).unwrap_or(Signal::TERM))?)
+}
+
+#[cfg(not(unix))]
+fn pass_on(_signal: i32, _child: &mut Child) -> io::Result<()> {
+    Ok(())
+}
+
+/// As a shell reports it.
+fn exit_code(status: ExitStatus) -> i32 {
+    #[cfg(unix)]
+    if let Some(signal) = std::os::unix::process::ExitStatusExt::signal(&status) {
+        return 128 + signal;
+    }
+    status.code().unwrap_or(1)
+}
