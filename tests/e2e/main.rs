@@ -10,6 +10,7 @@ mod flame;
 mod inputs;
 mod locks;
 mod public;
+mod record;
 mod secrets;
 mod server;
 mod sources;

@@ -21,7 +21,7 @@ pub struct Launch {
     pub settings: Settings,
     /// The feature version of the one JVM to be launched. None for a command that may start any, or several.
     pub java: Option<u32>,
-    /// None records until the JVM exits.
+    /// None records until the JVM exits. Without `java`, the caller must call `stop_recordings` in time.
     pub duration: Option<Duration>,
     /// Past this, the oldest data is dropped.
     pub max_bytes: u64,
@@ -36,14 +36,16 @@ impl Launch {
         let settings = self.folder.join("jetlag.jfc");
         let written = fs::write(&settings, self.settings.to_jfc(self.java));
         written.and_then(|()| fs::create_dir(self.finished())).doing("write in the temporary folder")?;
-        // Given a folder, each JVM names a file of its own.
+        // Given a folder, each JVM names a file of its own. JDK 8 and 11 then write it only as they exit.
+        let destination = self.finished().join(if self.java.is_some() { "recording.jfr" } else { "" });
+        let duration = self.duration.filter(|_| self.java.is_some());
         let mut start = format!(
             "-XX:StartFlightRecording=name={RECORDING_NAME},settings={},filename={},maxsize={},dumponexit=true",
             settings.display(),
-            self.finished().display(),
+            destination.display(),
             self.max_bytes
         );
-        start.extend(self.duration.map(|time| format!(",duration={}s", time.as_millis().div_ceil(1000))));
+        start.extend(duration.map(|time| format!(",duration={}s", time.as_millis().div_ceil(1000))));
         let mut recorder = format!("-XX:FlightRecorderOptions=stackdepth={STACK_DEPTH}");
         // A daemon that a build tool leaves running would lose its repository along with our folder.
         recorder.extend(self.java.map(|_| format!(",repository={}", self.repository().display())));
@@ -74,7 +76,7 @@ impl Launch {
         recordings.iter().flat_map(|path| path.metadata()).any(|file| file.len() > threshold)
     }
 
-    fn finished(&self) -> PathBuf {
+    pub(crate) fn finished(&self) -> PathBuf {
         self.folder.join("finished")
     }
 

@@ -15,7 +15,7 @@ pub fn parse(text: &str) -> Dump<'_> {
             dump.threads.push(thread);
         } else if let Some(thread) = dump.threads.last_mut() {
             if let Some(frame) = line.strip_prefix("\tat ") {
-                thread.frames.extend(Frame::parse(frame));
+                thread.frames.extend(Frame::parse(without_module(frame)));
             } else if let (Some(remark), Some(frame)) = (line.strip_prefix("\t- "), thread.frames.last_mut())
             {
                 frame.remarks.push(remark);
@@ -39,4 +39,11 @@ fn header(line: &str) -> Option<Thread<'_>> {
         awaits: words.nth(1).and_then(monitor),
         ..Thread::default()
     })
+}
+
+/// Drops the loader and module from `app//a.B.run(B.java:1)`. A hidden class's `/0x…` is part of its name.
+fn without_module(frame: &str) -> &str {
+    let name = frame.split_once('(').map_or(frame, |(name, _)| name);
+    let mut starts = name.rmatch_indices('/').map(|(at, _)| &frame[at + 1..]);
+    starts.find(|rest| !rest.starts_with(|first: char| first.is_ascii_digit())).unwrap_or(frame)
 }

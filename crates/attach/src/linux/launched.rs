@@ -21,12 +21,14 @@ impl Launch {
         Ok(())
     }
 
-    /// Ends the recordings of JVMs that outlive the command, such as a build tool's daemon.
-    pub fn stop_survivors(&self) {
+    /// Ends the recordings of the command's JVMs that still run, such as a build tool's daemon.
+    pub fn stop_recordings(&self) {
         let folder = self.folder.to_string_lossy();
         let jvms = list().into_iter().flat_map(|listed| listed.jvm);
         for jvm in jvms.filter(|jvm| jvm.facts().has_option_with(&folder)) {
-            let stop = || jvm.command(&["JFR.stop".to_owned(), format!("name={RECORDING_NAME}")]);
+            let file = self.finished().join(format!("stopped-{}.jfr", jvm.facts().pid));
+            let command = format!("JFR.stop name={RECORDING_NAME} filename=\"{}\"", file.display());
+            let stop = || jvm.command(std::slice::from_ref(&command));
             // One that takes no command is still starting, or is exiting and writes its recording as it goes.
             Deadline::after(EXIT_PATIENCE).poll(|| {
                 let is_stopped = || stop().and_then(|reply| read_stop_reply(Flavor::HotSpot, &reply)).is_ok();

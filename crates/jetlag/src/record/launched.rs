@@ -35,6 +35,10 @@ pub fn record(arguments: &RecordArguments, output: &Output) -> Result<(Result<()
         max_bytes: arguments.max_size,
         further_options: Vec::new(),
     };
+    ensure!(
+        cfg!(target_os = "linux") || launch.java.is_some() || launch.duration.is_none(),
+        "on this system, --duration needs a command that begins with `java`"
+    );
     let options = launch.prepare()?;
     let mut command = Command::new(program);
     if is_java {
@@ -47,16 +51,27 @@ pub fn record(arguments: &RecordArguments, output: &Output) -> Result<(Result<()
     let began = Instant::now();
     let mut child = command.args(rest).spawn().with_context(cannot_run)?;
     let mut early = EarlySave { launch: &launch, output, last_bytes: 0, saved_bytes: 0 };
-    let status = wait(&mut child, &interrupt, || early.tick())?;
-    #[cfg(target_os = "linux")]
-    if !is_java {
-        launch.stop_survivors();
-    }
+    let status = wait(&mut child, &interrupt, || {
+        // The script's JVM may start after the time is up.
+        if early.last_bytes == 0 && arguments.duration.is_some_and(|duration| began.elapsed() >= duration) {
+            stop_unknown_jvms(&launch);
+        }
+        early.tick();
+    })?;
+    stop_unknown_jvms(&launch);
     let saved = save(&launch, output, began.elapsed());
     if saved.is_err() && !launch.recordings().is_empty() {
         render::complain("warning", &format!("the recording is left under {}", folder.keep().display()));
     }
     Ok((saved, exit_code(status)))
+}
+
+/// A JVM that we started ourselves stops in time, and cannot outlive the command.
+fn stop_unknown_jvms(launch: &Launch) {
+    if launch.java.is_none() {
+        #[cfg(target_os = "linux")]
+        launch.stop_recordings();
+    }
 }
 
 pub fn temporary_folder() -> Result<TempDir> {

@@ -1,0 +1,60 @@
+//! A recording whose JVM or client ends before it does.
+
+use std::fs;
+
+use rustix::process::Signal;
+
+use super::target::*;
+use crate::support::*;
+
+#[test]
+fn a_jvm_that_exits_leaves_its_whole_recording() {
+    for jdk in some_jdks() {
+        let mut target = Target::start(jdk, &[]);
+        let recorder = Recorder::start(&mut target.record("1h"));
+        target.tell("burn");
+        target.send("exit 0");
+        let messages = recorder.finish();
+        assert!(messages.contains("the JVM ended") && !messages.contains("killed"), "{messages}");
+        named(&json("top", target.recording())["rows"], "workloads.Spin.burn");
+    }
+}
+
+#[test]
+fn a_jvm_that_is_killed_leaves_what_it_had_flushed() {
+    let Some(jdk) = jdks_from(17).last() else { return };
+    let mut target = Target::start(jdk, &["-Djava.io.tmpdir=."]);
+    let recorder = Recorder::start(&mut target.record("1h"));
+    let repository = target.folder.path().to_owned();
+    wait_until("samples are on disk", || {
+        target.tell("burn");
+        let top = jetlag().arg("top").arg(&repository).output().unwrap();
+        String::from_utf8_lossy(&top.stdout).contains("Spin.burn")
+    });
+    signal(target.pid, Signal::KILL);
+    assert!(recorder.finish().contains("the JVM was killed"));
+    named(&json("top", target.recording())["rows"], "workloads.Spin.burn");
+}
+
+#[test]
+fn a_killed_client_leaves_a_recording_that_ends_by_itself() {
+    for jdk in some_jdks() {
+        let mut target = Target::start(jdk, &[]);
+        // A client that is merely late must still get the data.
+        let late = Recorder::start(&mut target.record("3s"));
+        signal(late.process.0.id(), Signal::STOP);
+        let before = target.recordings();
+        drop(Recorder::start(&mut target.record("3s")));
+        let orphan = target.recordings().into_iter().find(|line| !before.contains(line)).unwrap();
+        wait_until("both have ended", || target.recordings().is_empty());
+        signal(late.process.0.id(), Signal::CONT);
+        late.finish();
+        assert!(number(&json("summary", target.recording())["thread_dumps"]) >= 1.0);
+
+        let name = orphan.split([' ', '=', '"']).find(|word| word.starts_with("jetlag-")).unwrap();
+        let folder = target.path(&format!("/tmp/{name}"));
+        assert!(number(&json("summary", folder.join("recording.jfr"))["chunks"]) >= 1.0);
+        fs::remove_dir_all(folder).unwrap();
+        target.tell("unharmed");
+    }
+}

@@ -1,0 +1,106 @@
+//! `jetlag record -- COMMAND`.
+
+use std::fs;
+use std::process::{Command, Stdio};
+
+use rustix::process::Signal;
+
+use super::target::*;
+use crate::support::*;
+
+/// Its temporary files go where its recording does.
+fn launch(flags: &[&str], command: &Command) -> Target {
+    let mut record = jetlag();
+    record.args(["record", "-o", "out.jfr"]).args(flags).arg("--").arg(command.get_program());
+    Target::spawn(record.args(command.get_args()).env("TMPDIR", ".").stderr(Stdio::piped()))
+}
+
+/// The exit status and the messages. Only the recording may be left.
+fn outcome(target: &mut Target) -> (Option<i32>, String) {
+    let messages = std::io::read_to_string(target.process.0.stderr.take().unwrap()).unwrap();
+    let status = target.process.0.wait().unwrap().code();
+    assert_eq!(
+        fs::read_dir(&target.folder).unwrap().count(),
+        target.recording().exists() as usize,
+        "{messages}"
+    );
+    (status, messages)
+}
+
+#[test]
+fn a_command_keeps_its_input_output_and_status_and_gets_deep_stacks() {
+    for jdk in jdks() {
+        let mut target = launch(&[], &java(jdk, &["-XX:+PrintCommandLineFlags"]));
+        assert!(target.line().contains("-XX:+DebugNonSafepoints"));
+        // Before 17, the recorder's greeting cannot be switched off.
+        if jdk.version >= 17 {
+            assert_eq!(target.line(), "ready");
+        } else {
+            target = target.ready();
+        }
+        target.tell("work");
+        target.tell("burn");
+        target.send("exit 7");
+        let (status, messages) = outcome(&mut target);
+        assert!(status == Some(7) && messages.starts_with("goodbye\nWrote "), "{status:?} {messages}");
+        assert!(deepest_stack(&target.recording()) > 300);
+        assert_eq!(json("summary", target.recording())["thread_dumps"], 1);
+    }
+}
+
+#[test]
+fn a_duration_saves_early_and_a_signal_reaches_the_command() {
+    for jdk in some_jdks() {
+        let java = java(jdk, &[]);
+        let mut wrapped = Command::new("env");
+        wrapped.arg(java.get_program()).args(java.get_args());
+        for command in [&java, &wrapped] {
+            let mut target = launch(&["--duration", "1s"], command).ready();
+            wait_until("the recording is saved", || target.recording().exists());
+            target.tell("still running");
+            signal(target.pid, Signal::TERM);
+            assert_eq!(outcome(&mut target).0, Some(143));
+            assert_eq!(json("summary", target.recording())["thread_dumps"], 1);
+        }
+    }
+
+    let mut target = launch(&[], &java(newest_jdk(), &[])).ready();
+    target.tell("burn");
+    signal(target.pid, Signal::INT);
+    assert_eq!(outcome(&mut target).0, Some(130));
+    named(&json("top", target.recording())["rows"], "workloads.Spin.burn");
+}
+
+#[test]
+fn every_jvm_of_a_script_is_recorded_and_one_that_outlives_it_is_released() {
+    for jdk in some_jdks() {
+        let java = java(jdk, &[]);
+        let script = r#"exec 3<&0; "$@" </dev/null >/dev/null; "$@" <&3 2>/dev/null & echo $! >&2; wait"#;
+        let mut shell = Command::new("sh");
+        let mut target =
+            launch(&[], shell.args(["-c", script, "sh"]).arg(java.get_program()).args(java.get_args()))
+                .ready();
+        signal(target.pid, Signal::TERM);
+        // Waiting for a child closes its input, on which the survivor lives.
+        let input = target.process.0.stdin.take();
+        let (status, messages) = outcome(&mut target);
+        assert_eq!(status, Some(143), "{messages}");
+        assert_eq!(list(&json("summary", target.recording())["jvms"]).len(), 2);
+        target.pid = messages.lines().find_map(|line| line.parse().ok()).unwrap();
+        assert_eq!(target.recordings(), [""; 0]);
+        drop(input);
+    }
+}
+
+#[test]
+fn a_command_that_leaves_no_recording_is_a_failure() {
+    for (command, status, message) in [
+        ("true", 1, "left no recording"),
+        ("sh -c exit\t9", 9, "left no recording"),
+        ("./missing/java", 1, "cannot run ./missing/java"),
+    ] {
+        let words: Vec<&str> = command.split(' ').collect();
+        let (actual, messages) = outcome(&mut launch(&[], Command::new(words[0]).args(&words[1..])));
+        assert!(actual == Some(status) && messages.contains(message), "{command}: {actual:?} {messages}");
+    }
+}

@@ -1,0 +1,11 @@
+//! `jetlag ps`, `record` and `--pid`, on JVMs that each test starts for itself.
+#![cfg(target_os = "linux")]
+
+mod attached;
+mod containers;
+mod endings;
+mod harm;
+mod launched;
+mod library;
+mod openj9;
+mod target;
