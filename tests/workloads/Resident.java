@@ -3,10 +3,10 @@ package workloads;
 import java.io.BufferedReader;
 import java.io.IOException;
 import java.io.InputStreamReader;
+import java.io.UncheckedIOException;
 import java.net.InetAddress;
 import java.net.ServerSocket;
 import java.net.Socket;
-import java.net.SocketTimeoutException;
 import java.util.concurrent.Phaser;
 import java.util.concurrent.locks.LockSupport;
 import java.util.concurrent.locks.ReentrantLock;
@@ -75,13 +75,21 @@ public final class Resident {
 
     private static void read() {
         try (ServerSocket server = new ServerSocket(0, 1, InetAddress.getLoopbackAddress());
-                Socket client = new Socket(server.getInetAddress(), server.getLocalPort())) {
-            client.setSoTimeout(50);
+                Socket client = new Socket(server.getInetAddress(), server.getLocalPort());
+                Socket peer = server.accept()) {
+            start("writer", () -> answerLate(peer));
             client.getInputStream().read();
-        } catch (SocketTimeoutException expected) {
-            // No one writes.
         } catch (IOException error) {
-            throw new IllegalStateException(error);
+            throw new UncheckedIOException(error);
+        }
+    }
+
+    private static void answerLate(Socket peer) {
+        LockSupport.parkNanos(50_000_000);
+        try {
+            peer.getOutputStream().write(1);
+        } catch (IOException error) {
+            throw new UncheckedIOException(error);
         }
     }
 

@@ -51,6 +51,10 @@ pub enum Error {
     )]
     ForeignSocket(String),
     #[error(
+        "another user has left {0}, which would make the JVM answer with a thread dump. Remove that file"
+    )]
+    ForeignTrigger(String),
+    #[error(
         "the JVM cannot write to its {0}. Make that writable for the JVM's user (with a read-only root, \
          mount a volume such as an emptyDir there)"
     )]

@@ -78,12 +78,13 @@ fn a_user_without_rights_is_told_to_use_sudo() {
 }
 
 #[test]
-fn a_folder_that_is_unwritable_or_full_is_refused() {
+fn a_folder_that_is_unwritable_full_or_littered_is_refused() {
     for jdk in some_jdks().into_iter().filter(|_| is_root()) {
         // The link's target exists only in the container.
         let elsewhere = "mount -t tmpfs -o size=8m none /mnt/disk; ln -s /mnt/disk /mnt/link";
         for (setup, options, cause) in [
             ("mount -o remount,ro /tmp", "", "cannot write to its /tmp"),
+            ("touch /mnt/disk/.attach_pid1; cd /mnt/disk", "", "has left /mnt/disk/.attach_pid1"),
             ("chmod 755 /tmp", "", "cannot write to its /tmp"),
             ("mount -o remount,size=1m /tmp; head -c 1M /dev/zero >/tmp/full", "", "/tmp is nearly full"),
             (elsewhere, "-Djava.io.tmpdir=/mnt/link", "/mnt/link is nearly full: 8 MiB are free"),

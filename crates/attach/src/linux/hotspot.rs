@@ -3,7 +3,7 @@
 use std::fs::File;
 use std::io::{self, ErrorKind, Write};
 use std::os::fd::OwnedFd;
-use std::os::unix::fs::MetadataExt;
+use std::os::unix::fs::{FileExt, MetadataExt};
 use std::os::unix::net::UnixStream;
 use std::time::Duration;
 
@@ -17,7 +17,7 @@ use super::wire::Deadline;
 use crate::error::Doing;
 use crate::{Error, Facts, Pid, Result};
 
-const LISTENER_PATIENCE: Duration = Duration::from_secs(10);
+pub(super) const LISTENER_PATIENCE: Duration = Duration::from_secs(10);
 /// The JVM hangs up on a longer one.
 const MOST_ARGUMENT_BYTES: usize = 1024;
 
@@ -26,7 +26,20 @@ pub(super) fn check(jvm: &Jvm) -> Result<()> {
 }
 
 fn check_with(jvm: &Jvm, facts: &Facts, has_socket: bool) -> Result<()> {
-    facts.check_attach(has_socket, jvm.tmp().is_ok_and(|tmp| tmp.is_writable()))
+    facts.check_attach(has_socket, jvm.tmp().is_ok_and(|tmp| tmp.is_writable()))?;
+    // The JVM looks for a trigger in its working folder and then in /tmp, and heeds only its own user's.
+    let name = trigger_name(jvm);
+    let is_foreign = |path: &String| {
+        let (folder, _) = path.rsplit_once('/').unwrap_or_default();
+        let entry = jvm.root.folder(folder).and_then(|folder| File::from(folder.entry(&name)?).metadata());
+        !has_socket && entry.is_ok_and(|entry| entry.uid() != facts.uid)
+    };
+    let foreign = [jvm.process.absolute(&name), format!("/tmp/{name}")].into_iter().find(is_foreign);
+    foreign.map_or(Ok(()), |path| Err(Error::ForeignTrigger(path)))
+}
+
+fn trigger_name(jvm: &Jvm) -> String {
+    format!(".attach_pid{}", jvm.facts().inner_pid)
 }
 
 pub(super) fn command(jvm: &Jvm, words: &[String], patience: Duration) -> Result<String> {
@@ -92,7 +105,7 @@ fn start_listener(jvm: &Jvm) -> Result<UnixStream> {
     check_with(jvm, &jvm.current_facts()?, false)
         .or_else(|refusal| connect(jvm)?.map(drop).ok_or(refusal))?;
     let deadline = Deadline::after(LISTENER_PATIENCE);
-    let (tmp, name) = (jvm.tmp()?, format!(".attach_pid{}", jvm.facts().inner_pid));
+    let (tmp, name) = (jvm.tmp()?, trigger_name(jvm));
     let mut trigger =
         deadline.poll(|| lock_trigger(&tmp, &name).transpose()).ok_or(deadline.missed(jvm))??;
     let mark = start_time(jvm)?;
@@ -110,15 +123,13 @@ fn start_listener(jvm: &Jvm) -> Result<UnixStream> {
 fn signal(jvm: &Jvm, trigger: &mut File, mark: &str) -> Result<()> {
     // The socket needs an inode of its own, and a JVM that fails to make one may never listen again.
     let tmp = jvm.tmp()?;
-    let probe = format!(".attach_pid{}.probe", jvm.facts().inner_pid);
+    let probe = trigger_name(jvm) + ".probe";
     tmp.open_or_create(&probe, Mode::RUSR | Mode::WUSR)
         .and_then(|_| tmp.remove(&probe))
         .map_err(unwritable)?;
     jvm.process.send_quit().map_err(|cause| jvm.process.explain("signal the JVM", cause))?;
     // On a full disk there is no room for the mark, and a thread dump is still worth taking.
-    _ = trigger
-        .set_len(0)
-        .and_then(|()| std::os::unix::fs::FileExt::write_all_at(trigger, mark.as_bytes(), 0));
+    _ = trigger.set_len(0).and_then(|()| trigger.write_all_at(mark.as_bytes(), 0));
     Ok(())
 }
 

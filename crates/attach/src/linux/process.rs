@@ -3,7 +3,7 @@
 use std::fs::{self, File};
 use std::io::{self, Read};
 use std::os::fd::OwnedFd;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use rustix::fs::{Mode, OFlags};
 use rustix::io::Errno;
@@ -75,7 +75,7 @@ impl Process {
         }
         let link = |name: &str| self.inspect(|| fs::read_link(self.path(name))).unwrap_or_default();
         let (root, working) = (link("root"), link("cwd"));
-        format!("/{}/{path}", working.strip_prefix(root).unwrap_or(&working).display())
+        Path::new("/").join(working.strip_prefix(root).unwrap_or(&working)).join(path).display().to_string()
     }
 
     pub fn read_file(&self, root: &Folder, path: &str) -> Option<Vec<u8>> {

@@ -7,6 +7,7 @@ use std::time::{Duration, Instant};
 
 use super::chunks::{Chunks, size};
 use super::folder::{Folder, free_bytes};
+use super::hotspot::LISTENER_PATIENCE;
 use super::jvm::{Jvm, PATIENCE};
 use super::room::Room;
 use super::wire::Deadline;
@@ -246,7 +247,7 @@ fn prepare_recorder(jvm: &Jvm) -> Result<Option<String>> {
         return Ok(None);
     }
     // Attaching takes a while, in which someone might start the recorder. So attach first, and then look.
-    jvm.command(&["VM.version".to_owned()])?;
+    jvm.command_within(&["VM.version".to_owned()], LISTENER_PATIENCE)?;
     let facts = jvm.current_facts()?;
     if facts.may_raise_stack_depth() {
         // A JVM without a recorder refuses this, and will say so more clearly when it is asked to record.

@@ -31,7 +31,7 @@ pub fn record(wanted: &str, arguments: &RecordArguments, output: &Output) -> Res
     };
 
     let interrupt = Interrupt::catch()?;
-    let mut session = Session::start(jvm, &plan).with_context(failed)?;
+    let mut session = interrupt.shield(|| Session::start(jvm, &plan)).with_context(failed)?;
     eprintln!("{}", inert(&announcement));
     let style = ProgressStyle::with_template("{bar:32} {pos} of {len} s, {msg}")?;
     let progress = ProgressBar::new(duration.as_secs()).with_style(style);
@@ -41,7 +41,7 @@ pub fn record(wanted: &str, arguments: &RecordArguments, output: &Output) -> Res
     });
     progress.finish_and_clear();
 
-    let mut recorded = session.finish().with_context(failed)?;
+    let mut recorded = interrupt.shield(|| session.finish()).with_context(failed)?;
     let saved = output.save(&recorded.files).map_err(|error| match recorded.keep() {
         Some(path) => error.context(format!("the recording is left in the JVM's {path}")),
         None => error,

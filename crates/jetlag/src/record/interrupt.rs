@@ -1,11 +1,16 @@
 //! Turns Ctrl-C, a termination request and a lost terminal into a flag, for as long as there is work to wind up.
 
-use std::io;
+use std::io::{self, IsTerminal};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::thread;
+use std::time::Duration;
 
 use signal_hook::consts::signal;
 use signal_hook::flag;
+
+const SLOW: Duration = Duration::from_secs(5);
 
 #[derive(Default)]
 pub struct Interrupt {
@@ -30,6 +35,26 @@ impl Interrupt {
         Ok(interrupt)
     }
 
+    /// Runs work that a signal should not cut short, unless it drags on.
+    pub fn shield<T>(&self, work: impl FnOnce() -> T) -> T {
+        let (done, waiting) = mpsc::channel::<()>();
+        let outcome = thread::scope(|scope| {
+            scope.spawn(move || {
+                if waiting.recv_timeout(SLOW) == Err(RecvTimeoutError::Timeout) && io::stderr().is_terminal()
+                {
+                    eprintln!(
+                        "The JVM is slow to answer. Ctrl-C gives up, and a recording then ends by itself."
+                    );
+                    self.is_over.store(true, Ordering::Relaxed);
+                }
+            });
+            let _done = done;
+            work()
+        });
+        self.is_over.store(false, Ordering::Relaxed);
+        outcome
+    }
+
     /// The latest signal since the last call.
     pub fn take_signal(&self) -> Option<i32> {
         Some(self.signal.swap(0, Ordering::Relaxed) as i32).filter(|signal| *signal != 0)
@@ -45,5 +70,5 @@ impl Drop for Interrupt {
 /// Under `nohup`, which leaves no terminal on standard error, a hangup must stay ignored.
 #[cfg(unix)]
 fn hangup() -> Option<i32> {
-    io::IsTerminal::is_terminal(&io::stderr()).then_some(signal::SIGHUP)
+    io::stderr().is_terminal().then_some(signal::SIGHUP)
 }

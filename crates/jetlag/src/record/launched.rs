@@ -75,7 +75,10 @@ fn stop_unknown_jvms(launch: &Launch) {
 }
 
 pub fn temporary_folder() -> Result<TempDir> {
-    let folder = tempfile::Builder::new().prefix("jetlag-").tempdir();
+    let mut builder = tempfile::Builder::new();
+    #[cfg(unix)]
+    builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700));
+    let folder = builder.prefix("jetlag-").tempdir();
     let folder = folder.context("cannot make a temporary folder. Set TMPDIR to one that you can write to")?;
     ensure!(
         !folder.path().to_string_lossy().contains([',', '"', '%']),
