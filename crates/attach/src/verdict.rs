@@ -9,6 +9,7 @@ const FIRST_OPENJ9_RECORDERS: [Version; 3] =
     [Version::new(11, 27), Version::new(17, 15), Version::new(21, 7)];
 /// A running JDK 8 has at least this many, with the interpreter and the serial collector.
 const FEWEST_THREADS: usize = 8;
+const FIRST_WITH_NOTIFICATION_THREAD: u32 = 14;
 
 pub(crate) const UPGRADE_HOTSPOT: &str =
     "Run it on OpenJDK 8u262 or later, with the jdk.jfr module and without -XX:-FlightRecorder";
@@ -38,11 +39,16 @@ impl Facts {
                 _ => Ok(()),
             };
         }
+        if !self.has_started() {
+            return Err(Error::Starting);
+        }
         if has_socket {
             return Ok(());
         }
         self.check_attach_is_enabled()?;
-        self.check_signal_is_handled()?;
+        if !self.handles_quit() {
+            return Err(Error::ReducedSignals);
+        }
         if !tmp_is_writable {
             return Err(Error::Unwritable("/tmp".into()));
         }
@@ -64,20 +70,23 @@ impl Facts {
         }
     }
 
-    fn check_signal_is_handled(&self) -> Result<()> {
-        // Newer JVMs catch the signal long before they can act on it. The service thread starts after that.
-        let has_started = if self.names_threads() {
-            self.has_thread("Service Thread")
-        } else {
-            self.thread_names.len() >= FEWEST_THREADS && self.version.is_none_or(|known| known.feature <= 8)
-        };
-        // Under -Xrs, a program that embeds the JVM may catch the signal for a purpose of its own.
-        let has_dispatcher = !self.names_threads() || self.has_thread("Signal Dispatcher");
-        match (has_started, self.status.catches_quit && has_dispatcher) {
-            (false, _) => Err(Error::Starting),
-            (true, false) => Err(Error::ReducedSignals),
-            (true, true) => Ok(()),
+    /// A JVM takes commands before it can run them, so this looks for the last threads that it starts.
+    fn has_started(&self) -> bool {
+        let names = &self.thread_names;
+        let feature = self.version.map(|version| version.feature);
+        if !self.names_threads() {
+            let is_nameless = feature == Some(8) || names.iter().all(|name| *name == names[0]);
+            return is_nameless && names.len() >= FEWEST_THREADS;
         }
+        let awaits_notifier = feature >= Some(FIRST_WITH_NOTIFICATION_THREAD)
+            && self.command_line.flag("UseNotificationThread") != Some(false)
+            && !self.has_thread("Notification Thread");
+        self.has_thread("Service Thread") && self.has_thread("VM Periodic Task Thread") && !awaits_notifier
+    }
+
+    /// Under -Xrs, a program that embeds the JVM may catch the signal for a purpose of its own.
+    fn handles_quit(&self) -> bool {
+        self.status.catches_quit && (!self.names_threads() || self.has_thread("Signal Dispatcher"))
     }
 
     /// Passes when in doubt, since asking a JVM without a recorder to record does no harm.
@@ -122,7 +131,7 @@ impl Facts {
         self.command_line.recorder_option("stackdepth").is_some()
     }
 
-    /// Early builds of JDK 8 do not tell the kernel their threads' names.
+    /// Early builds of JDK 8 do not tell the kernel their threads' names, and a sandbox may not show them.
     fn names_threads(&self) -> bool {
         self.has_thread("VM Thread")
     }

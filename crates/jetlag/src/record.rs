@@ -2,7 +2,9 @@
 
 #[cfg(target_os = "linux")]
 mod attached;
+mod child;
 mod interrupt;
+mod java_version;
 mod launched;
 mod output;
 pub mod values;
@@ -23,6 +25,7 @@ use crate::{open, render};
 
 #[derive(Args)]
 #[command(group = ArgGroup::new("target").required(true))]
+#[command(override_usage = "jetlag record [OPTIONS] -o FILE (PID | MAIN_CLASS | -- COMMAND...)")]
 pub struct RecordArguments {
     /// A running JVM's pid, main class or jar
     #[arg(value_name = "PID|MAIN_CLASS", group = "target")]

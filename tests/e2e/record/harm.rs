@@ -75,6 +75,22 @@ fn a_jvm_that_is_starting_or_suspended_gets_no_signal() {
 }
 
 #[test]
+fn a_jvm_that_was_only_just_started_is_waited_for() {
+    for jdk in jdks() {
+        // Without its class archive it starts slowly.
+        let mut target = Target::spawn(&mut java(jdk, &["-Xshare:off"]));
+        wait_until("it is recorded", || {
+            let output = target.record("100ms").output().unwrap();
+            let messages = String::from_utf8_lossy(&output.stderr);
+            assert!(output.status.success() || messages.contains("still starting"), "{messages}");
+            output.status.success()
+        });
+        assert_eq!(target.line(), "ready");
+        target.tell("unharmed");
+    }
+}
+
+#[test]
 fn many_clients_at_once_send_one_signal_and_a_deleted_socket_spills_no_dump() {
     for jdk in jdks() {
         let mut target = Target::start(jdk, &[]);

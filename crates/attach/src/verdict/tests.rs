@@ -4,7 +4,8 @@ use crate::{Error, Facts, ProcessText, choose};
 
 const HOTSPOT: &str = "7f00-7f01 r-xp 00000000 fe:00 1 /opt/my jdk/lib/server/libjvm.so (deleted)";
 const OPENJ9: &str = "7f00-7f01 r-xp 00000000 fe:00 1 /opt/my jdk/lib/default/libj9vm29.so";
-const RUNNING: &str = "java\njava\nVM Thread\nSignal Dispatch\nService Thread\n";
+const RUNNING: &str =
+    "java\njava\nVM Thread\nSignal Dispatch\nService Thread\nVM Periodic Tas\nNotification Th\n";
 
 fn process(command: &str) -> ProcessText {
     ProcessText {
@@ -60,10 +61,12 @@ fn disabled_attach_is_found_wherever_the_option_stands() {
 #[test]
 fn a_caught_signal_is_not_enough() {
     let with_threads = |names: &str| ProcessText { thread_names: names.into(), ..process("java App") };
-    assert_eq!(attach(&with_threads("java\nVM Thread\nSignal Dispatch"), "21"), "the JVM is still starting");
-    assert!(attach(&with_threads("host\nVM Thread\nService Thread"), "21").contains("-Xrs"));
+    for (version, missing) in [("11", "VM Periodic Tas"), ("25", "Notification Th"), ("25", "VM Thread")] {
+        let starting = with_threads(&RUNNING.replace(missing, "GC Thread#0"));
+        assert_eq!(attach(&starting, version), "the JVM is still starting");
+    }
+    assert!(attach(&with_threads(&RUNNING.replace("Signal Dispatch", "host")), "21").contains("-Xrs"));
     let unnamed = with_threads(&"java\n".repeat(12));
-    assert_eq!(attach(&unnamed, "21"), "the JVM is still starting");
     assert_eq!(attach(&unnamed, "1.8.0_275"), "safe");
     assert!(!facts(&unnamed, "1.8.0_275").may_raise_stack_depth());
 

@@ -1,24 +1,23 @@
 //! Runs a command, and records its JVMs from their start. Its input, output and exit status stay its own.
 
-use std::ffi::{OsStr, OsString};
+use std::ffi::OsString;
 use std::fs::File;
 use std::path::{Path, PathBuf};
-use std::process::{Child, Command, ExitStatus, Stdio};
+use std::process::Command;
 use std::time::{Duration, Instant};
-use std::{env, io, thread};
+use std::{env, io};
 
 use anyhow::{Context, Result, ensure};
-use jetlag_attach::Version;
 use jetlag_attach::launch::Launch;
 use tempfile::TempDir;
 
+use super::child::{exit_code, wait};
 use super::interrupt::Interrupt;
+use super::java_version::{feature_version, version_banner};
 use super::{Output, RecordArguments};
 use crate::render;
 
-const TOOL_OPTIONS: &str = "JAVA_TOOL_OPTIONS";
-const VERSION_PATIENCE: Duration = Duration::from_secs(20);
-const TICK: Duration = Duration::from_secs(1);
+pub(super) const TOOL_OPTIONS: &str = "JAVA_TOOL_OPTIONS";
 
 /// Whether the recording was saved, and the command's exit status.
 pub fn record(arguments: &RecordArguments, output: &Output) -> Result<(Result<()>, i32)> {
@@ -88,34 +87,6 @@ pub fn temporary_folder() -> Result<TempDir> {
     Ok(folder)
 }
 
-fn version_banner(java: &OsStr) -> Result<String> {
-    let mut command = Command::new(java);
-    // These may start agents, or take a debugger's port.
-    for variable in [TOOL_OPTIONS, "JDK_JAVA_OPTIONS", "_JAVA_OPTIONS"] {
-        command.env_remove(variable);
-    }
-    let mut child =
-        command.arg("-version").stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::piped()).spawn()?;
-    let began = Instant::now();
-    while child.try_wait()?.is_none() {
-        if began.elapsed() > VERSION_PATIENCE {
-            child.kill()?;
-        }
-        thread::sleep(Duration::from_millis(5));
-    }
-    Ok(String::from_utf8_lossy(&child.wait_with_output()?.stderr).into_owned())
-}
-
-fn feature_version(banner: &str) -> Result<Option<u32>> {
-    ensure!(
-        !banner.contains("OpenJ9"),
-        "OpenJ9 cannot be recorded from its start. Start it yourself, and give `jetlag record` its pid"
-    );
-    let version = banner.split_once(" version \"").and_then(|(_, rest)| Version::parse(rest));
-    version.map(Version::check_hotspot_recorder).transpose()?;
-    Ok(version.map(|version| version.feature))
-}
-
 /// Every JVM that a script or a build tool starts reads this variable. The user's own options come last, and win.
 fn tool_options(options: &[String]) -> OsString {
     let quoted = |option: &String| {
@@ -124,24 +95,6 @@ fn tool_options(options: &[String]) -> OsString {
     let mut value = OsString::from(options.iter().map(quoted).collect::<String>());
     value.extend(env::var_os(TOOL_OPTIONS));
     value
-}
-
-/// A terminal sends Ctrl-C to the command as well, so a signal is passed on only if the command outlasts a tick.
-fn wait(child: &mut Child, interrupt: &Interrupt, mut tick: impl FnMut()) -> io::Result<ExitStatus> {
-    let (mut ticked, mut pending) = (Instant::now(), None);
-    loop {
-        if let Some(status) = child.try_wait()? {
-            return Ok(status);
-        }
-        if ticked.elapsed() >= TICK {
-            if let Some(signal) = std::mem::replace(&mut pending, interrupt.take_signal()) {
-                pass_on(signal, child)?;
-            }
-            tick();
-            ticked = Instant::now();
-        }
-        thread::sleep(Duration::from_millis(20));
-    }
 }
 
 /// With `--duration`, the recording is wanted when it ends, and the command may run for much longer.
@@ -193,24 +146,4 @@ fn save(launch: &Launch, output: &Output, ran_for: Duration) -> Result<()> {
 
 fn join(parts: &[PathBuf], output: &Output) -> Result<()> {
     output.save(&parts.iter().map(File::open).collect::<io::Result<Vec<File>>>()?)
-}
-
-#[cfg(unix)]
-fn pass_on(signal: i32, child: &mut Child) -> io::Result<()> {
-    use rustix::process::{Pid, Signal, kill_process};
-    Ok(kill_process(Pid::from_child(child), Signal::from_named_raw(signal).unwrap_or(Signal::TERM))?)
-}
-
-#[cfg(not(unix))]
-fn pass_on(_signal: i32, _child: &mut Child) -> io::Result<()> {
-    Ok(())
-}
-
-/// As a shell reports it.
-fn exit_code(status: ExitStatus) -> i32 {
-    #[cfg(unix)]
-    if let Some(signal) = std::os::unix::process::ExitStatusExt::signal(&status) {
-        return 128 + signal;
-    }
-    status.code().unwrap_or(1)
 }

@@ -1,0 +1,42 @@
+//! Asks a `java` command for its version, which decides the options that it gets.
+
+use std::ffi::OsStr;
+use std::process::{Command, Stdio};
+use std::thread;
+use std::time::{Duration, Instant};
+
+use anyhow::{Result, ensure};
+use jetlag_attach::Version;
+
+use super::launched::TOOL_OPTIONS;
+
+const VERSION_PATIENCE: Duration = Duration::from_secs(20);
+
+pub fn version_banner(java: &OsStr) -> Result<String> {
+    let mut command = Command::new(java);
+    // These may start agents, or take a debugger's port.
+    for variable in [TOOL_OPTIONS, "JDK_JAVA_OPTIONS", "_JAVA_OPTIONS"] {
+        command.env_remove(variable);
+    }
+    let mut child =
+        command.arg("-version").stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::piped()).spawn()?;
+    let began = Instant::now();
+    while child.try_wait()?.is_none() {
+        if began.elapsed() > VERSION_PATIENCE {
+            child.kill()?;
+        }
+        thread::sleep(Duration::from_millis(5));
+    }
+    Ok(String::from_utf8_lossy(&child.wait_with_output()?.stderr).into_owned())
+}
+
+/// Fails for a JVM that cannot be recorded from its start.
+pub fn feature_version(banner: &str) -> Result<Option<u32>> {
+    ensure!(
+        !banner.contains("OpenJ9"),
+        "OpenJ9 cannot be recorded from its start. Start it yourself, and give `jetlag record` its pid"
+    );
+    let version = banner.split_once(" version \"").and_then(|(_, rest)| Version::parse(rest));
+    version.map(Version::check_hotspot_recorder).transpose()?;
+    Ok(version.map(|version| version.feature))
+}
