@@ -1,6 +1,6 @@
 //! How near a JVM's control groups are to their memory limits.
 
-use crate::{Error, MIB, Result};
+use crate::{Error, Facts, MIB, Result};
 
 /// The recorder adds 15 to 45 MB to a JVM, which needs some room of its own as well.
 pub const NEEDED: u64 = 64 * MIB;
@@ -37,9 +37,12 @@ impl Memory {
         self.limit.saturating_sub(self.used)
     }
 
-    pub fn check(self) -> Result<()> {
+    pub fn check(self, jvm: &Facts) -> Result<()> {
+        /// For a thread's buffers, and for its part of a thread dump.
+        const NEEDED_A_THREAD: u64 = 100 << 10;
         let Self { limit, used } = self;
-        if self.headroom() < NEEDED { Err(Error::LowMemory { used, limit, needed: NEEDED }) } else { Ok(()) }
+        let needed = NEEDED + NEEDED_A_THREAD * jvm.thread_names.len() as u64;
+        if self.headroom() < needed { Err(Error::LowMemory { used, limit, needed }) } else { Ok(()) }
     }
 }
 

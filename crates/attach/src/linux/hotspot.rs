@@ -65,6 +65,8 @@ fn request(jvm: &Jvm, operation: &str, arguments: [&str; 3], patience: Duration)
         Some(stream) => stream,
         None => start_listener(jvm)?,
     };
+    // This also clears away the trigger of a client that gave up waiting.
+    _ = jvm.tmp().map(|tmp| tmp.remove(&trigger_name(jvm)));
     let deadline = Deadline::after(patience);
     let mut exchange = || {
         stream.write_all(format!("1\0{operation}\0{}\0", arguments.join("\0")).as_bytes())?;
@@ -115,9 +117,7 @@ fn start_listener(jvm: &Jvm) -> Result<UnixStream> {
     }
     let attempt = || if jvm.is_alive() { connect(jvm).transpose() } else { Some(Err(Error::Ended)) };
     // A JVM that takes the signal late must still find the trigger, so that stays if time runs out.
-    let connected = deadline.poll(attempt).ok_or(deadline.missed(jvm))?;
-    _ = tmp.remove(&name);
-    connected
+    deadline.poll(attempt).ok_or(deadline.missed(jvm))?.inspect_err(|_| _ = tmp.remove(&name))
 }
 
 fn signal(jvm: &Jvm, trigger: &mut File, mark: &str) -> Result<()> {

@@ -46,7 +46,7 @@ impl Jvm {
     pub fn check(&self) -> Result<()> {
         self.check_attach()?;
         self.facts.check_recorder()?;
-        Room::of(self, u64::MAX)?.check_memory()
+        Room::of(self, u64::MAX)?.check_memory(self)
     }
 
     pub(super) fn check_attach(&self) -> Result<()> {

@@ -34,8 +34,8 @@ impl Room {
         Ok(room)
     }
 
-    pub fn check_memory(&self) -> Result<()> {
-        self.memory.map_or(Ok(()), Memory::check)
+    pub fn check_memory(&self, jvm: &Jvm) -> Result<()> {
+        self.memory.map_or(Ok(()), |memory| memory.check(jvm.facts()))
     }
 }
 

@@ -79,7 +79,7 @@ impl Session {
         jvm.facts().check_recorder()?;
         let room = Room::of(&jvm, plan.max_bytes)?;
         if !plan.force {
-            room.check_memory()?;
+            room.check_memory(&jvm)?;
         }
         let duration = plan.duration + jfr::GRACE;
         let workspace = Workspace::create(jvm.tmp()?, duration).doing("make a folder in the JVM's /tmp")?;
@@ -178,6 +178,10 @@ impl Session {
             Err(error) => {
                 // The JVM will write here when the recording's time is up.
                 workspace.is_kept = true;
+                warnings.push(format!(
+                    "if the JVM recovers, it leaves the whole recording in its {}",
+                    running.recording.path
+                ));
                 error
             }
         };

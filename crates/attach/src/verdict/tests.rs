@@ -85,6 +85,16 @@ fn the_stack_depth_is_raised_only_before_any_use() {
 }
 
 #[test]
+fn a_jvm_with_many_threads_needs_more_memory() {
+    let memory = crate::memory::Memory { limit: 512 << 20, used: 400 << 20 };
+    let fits = |threads: usize| {
+        let text = ProcessText { thread_names: "worker\n".repeat(threads), ..process("java App") };
+        memory.check(&facts(&text, "25")).is_ok()
+    };
+    assert!(fits(100) && !fits(1000));
+}
+
+#[test]
 fn versions_without_a_recorder_are_known() {
     for (maps, without, with) in [
         (HOTSPOT, &["1.7.0_80", "1.8.0_252"][..], &["1.8.0_262", "1.8.0-internal", "11"][..]),
