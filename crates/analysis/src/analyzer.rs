@@ -6,8 +6,11 @@ use hashbrown::HashMap;
 use jetlag_profile::{Id, Kind, MethodId, Profile, TimeRange, TimeSpec, Timestamp};
 use thiserror::Error;
 
-use crate::call_tree::{CallTree, FrameRule};
+use crate::call_tree::CallTree;
 use crate::request::Selection;
+use crate::shown_frames::{FrameFacts, FrameRule};
+use crate::stack_marks::{MAX_NAMES, RecentMarks};
+use crate::timeline::Lanes;
 
 /// A request that no profile could answer.
 #[derive(Debug, Error)]
@@ -16,6 +19,10 @@ pub enum RequestError {
     ThreadPattern(#[from] regex::Error),
     #[error("the range ends at {to}, before it starts at {from}. Swap the two times")]
     BackwardsRange { from: Timestamp, to: Timestamp },
+    #[error("more than {MAX_NAMES} methods, classes or packages are named at once. Remove some")]
+    TooManyNames,
+    #[error("rows times columns times depth is more than {0}. Ask for fewer rows at a time")]
+    ViewportTooLarge(usize),
 }
 
 type TreeSlot = Arc<OnceLock<Arc<CallTree>>>;
@@ -27,6 +34,9 @@ pub struct Analyzer {
     /// The first method with each one's name. One native symbol may be in several libraries.
     namesakes: Vec<MethodId>,
     trees: Mutex<HashMap<(Kind, FrameRule), TreeSlot>>,
+    pub(crate) frame_facts: OnceLock<Vec<FrameFacts>>,
+    pub(crate) recent_marks: RecentMarks,
+    pub(crate) lanes: OnceLock<Lanes>,
 }
 
 impl Analyzer {
@@ -39,7 +49,8 @@ impl Analyzer {
             symbols.methods.iter().map(|(id, _)| *first.entry(&method_names[id.index()]).or_insert(id));
         let namesakes: Vec<MethodId> = namesakes.collect();
         drop(first);
-        Self { namesakes, method_names, profile, trees: Mutex::default() }
+        let (trees, frame_facts, recent_marks, lanes) = Default::default();
+        Self { namesakes, method_names, profile, trees, frame_facts, recent_marks, lanes }
     }
 
     pub fn profile(&self) -> &Profile {

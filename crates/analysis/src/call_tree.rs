@@ -6,57 +6,11 @@
 use std::ops::Range;
 
 use jetlag_profile::{
-    Id, Kind, Marker, MethodId, Origin, RankedBits, StackId, StackInterner, StackTree, Symbols, Track, names,
+    Id, Kind, Marker, MethodId, Origin, RankedBits, StackId, StackInterner, StackTree, Track,
 };
 
 use crate::analyzer::Analyzer;
-use crate::request::{Selection, ViewMode};
-
-/// Which frames are shown.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(crate) struct FrameRule {
-    mode: ViewMode,
-    keeps_native_callees: bool,
-}
-
-impl FrameRule {
-    pub fn new(selection: &Selection, symbols: &Symbols) -> Self {
-        let has_native =
-            symbols.methods.iter().any(|(_, method)| !matches!(method.origin, Origin::Java | Origin::Marker));
-        // Rules that show the same frames share a tree.
-        match selection.view {
-            ViewMode::Machine => Self { mode: ViewMode::Machine, keeps_native_callees: true },
-            mode if has_native => Self { mode, keeps_native_callees: selection.native },
-            _ => Self { mode: ViewMode::User, keeps_native_callees: false },
-        }
-    }
-
-    /// `is_called_by_java` says whether there is a Java frame between this one and the root.
-    fn shows(self, frame: FrameFacts, is_called_by_java: bool) -> bool {
-        match frame.origin {
-            _ if self.mode == ViewMode::Machine => true,
-            Origin::Java => !frame.is_plumbing,
-            Origin::Marker => true,
-            Origin::Jvm | Origin::Native | Origin::Kernel => self.keeps_native_callees && is_called_by_java,
-        }
-    }
-
-    fn shows_without_java(self, frame: FrameFacts) -> bool {
-        match frame.origin {
-            _ if self.keeps_native_callees => true,
-            Origin::Jvm | Origin::Native => self.mode == ViewMode::Expert,
-            Origin::Kernel => false,
-            Origin::Java | Origin::Marker => true,
-        }
-    }
-}
-
-#[derive(Clone, Copy)]
-struct FrameFacts {
-    method: MethodId,
-    origin: Origin,
-    is_plumbing: bool,
-}
+use crate::shown_frames::{FrameFacts, FrameRule};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) struct Node(u32);
@@ -178,19 +132,7 @@ fn project(
     sampled: &RankedBits,
     rule: FrameRule,
 ) -> (StackTree<MethodId>, Vec<StackId>) {
-    let (stacks, symbols) = (&analyzer.profile().stacks, &analyzer.profile().symbols);
-    let methods = symbols.methods.iter().map(|(id, method)| {
-        let (class, name) = symbols.java_parts(id);
-        FrameFacts {
-            method: analyzer.namesake(id),
-            origin: method.origin,
-            is_plumbing: names::is_plumbing(class, name),
-        }
-    });
-    let methods: Vec<FrameFacts> = methods.collect();
-    let frames: Vec<FrameFacts> =
-        symbols.frames.iter().map(|(_, frame)| methods[frame.method.index()]).collect();
-
+    let (stacks, frames) = (&analyzer.profile().stacks, FrameFacts::by_frame(analyzer));
     let mut words = vec![0u64; stacks.node_count().div_ceil(64)];
     words[0] = 1;
     for node in sampled.iter().map(StackId::from_index) {

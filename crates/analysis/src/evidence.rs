@@ -71,7 +71,7 @@ pub(crate) fn for_samples(selected: &Selected, scope: &Scope) -> Evidence {
         "All of it is in the JVM's own threads. Show those with the expert view, or `--view expert`."
             .to_owned()
     } else if selected.is_narrowed() {
-        "Widen the time range, or remove the filters on threads and subject.".to_owned()
+        "Widen the time range, or remove the filters on threads, stacks and subject.".to_owned()
     } else if let Some(threshold) = threshold {
         format!(
             "Waits under {} have no event, nor has one that never ended. Look for stuck threads in the thread dumps, \

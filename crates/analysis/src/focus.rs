@@ -27,6 +27,11 @@ pub(crate) fn parse(path: Option<&str>) -> impl Iterator<Item = Option<MethodKey
     path.unwrap_or("").split_terminator('.').map(|step| u32::from_str_radix(step, 16).ok().map(MethodKey))
 }
 
+/// FNV-1a, for keys that stand in links and must differ among many.
+pub(crate) fn stable_hash(bytes: impl Iterator<Item = u8>) -> u64 {
+    bytes.fold(0xcbf2_9ce4_8422_2325, |hash, byte| (hash ^ u64::from(byte)).wrapping_mul(0x0100_0000_01b3))
+}
+
 /// The node that `path` leads to from the root.
 pub(crate) fn find(analyzer: &Analyzer, tree: &CallTree, path: Option<&str>) -> Option<Node> {
     parse(path).try_fold(Node::ROOT, |node, key| {

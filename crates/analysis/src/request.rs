@@ -4,6 +4,8 @@ use jetlag_profile::{Kind, TimeSpec};
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 
+pub use crate::timeline::request::*;
+
 /// Which threads and frames are shown. Time in a hidden frame goes to its nearest shown caller.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Deserialize, Serialize, ToSchema)]
 #[serde(rename_all = "snake_case")]
@@ -39,6 +41,8 @@ pub struct Selection {
     pub pool: Vec<String>,
     /// Only samples with this subject: a lock's class, an address or file, an allocated class.
     pub subject: Option<String>,
+    /// Only stacks that hold each of these: a method, a class or a package.
+    pub contains: Vec<String>,
     /// Prefixes of the application's classes, in place of the guess.
     pub app: Vec<String>,
 }
@@ -163,4 +167,12 @@ pub struct ExportOptions {
     pub count: bool,
     /// Only stacks that start with this path: flame methods' keys from the root, joined by dots.
     pub focus: Option<String>,
+}
+
+#[derive(Clone, Debug, Default, Deserialize, IntoParams)]
+#[serde(default)]
+#[into_params(parameter_in = Query)]
+pub struct MethodOptions {
+    /// `package.Class.method`.
+    pub method: String,
 }

@@ -8,6 +8,7 @@ use jetlag_profile::{
 
 use crate::analyzer::{Analyzer, RequestError};
 use crate::request::{Selection, ViewMode};
+use crate::stack_marks::StackMarks;
 use crate::thread_filter::ThreadFilter;
 use crate::views::{Scope, Unit};
 use crate::{evidence, notes};
@@ -41,6 +42,7 @@ pub(crate) struct Selected<'a> {
     threads: Vec<ThreadChoice>,
     /// The inner None is a subject that the profile does not have.
     pub subject: Option<Option<StringId>>,
+    contains: StackMarks,
 }
 
 impl<'a> Selected<'a> {
@@ -64,6 +66,7 @@ impl<'a> Selected<'a> {
             only_running: false,
             threads: threads.collect(),
             subject: subject.map(|name| profile.symbols.strings.find(name)),
+            contains: StackMarks::new(analyzer, &selection.contains)?,
         };
         // Counts and nanoseconds cannot be added, so one source without a period turns all into counts.
         if selected.sources().any(|source| source.saw_events && !source.is_weighed) {
@@ -89,7 +92,10 @@ impl<'a> Selected<'a> {
     }
 
     pub fn is_narrowed(&self) -> bool {
-        self.range != TimeRange::ALL || self.subject.is_some() || self.threads.contains(&ThreadChoice::Out)
+        self.range != TimeRange::ALL
+            || self.subject.is_some()
+            || !self.contains.is_empty()
+            || self.threads.contains(&ThreadChoice::Out)
     }
 
     /// The range, held to the time that was recorded.
@@ -152,7 +158,8 @@ impl<'a> Selected<'a> {
                 let choice = self.threads[row.thread.index()];
                 let is_out = choice == ThreadChoice::Out
                     || self.subject.is_some_and(|subject| subject != Some(row.subject))
-                    || (self.only_running && row.state != State::Running);
+                    || (self.only_running && row.state != State::Running)
+                    || !self.contains.has_all(row.stack);
                 let Some(mut row) = row.clipped(self.range).filter(|_| !is_out) else { continue };
                 if self.unit == Unit::Samples {
                     row.weight = row.count.into();

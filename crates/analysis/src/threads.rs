@@ -16,7 +16,9 @@ use crate::{dumps, evidence};
 
 /// What [`threads`] needs of a profile.
 pub fn threads_query() -> Query {
-    Query { detail: Default::default(), runtime: false, ..Query::everything() }
+    let mut query = Query { dumps: true, ..Query::kinds(&Kind::ALL) };
+    query.tracks.push(Track::OtherWaits);
+    query
 }
 
 pub fn threads(
@@ -181,7 +183,7 @@ fn rank(figures: &ThreadFigures, order: ThreadOrder) -> Reverse<(u64, u64)> {
 impl StateTimes {
     fn add(&mut self, state: State, weight: u64) {
         let sum = match state {
-            State::Running => &mut self.running,
+            State::Running | State::Runnable => &mut self.running,
             State::Lock => &mut self.lock,
             State::Io => &mut self.io,
             State::Waiting => &mut self.waiting,

@@ -35,6 +35,9 @@ pub enum Command {
         files: Files,
         #[command(flatten)]
         serving: Serving,
+        /// A folder of Java or Kotlin source, a source jar or a JDK's src.zip. May be repeated
+        #[arg(long, value_name = "DIR|JAR")]
+        source: Vec<PathBuf>,
     },
     /// List the JVMs on this machine, and whether each can be recorded
     Ps {
@@ -182,6 +185,9 @@ pub struct SelectionFlags {
     /// The application's packages or classes, in place of the guess. May be repeated
     #[arg(long, value_name = "PREFIX", value_delimiter = ',')]
     app: Vec<String>,
+    /// Only stacks that hold this method, class or package. May be repeated, and then all must be held
+    #[arg(long, value_name = "NAME")]
+    contains: Vec<String>,
     /// Only this lock class, address, file or allocated class
     #[arg(long, value_name = "NAME")]
     subject: Option<String>,
@@ -195,8 +201,20 @@ pub struct SelectionFlags {
 
 impl SelectionFlags {
     pub fn selection(&self) -> Selection {
-        let Self { kind, view, thread, from, to, app, subject, idle, native } = self.clone();
-        Selection { kind, view, thread, from, to, app, subject, idle, native, ..Selection::default() }
+        let Self { kind, view, thread, from, to, app, contains, subject, idle, native } = self.clone();
+        Selection {
+            kind,
+            view,
+            thread,
+            from,
+            to,
+            app,
+            contains,
+            subject,
+            idle,
+            native,
+            ..Selection::default()
+        }
     }
 }
 

@@ -8,6 +8,7 @@ use anyhow::Context;
 use jetlag_analysis::request::{ExportOptions, ListOptions, Selection, ThreadOptions, TopOptions};
 use jetlag_analysis::{self as analysis, Collapsed};
 use jetlag_profile::{Kind, Query};
+use jetlag_source::Sources;
 use serde::Serialize;
 
 use crate::arguments::{Command, ExportFormat, Live};
@@ -19,11 +20,11 @@ pub fn run(command: Command) -> anyhow::Result<()> {
         Command::Demo { output: Some(output), no_open: true, .. } => demo::record(&output),
         Command::Demo { serving, output, .. } => {
             let listener = open::listen(&serving)?;
-            open::serve(listener, demo::record_and_load(output)?, &serving)
+            open::serve(listener, demo::record_and_load(output)?, demo::sources(), &serving)
         }
-        Command::Open { files, serving } => {
-            let listener = open::listen(&serving)?;
-            open::serve(listener, open::load(&files.paths)?, &serving)
+        Command::Open { files, serving, source } => {
+            let (listener, sources) = (open::listen(&serving)?, Sources::at(&source)?);
+            open::serve(listener, open::load(&files.paths)?, sources, &serving)
         }
         Command::Ps { json } => print(&live::jvms()?, json, |jvms| render::jvms(jvms)),
         Command::Record(arguments) => record::run(&arguments),

@@ -12,6 +12,7 @@ use anyhow::{Context, Result, bail, ensure};
 use jetlag_analysis::Analyzer;
 use jetlag_attach::launch::Launch;
 use jetlag_attach::{Settings, ThreadDumps, Version};
+use jetlag_source::Sources;
 use rust_embed::Embed;
 
 use self::jdk::Jdk;
@@ -34,6 +35,11 @@ pub fn record_and_load(output: Option<PathBuf>) -> Result<Analyzer> {
     let output = output.unwrap_or_else(|| folder.path().join(RECORDING));
     record(&output)?;
     open::load(&[output])
+}
+
+pub fn sources() -> Sources {
+    let text = |name: &str| Some(String::from_utf8_lossy(&Files::get(name)?.data).into_owned());
+    Sources::given("the demo", Files::iter().filter_map(|name| Some((name.to_string(), text(&name)?))))
 }
 
 pub fn record(output: &Path) -> Result<()> {

@@ -7,6 +7,7 @@ use std::path::PathBuf;
 use anyhow::Context;
 use jetlag_profile::Query;
 use jetlag_server::Hosts;
+use jetlag_source::Sources;
 
 use crate::arguments::Serving;
 use crate::inputs;
@@ -47,6 +48,7 @@ pub fn load(paths: &[PathBuf]) -> anyhow::Result<jetlag_analysis::Analyzer> {
 pub fn serve(
     listener: TcpListener,
     analyzer: jetlag_analysis::Analyzer,
+    sources: Sources,
     serving: &Serving,
 ) -> anyhow::Result<()> {
     let mut address = listener.local_addr()?;
@@ -65,5 +67,5 @@ pub fn serve(
             }
         });
     }
-    Ok(jetlag_server::serve(listener, analyzer, hosts)?)
+    Ok(jetlag_server::serve(listener, analyzer, sources.with_installed_jdk(), hosts)?)
 }

@@ -68,6 +68,13 @@ fn without_numbers(mut name: String) -> String {
     }
 }
 
+/// Of `package.Outer$Inner.method`, the `package.Outer` that a source file declares.
+pub fn top_level_class(method: &str) -> &str {
+    let class = method.rsplit_once('.').map_or(method, |(class, _)| class);
+    let own_name = class.rfind('.').map_or(0, |dot| dot + 1);
+    class.match_indices('$').find(|(at, _)| *at > own_name).map_or(class, |(at, _)| &class[..at])
+}
+
 /// Whether a normalised class belongs to the JDK.
 pub fn is_jdk_class(class: &str) -> bool {
     const PACKAGES: [&str; 12] = [

@@ -29,7 +29,7 @@ impl Query {
 
     pub fn everything() -> Self {
         let mut query = Self { detail: Detail::Lines, runtime: true, dumps: true, ..Self::kinds(&Kind::ALL) };
-        query.tracks.push(Track::OtherWaits);
+        query.tracks.extend([Track::OtherWaits, Track::GcWork]);
         query
     }
 }

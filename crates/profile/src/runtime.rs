@@ -26,6 +26,7 @@ pub struct Collection {
 pub struct Pause {
     pub jvm: JvmId,
     pub gc_id: u64,
+    pub time: Timestamp,
     pub duration: Nanos,
 }
 

@@ -28,10 +28,13 @@ pub enum Track {
     Kind(Kind),
     /// Sleeps, `Object.wait` and parks that are no contention. They fill in thread states.
     OtherWaits,
+    /// When the collector's threads worked, with the longest phase as the subject. There are no stacks.
+    GcWork,
 }
 
 /// What a thread was doing.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, ToSchema)]
+#[serde(rename_all = "snake_case")]
 pub enum State {
     #[default]
     Running,
@@ -41,11 +44,13 @@ pub enum State {
     Sleeping,
     /// Waiting for work, a connection or an event.
     Idle,
+    /// Ready to run, and waiting for a CPU. Most recorders cannot tell this from running.
+    Runnable,
 }
 
 impl State {
-    pub const ALL: [Self; 6] =
-        [Self::Running, Self::Lock, Self::Io, Self::Waiting, Self::Sleeping, Self::Idle];
+    pub const ALL: [Self; 7] =
+        [Self::Running, Self::Lock, Self::Io, Self::Waiting, Self::Sleeping, Self::Idle, Self::Runnable];
 }
 
 /// One row. It may be an instant or a span, and may stand for many samples.

@@ -52,7 +52,12 @@ impl Samples {
 
     #[inline]
     pub fn iter(&self) -> impl ExactSizeIterator<Item = Sample> {
-        (0..self.rows).map(|row| Sample {
+        (0..self.rows).map(|row| self.get(row))
+    }
+
+    #[inline(always)]
+    pub fn get(&self, row: usize) -> Sample {
+        Sample {
             time: Timestamp(self.time.get(row) as i64),
             duration: Nanos(self.duration.get(row)),
             thread: ThreadId::from_index(self.thread.get(row) as usize),
@@ -62,7 +67,7 @@ impl Samples {
             state: State::ALL.get(self.state.get(row) as usize).copied().unwrap_or_default(),
             subject: StringId::from_index(self.subject.get(row) as usize),
             holder: (self.holder.get(row) as usize).checked_sub(1).map(ThreadId::from_index),
-        })
+        }
     }
 
     /// Moves the rows to another profile's tables.

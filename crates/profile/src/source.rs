@@ -23,6 +23,7 @@ pub enum SourceType {
     AsyncProfilerLocks,
     LockEvents,
     WaitEvents,
+    GcPhases,
 }
 
 impl SourceType {
@@ -39,6 +40,7 @@ impl SourceType {
             Self::DatadogObjectSample => "datadog.ObjectSample",
             Self::AsyncProfilerLocks | Self::LockEvents => "jdk.JavaMonitorEnter, jdk.ThreadPark",
             Self::WaitEvents => "jdk.ThreadSleep, jdk.JavaMonitorWait, jdk.ThreadPark",
+            Self::GcPhases => "jdk.GCPhaseParallel",
         }
     }
 

@@ -1,5 +1,8 @@
 //! Strings, methods and frames.
 
+use serde::Serialize;
+use utoipa::ToSchema;
+
 use crate::ids::{FrameId, MethodId, StringId, Table};
 
 /// What sort of code a method is.
@@ -24,7 +27,8 @@ pub struct Method {
 }
 
 /// How a Java method was running.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, ToSchema)]
+#[serde(rename_all = "snake_case")]
 pub enum FrameType {
     #[default]
     Unknown,

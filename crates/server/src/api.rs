@@ -9,12 +9,14 @@ use axum::http::request::Parts;
 use axum::http::{StatusCode, header};
 use axum::response::{IntoResponse, Response};
 use axum::routing::get;
-use axum::{Json, Router};
+use axum::{Extension, Json, Router};
 use jetlag_analysis::request::{
-    ChartOptions, Direction, DumpOptions, ExportOptions, FlameOptions, Grouping, ListOptions, Selection,
-    ThreadOptions, ThreadOrder, TopOptions, TopOrder, ViewMode,
+    ChartOptions, Direction, DumpOptions, EventChoice, EventOptions, ExportOptions, FlameOptions, Grouping,
+    ListOptions, MethodOptions, RosterOptions, Selection, Step, ThreadOptions, ThreadOrder, TopOptions,
+    TopOrder, ViewMode, ViewportOptions,
 };
 use jetlag_analysis::{self as analysis, Analyzer, RequestError, views};
+use jetlag_source::{Lookup, Sources};
 use serde::de::DeserializeOwned;
 use tokio_util::io::{ReaderStream, SyncIoBridge};
 use utoipa::OpenApi;
@@ -42,14 +44,15 @@ macro_rules! views {
             Router::new()
                 .route("/api/summary", get(summary))
                 .route("/api/export/collapsed", get(collapsed))
+                .route("/api/source", get(source))
                 $(.route($path, get($name)))*
         }
 
         #[derive(OpenApi)]
         #[openapi(
             info(title = "Jetlag"),
-            paths(summary, collapsed, $($name),*),
-            components(schemas(Direction, Grouping, ThreadOrder, TopOrder, ViewMode))
+            paths(summary, collapsed, source, $($name),*),
+            components(schemas(Direction, EventChoice, Grouping, Step, ThreadOrder, TopOrder, ViewMode))
         )]
         struct Description;
     };
@@ -67,6 +70,10 @@ views! {
     "/api/threads": threads(ThreadOptions) -> views::Threads,
     "/api/dumps": thread_dumps(DumpOptions) -> views::ThreadDumps,
     "/api/deadlocks": deadlocks() -> views::Deadlocks,
+    "/api/timeline": timeline(ViewportOptions) -> views::Timeline,
+    "/api/timeline/threads": timeline_threads(RosterOptions) -> views::TimelineThreads,
+    "/api/timeline/event": timeline_event(EventOptions) -> Option<views::TimelineEvent>,
+    "/api/lines": lines(MethodOptions) -> views::Lines,
 }
 
 /// The OpenAPI description, from which the web UI's types are generated.
@@ -100,6 +107,15 @@ async fn collapsed(
         (header::CONTENT_DISPOSITION, "attachment; filename=\"stacks.collapsed.txt\""),
     ];
     Ok((headers, Body::from_stream(ReaderStream::new(reader))).into_response())
+}
+
+#[utoipa::path(get, path = "/api/source", params(MethodOptions), responses((status = OK, body = Lookup)))]
+async fn source(
+    State(analyzer): Shared,
+    Extension(sources): Extension<Arc<Sources>>,
+    Query(options): Query<MethodOptions>,
+) -> Result<Json<Lookup>, ApiError> {
+    compute(move || Ok(Json(sources.find(&options.method, &analyzer.profile().jvms)))).await
 }
 
 /// Runs `work` off the network's thread, unless the browser has stopped waiting by the time its turn comes.

@@ -9,15 +9,17 @@ use std::io;
 use std::net::TcpListener;
 use std::sync::Arc;
 
-use axum::middleware;
+use axum::{Extension, middleware};
 use jetlag_analysis::Analyzer;
+use jetlag_source::Sources;
 
 pub use api::openapi;
 pub use guard::Hosts;
 
 /// Serves views of one profile until the process ends.
-pub fn serve(listener: TcpListener, analyzer: Analyzer, hosts: Hosts) -> io::Result<()> {
+pub fn serve(listener: TcpListener, analyzer: Analyzer, sources: Sources, hosts: Hosts) -> io::Result<()> {
     let router = api::routes()
+        .layer(Extension(Arc::new(sources)))
         .fallback(assets::serve)
         .layer(middleware::from_fn_with_state(hosts, guard::guard))
         .with_state(Arc::new(analyzer));

@@ -36,7 +36,7 @@ pub fn deadlocks(analyzer: &Analyzer, selection: &Selection) -> Result<Deadlocks
     let checks: Vec<&Check> = reports.iter().chain(&dumps.readable).collect();
     let is_selected = |found: &Found| {
         let threads = [found.threads(&found.cycle.members), found.threads(&found.cycle.behind)].concat();
-        threads.iter().any(|thread| filter.takes_name(&thread.name))
+        threads.iter().any(|thread| thread.is_selected(&filter, selection))
     };
     let (found, hidden): (Vec<Found>, Vec<Found>) =
         distinct_cycles(&checks).into_iter().partition(is_selected);
@@ -119,7 +119,7 @@ fn notes(
     let has_virtual_threads = profile.threads.iter().any(|(_, thread)| thread.is_virtual)
         || dumps.readable.iter().flat_map(|check| &check.dump.threads).any(runs_virtual_threads);
     let notes = [
-        (hidden > 0, format!("The filter on threads hides {}.", counted(hidden, "deadlock"))),
+        (hidden > 0, format!("The filters hide {}.", counted(hidden, "deadlock"))),
         (found.iter().any(has_timeout), "A thread in a cycle waits with a timeout, so that cycle may break by itself.".into()),
         (found.iter().any(has_ended), "A cycle is gone from a later dump, so it was broken after it was last seen.".into()),
         (unchecked > 0, format!("{} had no dump in this range, and went unchecked.", counted(unchecked, "JVM"))),

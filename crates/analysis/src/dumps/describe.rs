@@ -4,8 +4,19 @@ use jetlag_profile::names;
 
 use super::dump::{Lock, LockId, Thread};
 use crate::categories::Categories;
-use crate::request::ViewMode;
+use crate::request::{Selection, ViewMode};
+use crate::stack_marks::covers;
+use crate::thread_filter::ThreadFilter;
 use crate::views::{AwaitedLock, Category, DumpFrame};
+
+impl Thread<'_> {
+    pub fn is_selected(&self, filter: &ThreadFilter, selection: &Selection) -> bool {
+        let holds = |name: &String| {
+            self.frames.iter().any(|frame| covers(name, &format!("{}.{}", frame.class_name(), frame.method)))
+        };
+        filter.takes_name(&self.name) && selection.contains.iter().all(holds)
+    }
+}
 
 pub fn frames(thread: &Thread, categories: &Categories, mode: ViewMode) -> Vec<DumpFrame> {
     let frames = thread.frames.iter().filter_map(|frame| {

@@ -27,7 +27,7 @@ pub fn is_idle(thread: &Thread, categories: &Categories) -> bool {
         Some(State::Io) => is_housekeeper() && leaf.is_some_and(|leaf| leaf.method.starts_with("receive")),
         Some(State::Waiting | State::Sleeping) => is_housekeeper() || keeps_the_jvm_alive(thread),
         // The JVM's service threads, and the one that takes the dump, run none of the program's code.
-        Some(State::Running) | None => {
+        Some(State::Running | State::Runnable) | None => {
             own_frames().next().is_none() && leaf.is_none_or(|leaf| leaf.is_native())
         }
     }

@@ -34,7 +34,8 @@ pub fn thread_dumps(
     let categories = Categories::new(analyzer, selection);
     let mut stuck = stuck::find(profile, &checks.readable, &categories);
 
-    let selected = all_threads.iter().enumerate().filter(|(_, thread)| filter.takes_name(&thread.name));
+    let selected =
+        all_threads.iter().enumerate().filter(|(_, thread)| thread.is_selected(&filter, selection));
     let threads = selected.map(|(position, thread)| DumpedThread {
         name: thread.name.clone(),
         state: thread.state.map(str::to_owned),
@@ -53,9 +54,9 @@ pub fn thread_dumps(
     Ok(ThreadDumps {
         dumps: summaries.collect(),
         shown: Some(shown as u32),
-        evidence: threads
-            .is_empty()
-            .then(|| evidence::nothing_happened("Remove the filter on threads, or choose another dump.")),
+        evidence: threads.is_empty().then(|| {
+            evidence::nothing_happened("Remove the filters on threads and stacks, or choose another dump.")
+        }),
         threads,
     })
 }
@@ -74,7 +75,9 @@ pub(crate) fn stuck_threads(
     for sighting in sightings.into_iter().rev() {
         let check = &checks[sighting.check];
         let thread = &check.dump.threads[sighting.thread];
-        let Some(java_id) = thread.java_id.filter(|_| filter.takes_name(&thread.name)) else { continue };
+        let Some(java_id) = thread.java_id.filter(|_| thread.is_selected(&filter, selection)) else {
+            continue;
+        };
         rows.entry((check.jvm, java_id)).or_insert_with(|| ThreadRow {
             name: thread.name.clone(),
             java_id: Some(java_id),

@@ -7,7 +7,7 @@ use super::lineage::Context;
 use super::rows::RowReader;
 use super::states::Settler;
 use super::survey::Survey;
-use super::{runtime, sources};
+use super::{gc_work, runtime, sources};
 use crate::profile::Profile;
 use crate::query::Query;
 use crate::sample::{Kind, Track};
@@ -29,7 +29,12 @@ pub(super) fn import(
         plans.iter().zip(&mut unsettled).filter(|(plan, _)| query.tracks.contains(&plan.track))
     {
         for event_type in plan.event_types {
-            reader.read(plan, *event_type, survey.events(*event_type), rows);
+            match survey.events(*event_type) {
+                phases if plan.track == Track::GcWork => {
+                    gc_work::read(&mut reader, context.jvm, phases, rows)
+                }
+                events => reader.read(plan, *event_type, events, rows),
+            }
         }
     }
     let RowReader { stacks, damaged, .. } = reader;

@@ -28,6 +28,7 @@ pub(super) enum EventType {
     GcHeapConfiguration,
     GcHeapMemoryUsage,
     GcHeapSummary,
+    GcPhaseParallel,
     GcPhasePause,
     JvmInformation,
     MonitorEnter,
@@ -56,6 +57,7 @@ impl EventType {
             }
             Self::MonitorEnter | Self::ThreadPark => &[Track::Kind(Kind::Lock), Track::OtherWaits],
             Self::MonitorWait | Self::ThreadSleep => &[Track::OtherWaits],
+            Self::GcPhaseParallel => &[Track::GcWork],
             _ => return true,
         };
         tracks.iter().any(|track| query.tracks.contains(track))
@@ -87,6 +89,7 @@ impl EventType {
             "jdk.GCHeapConfiguration" => Self::GcHeapConfiguration,
             "jdk.GCHeapMemoryUsage" => Self::GcHeapMemoryUsage,
             "jdk.GCHeapSummary" => Self::GcHeapSummary,
+            "jdk.GCPhaseParallel" => Self::GcPhaseParallel,
             "jdk.GCPhasePause" => Self::GcPhasePause,
             "jdk.JVMInformation" => Self::JvmInformation,
             "jdk.JavaMonitorEnter" => Self::MonitorEnter,

@@ -12,6 +12,7 @@ mod constants;
 mod event_types;
 mod facts;
 mod feed;
+mod gc_work;
 mod lineage;
 mod methods;
 mod overlap;

@@ -24,7 +24,8 @@ pub(super) fn import(survey: &Survey, context: &Context, query: &Query, profile:
             .collections
             .extend(survey.events(E::GarbageCollection).iter().filter_map(|event| collection(event, jvm)));
         runtime.pauses.extend(survey.events(E::GcPhasePause).iter().filter_map(|event| {
-            Some(Pause { jvm, gc_id: event.get("gcId").unsigned()?, duration: nanos(event, "duration")? })
+            let gc_id = event.get("gcId").unsigned()?;
+            Some(Pause { jvm, gc_id, time: start(event)?, duration: nanos(event, "duration")? })
         }));
         counters(survey, jvm, runtime);
     }

@@ -62,6 +62,7 @@ pub(super) fn plan(survey: &Survey, context: &Context) -> Vec<Plan> {
         planner
             .best(Track::OtherWaits, &[SourceType::WaitEvents])
             .filter(|_| context.recorder == Recorder::Jvm),
+        planner.best(Track::GcWork, &[SourceType::GcPhases]),
     ]
     .into_iter()
     .flatten()
@@ -220,5 +221,6 @@ fn event_types(source_type: SourceType) -> &'static [E] {
         SourceType::DatadogObjectSample => &[E::DatadogObjectSample],
         SourceType::AsyncProfilerLocks | SourceType::LockEvents => &[E::MonitorEnter, E::ThreadPark],
         SourceType::WaitEvents => &[E::ThreadSleep, E::MonitorWait, E::ThreadPark],
+        SourceType::GcPhases => &[E::GcPhaseParallel],
     }
 }

@@ -33,7 +33,7 @@ impl<'a> Settler<'a> {
         for row in &mut rows {
             let (stack, verdict) = &mut self.stacks[row.stack.index()];
             row.stack = *stack;
-            if row.state == State::Running {
+            if matches!(row.state, State::Running | State::Runnable) {
                 continue;
             }
             let verdict = *verdict.get_or_insert_with(|| {
@@ -55,7 +55,7 @@ impl<'a> Settler<'a> {
             Track::Kind(Kind::Io) => row.state == State::Io,
             Track::Kind(Kind::Lock) => row.state == State::Lock,
             Track::OtherWaits => row.state != State::Lock,
-            Track::Kind(_) => true,
+            Track::Kind(_) | Track::GcWork => true,
         });
         Samples::pack(&rows)
     }

@@ -1,0 +1,138 @@
+//! The rows in view, at a column a pixel.
+
+use hashbrown::HashMap;
+use jetlag_profile::{Id, MethodId, StackId, StringId};
+
+use super::bands::bands;
+use super::cells::Cells;
+use super::chosen::{Chosen, between};
+use super::columns::Columns;
+use super::lanes::{Event, Lane, Row};
+use super::request::ViewportOptions;
+use crate::analyzer::{Analyzer, RequestError};
+use crate::categories::Categories;
+use crate::request::Selection;
+use crate::shown_frames::StackReader;
+use crate::stack_marks::{StackMarks, marks_of};
+use crate::views::{
+    Category, EventSort, Timeline, TimelineBlocks, TimelineMethod, TimelineRow, TimelineStack,
+};
+
+const DEFAULT_COLUMNS: usize = 1_000;
+const MAX_COLUMNS: usize = 8_192;
+const DEFAULT_DEPTH: usize = 12;
+
+/// About as many as the largest screens have pixels.
+const MAX_CELLS: usize = 1 << 25;
+
+pub fn timeline(
+    analyzer: &Analyzer,
+    selection: &Selection,
+    options: &ViewportOptions,
+) -> Result<Timeline, RequestError> {
+    let count = options.columns.unwrap_or(DEFAULT_COLUMNS).clamp(1, MAX_COLUMNS);
+    let depth = options.depth.unwrap_or(DEFAULT_DEPTH).max(1);
+    if options.row.len().saturating_mul(count).saturating_mul(depth) > MAX_CELLS {
+        return Err(RequestError::ViewportTooLarge(MAX_CELLS));
+    }
+    let columns = Columns::new(between(analyzer, options.zoom_from, options.zoom_to)?, count);
+    let chosen = Chosen::new(analyzer, selection, options.events)?;
+    let mut stacks = Stacks {
+        analyzer,
+        names: &options.coloured,
+        coloured: StackMarks::new(analyzer, &options.coloured)?,
+        categories: Categories::new(analyzer, selection),
+        reader: StackReader::new(analyzer, selection),
+        depth,
+        method_positions: vec![None; analyzer.methods().len()],
+        stack_positions: HashMap::new(),
+        methods: Vec::new(),
+        stacks: Vec::new(),
+    };
+    let rows = options.row.iter().filter_map(|key| {
+        let row = match chosen.row(key)? {
+            Row::Lane(_) => thread_row(&chosen, columns, chosen.lane(key)?, &mut stacks),
+            Row::Pool(pool) => pool_row(&chosen, columns, &chosen.lanes.pools[pool].lanes),
+        };
+        Some(TimelineRow { key: key.clone(), ..row })
+    });
+    Ok(Timeline {
+        rows: rows.collect(),
+        from: columns.range.start,
+        to: columns.range.end,
+        columns: count as u32,
+        bands: bands(chosen.profile, &chosen.lanes.cpu_use, columns),
+        stacks: stacks.stacks,
+        methods: stacks.methods,
+    })
+}
+
+fn pool_row(chosen: &Chosen, columns: Columns, members: &[usize]) -> TimelineRow {
+    let lanes = members.iter().map(|lane| &chosen.lanes.lanes[*lane]);
+    let lanes: Vec<&Lane> = lanes.filter(|lane| chosen.takes_lane(lane) && chosen.has_events(lane)).collect();
+    let states = Cells::of_pool(chosen, columns, &lanes).states();
+    TimelineRow { threads: lanes.len() as u32, states, ..TimelineRow::default() }
+}
+
+fn thread_row(chosen: &Chosen, columns: Columns, lane: &Lane, stacks: &mut Stacks) -> TimelineRow {
+    let cells = Cells::of_thread(chosen, columns, lane, &stacks.coloured);
+    let drawn: Vec<Option<usize>> = (0..columns.count).map(|column| cells.drawn(column)).collect();
+    let (mut blocks, mut column) = (TimelineBlocks::default(), 0);
+    for run in drawn.chunk_by(PartialEq::eq) {
+        if let Some(position) = run[0] {
+            blocks.column.push(column);
+            blocks.width.push(run.len() as u32);
+            blocks.stack.push(stacks.position(chosen, &chosen.lanes.events(lane)[position]));
+        }
+        column += run.len() as u32;
+    }
+    let states = cells.states();
+    let colours = if stacks.coloured.is_empty() { Vec::new() } else { cells.colours };
+    TimelineRow { key: String::new(), threads: 1, states, counts: cells.counts, colours, blocks }
+}
+
+/// The stacks and methods that the blocks refer to, each once.
+struct Stacks<'a> {
+    analyzer: &'a Analyzer,
+    names: &'a [String],
+    coloured: StackMarks,
+    categories: Categories<'a>,
+    reader: StackReader<'a>,
+    depth: usize,
+    method_positions: Vec<Option<u32>>,
+    stack_positions: HashMap<(StackId, Option<StringId>), u32>,
+    methods: Vec<TimelineMethod>,
+    stacks: Vec<TimelineStack>,
+}
+
+impl Stacks<'_> {
+    fn position(&mut self, chosen: &Chosen, event: &Event) -> u32 {
+        let phase =
+            (event.sort == EventSort::GcWork).then(|| chosen.lanes.origin(chosen.profile, event).1.subject);
+        *self.stack_positions.entry((event.stack, phase)).or_insert_with(|| {
+            let mut add = |method: TimelineMethod| {
+                self.methods.push(method);
+                self.methods.len() as u32 - 1
+            };
+            let describe = |method: MethodId| TimelineMethod {
+                name: self.analyzer.method_name(method).to_owned(),
+                category: self.categories.of(method),
+                colours: marks_of(self.analyzer, self.names, method),
+            };
+            let methods = match phase {
+                Some(phase) => {
+                    let name = format!("[GC: {}]", chosen.profile.symbols.strings[phase]);
+                    vec![add(TimelineMethod { name, category: Category::Jvm, colours: 0 })]
+                }
+                None => {
+                    let methods = self.reader.read(event.stack, self.depth).iter().map(|frame| frame.method);
+                    methods
+                        .map(|id| *self.method_positions[id.index()].get_or_insert_with(|| add(describe(id))))
+                        .collect()
+                }
+            };
+            self.stacks.push(TimelineStack { methods, colours: self.coloured.of(event.stack) });
+            self.stacks.len() as u32 - 1
+        })
+    }
+}
