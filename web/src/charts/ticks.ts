@@ -2,7 +2,7 @@ import { formatClock, formatDate, type Instant, type Milliseconds, type TimeSpan
 
 const DAY: Milliseconds = 86400e3;
 const STEPS: Milliseconds[] = [
-  ...[1, 2, 5, 10, 20, 50, 100, 200, 500],
+  ...[0.1, 0.2, 0.5, 1, 2, 5, 10, 20, 50, 100, 200, 500],
   ...[1e3, 60e3].flatMap((unit) => [1, 2, 5, 10, 15, 30].map((count) => count * unit)),
   ...[1, 2, 3, 6, 12].map((hours) => hours * 3600e3),
 ];
@@ -18,7 +18,8 @@ export function timeTicks({ from, to }: TimeSpan, most: number): Tick[] {
   const step = STEPS.find((candidate) => candidate >= least) ?? Math.ceil(least / DAY) * DAY;
   const zone = new Date(from).getTimezoneOffset() * 60e3;
   const ticks: Tick[] = [];
-  for (let time = Math.ceil((from - zone) / step) * step + zone; time <= to; time += step) {
+  for (let count = Math.ceil((from - zone) / step); count * step + zone <= to; count += 1) {
+    const time = count * step + zone;
     ticks.push({ time, label: step >= DAY ? formatDate(time) : formatClock(time, step) });
   }
   return ticks;

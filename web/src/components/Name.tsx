@@ -20,9 +20,9 @@ export function ShortName({ name, title }: { name: SplitName; title: string }): 
   );
 }
 
-export function Name({ of, level }: { of: MethodName; level?: NameLevel }): ReactNode {
+export function Name({ of, level = "method" }: { of: MethodName; level?: NameLevel }): ReactNode {
   return (
-    <span className="name">
+    <span className="name" data-code={of.name} data-level={level}>
       <Swatch colour={of.category} />
       <ShortName name={splitName(of, level)} title={`${of.name} (${CATEGORY_LABELS[of.category]})`} />
     </span>

@@ -1,7 +1,12 @@
 import type { ReactNode } from "react";
 import type { DumpFrame } from "../api/types";
+import { Link } from "./Link";
 import { Swatch } from "./Name";
 import "./Stack.css";
+
+function lineOf(location: string): number | null {
+  return Number(/:(\d+)$/.exec(location)?.[1]) || null;
+}
 
 /** A dumped thread's frames, innermost first, with the locks that each holds or waits for. */
 export function Stack({ frames }: { frames: DumpFrame[] }): ReactNode {
@@ -10,10 +15,22 @@ export function Stack({ frames }: { frames: DumpFrame[] }): ReactNode {
   return (
     <ol className="stack" aria-label="Stack">
       {numbered.map(({ method, location, category, locks, depth }) => (
-        <li key={depth} className={category === "application" ? undefined : "muted"}>
+        <li
+          key={depth}
+          className={category === "application" ? undefined : "muted"}
+          data-code={method}
+          data-line={lineOf(location)}
+        >
           <Swatch colour={category} /> {method}
           <wbr />
-          <span className="muted">({location})</span>
+          <Link
+            className="muted"
+            to={{ source: method, line: lineOf(location) }}
+            title="Show the source"
+            tabIndex={-1}
+          >
+            ({location})
+          </Link>
           {locks.length > 0 && <p className="stack-locks">{locks.join("\n")}</p>}
         </li>
       ))}

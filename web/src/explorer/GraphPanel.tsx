@@ -1,6 +1,7 @@
 import type { ReactNode } from "react";
 import { Segmented } from "../components/Controls";
 import { Loaded, Placeholder } from "../components/Feedback";
+import { Link } from "../components/Link";
 import { Legend } from "../components/Name";
 import { Panel } from "../components/Panel";
 import { BlockDetails } from "../flame/BlockDetails";
@@ -62,6 +63,11 @@ function CursorDetails({ graph }: { graph: Graph | undefined }): ReactNode {
       <div className="grow">
         <BlockDetails block={cursor} layout={layout} />
       </div>
+      {isMethod(cursor) && (
+        <Link className="button" to={{ source: cursor.method.name }}>
+          Source
+        </Link>
+      )}
       {cursor !== layout.focused && (
         <button type="button" className="button" onClick={() => focusOn(cursor)}>
           {cursor.merged > 0 ? "Unfold" : "Focus"}

@@ -2,6 +2,7 @@ import type { ReactNode } from "react";
 import { selectionOf, stackFocusOf } from "../api/selection";
 import type { Kind, Top } from "../api/types";
 import { type TopView, useTop } from "../api/useTop";
+import { LEVELS } from "../components/CodeFinder";
 import { type Option, Segmented } from "../components/Controls";
 import { Loaded } from "../components/Feedback";
 import { FIRST_ROWS } from "../components/MoreRows";
@@ -18,12 +19,6 @@ const CODE: Option<ViewState["code"]>[] = [
     hint: "Your own code, charged with what it asks of the JDK and libraries",
   },
   { value: "all", label: "All code", hint: "Every frame, charged with its own work alone" },
-];
-
-const GROUPS: Option<ViewState["group"]>[] = [
-  { value: "method", label: "Method" },
-  { value: "class", label: "Class" },
-  { value: "package", label: "Package" },
 ];
 
 function remarksOn(top: Top, view: TopView): string[] {
@@ -68,7 +63,7 @@ export function TopSwitches(): ReactNode {
       <span className="grow" />
       <Segmented
         label="Group by"
-        options={GROUPS}
+        options={LEVELS}
         value={group}
         onChange={(value) => navigate({ group: value, chosen: "" })}
       />

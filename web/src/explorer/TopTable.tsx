@@ -8,6 +8,7 @@ import { Name } from "../components/Name";
 import { type Column, Table } from "../components/Table";
 import { formatFigure, type Weight } from "../format/quantities";
 import { matcherFor } from "../format/search";
+import { NameWithSource } from "../source/SourceLink";
 import { adjust, navigate, useViewState } from "../state/navigation";
 import type { ViewState } from "../state/viewState";
 import { chooseMethod } from "./choice";
@@ -25,7 +26,8 @@ function columnsOf(top: Top, applicationOnly: boolean, state: ViewState): Column
   const whole = { total: top.focused, unit: top.unit };
   const name: Column<TopRow> = {
     label: GROUP_LABELS[state.group],
-    cell: (row) => <Name of={row} level={state.group} />,
+    cell: (row) =>
+      state.group === "method" ? <NameWithSource of={row} /> : <Name of={row} level={state.group} />,
   };
   const first = [
     sortable(name, "name", state),

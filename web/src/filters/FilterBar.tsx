@@ -9,6 +9,7 @@ import { useShortcut } from "../state/shortcuts";
 import { type Change, NO_FILTERS, NO_FOCUS, toggle, type ViewState, WHOLE_RANGE } from "../state/viewState";
 import { ApplicationPicker } from "./ApplicationPicker";
 import { RangePicker, ZoomButtons } from "./RangePicker";
+import { StackPicker } from "./StackPicker";
 import { ThreadPicker } from "./ThreadPicker";
 import "./Filters.css";
 
@@ -22,6 +23,8 @@ const MOST_THREAD_CHIPS = 3;
 interface Filter {
   kind: string;
   value: string;
+  /** Stands for a value that is too long for a chip. */
+  shown?: string;
   removal: Change;
 }
 
@@ -40,6 +43,12 @@ function useFilters(): Filter[] {
     ...namedFilters("Pool", "pool", state.pool),
     ...namedFilters("Thread", "thread_name", state.thread_name),
     { kind: "Threads matching", value: state.thread, removal: { thread: "" } },
+    ...state.contains.map((name) => ({
+      kind: "Stacks with",
+      value: name,
+      shown: name.split(".").slice(-2).join("."),
+      removal: { contains: toggle(state.contains, name) },
+    })),
     { kind: "Only", value: state.subject, removal: { subject: "" } },
     { kind: "Focus", value: focus && `${plural(focus.split(".").length, "frame")} deep`, removal: NO_FOCUS },
   ].filter(({ value }) => value !== "");
@@ -54,12 +63,13 @@ export function FilterBar(): ReactNode {
     <div className="filter-bar row small">
       <RangePicker />
       <ThreadPicker />
+      <StackPicker />
       <div className="row grow">
         <ul className="chips row" aria-label="Filters">
-          {filters.map(({ kind, value, removal }) => (
+          {filters.map(({ kind, value, shown = value, removal }) => (
             <li key={`${kind} ${value}`} className="chip row" title={value}>
               <span className="clip">
-                <span className="muted">{kind}</span> {value}
+                <span className="muted">{kind}</span> {shown}
               </span>
               <IconButton icon="close" label={`Remove ${kind} ${value}`} onClick={() => navigate(removal)} />
             </li>

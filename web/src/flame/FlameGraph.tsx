@@ -13,13 +13,17 @@ import { type Pointer, Tooltip } from "../components/Tooltip";
 import { type Pixels, useCanvas, useSize } from "../components/useCanvas";
 import { usePalette } from "../theme/theme";
 import { BlockDetails } from "./BlockDetails";
-import { type Block, blockNear, type FlameLayout, neighbour, type Step } from "./layout";
+import { type Block, blockNear, type FlameLayout, isMethod, neighbour, type Step } from "./layout";
 import { boxOf, type Geometry, paintFlame, ROW_HEIGHT, rowAt } from "./paintFlame";
 import { useFlameScroll } from "./useFlameScroll";
 import type { Graph } from "./useGraph";
 import "./FlameGraph.css";
 
 const POINTER_REACH: Pixels = 2;
+
+function nameOf(block: Block): string | undefined {
+  return isMethod(block) ? block.method.name : undefined;
+}
 
 interface FlameGraphProps {
   name: string;
@@ -102,11 +106,14 @@ export function FlameGraph({ name, graph, layout, upwards, isChosen, onChoose }:
         style={{ height: geometry.contentHeight, cursor: hovered ? "pointer" : "auto" }}
       >
         <canvas ref={canvas} style={size} />
-        {hovered && <div className="flame-hover" style={boxOf(hovered, layout, geometry)} />}
+        {hovered && (
+          <div className="flame-hover" data-code={nameOf(hovered)} style={boxOf(hovered, layout, geometry)} />
+        )}
         {cursor && (
           <div
             className="flame-cursor"
             id={cursorId}
+            data-code={nameOf(cursor)}
             role="treeitem"
             tabIndex={-1}
             aria-level={cursor.row + 1}

@@ -20,7 +20,7 @@ export interface SplitName {
   package: string;
 }
 
-function isJava(category: Category): boolean {
+export function isJava(category: Category): boolean {
   return category === "application" || category === "library" || category === "jdk";
 }
 

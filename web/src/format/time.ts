@@ -40,9 +40,9 @@ export function formatClock(instant: Instant, step: Milliseconds = 1000): string
   const minutes = `${padded(date.getHours())}:${padded(date.getMinutes())}`;
   if (step >= 60e3) return minutes;
   const seconds = `${minutes}:${padded(date.getSeconds())}`;
-  return step >= 1000
-    ? seconds
-    : `${seconds}.${padded(date.getMilliseconds(), 3).slice(0, step >= 100 ? 1 : 3)}`;
+  if (step >= 1000) return seconds;
+  const fraction = padded(Math.min(999_999, Math.round((instant % 1000) * 1000)), 6);
+  return `${seconds}.${fraction.slice(0, step >= 100 ? 1 : step >= 1 ? 3 : step >= 0.1 ? 4 : 6)}`;
 }
 
 export function formatClockOf(timestamp: string, step?: Milliseconds): string {

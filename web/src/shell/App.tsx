@@ -1,7 +1,10 @@
 import { type ReactNode, useLayoutEffect } from "react";
 import { useView } from "../api/useView";
 import { Loaded } from "../components/Feedback";
+import { MenuHost } from "../components/Menu";
 import { FilterBar } from "../filters/FilterBar";
+import { CodeActions } from "../source/CodeActions";
+import { SourceDialog } from "../source/SourceDialog";
 import { useViewState } from "../state/navigation";
 import { SummaryContext } from "../state/recording";
 import { useTheme } from "../theme/theme";
@@ -26,6 +29,9 @@ export function App(): ReactNode {
           <main key={page}>
             <ErrorBoundary>{PAGES[page].content}</ErrorBoundary>
           </main>
+          <CodeActions />
+          <SourceDialog />
+          <MenuHost />
         </SummaryContext>
       )}
     </Loaded>

@@ -35,6 +35,7 @@ function Tabs(): ReactNode {
   const unrecorded: Page[] = useSummary().kinds.flatMap(({ kind, source }) => (source === null ? kind : []));
   const deadlocks = useDeadlocks().data?.cycles.length ?? 0;
   useShortcut("page", (key) => navigate({ page: TABS[Number(key) - 1] ?? page }));
+  useShortcut("timeline", () => navigate({ page: "timeline" }));
   return (
     <nav className="tabs" aria-label="Pages">
       {TABS.map((tab) => (

@@ -1,6 +1,7 @@
 import { type ReactNode, useRef } from "react";
 import { IconButton } from "../components/Icon";
 import { SHORTCUTS, type Shortcut, useShortcut } from "../state/shortcuts";
+import { TIMELINE_KEYS } from "../timeline/keys";
 
 const IN_THE_GRAPH: Shortcut[] = [
   { keys: ["↑", "↓"], action: "Go to the block above or below" },
@@ -39,6 +40,7 @@ export function Help(): ReactNode {
         </div>
         <Keys title="Anywhere" shortcuts={Object.values(SHORTCUTS)} />
         <Keys title="In the flame graph" shortcuts={IN_THE_GRAPH} />
+        <Keys title="In the timeline" shortcuts={Object.values(TIMELINE_KEYS)} />
       </dialog>
     </>
   );

@@ -8,6 +8,7 @@ import { OverviewPage } from "../pages/overview/OverviewPage";
 import { ProfilePage } from "../pages/ProfilePage";
 import { ThreadsPage } from "../pages/threads/ThreadsPage";
 import type { Page } from "../state/viewState";
+import { TimelinePage } from "../timeline/TimelinePage";
 
 interface PageEntry {
   label: string;
@@ -29,4 +30,5 @@ export const PAGES: Record<Page, PageEntry> = {
   gc: { label: "GC", content: <GcPage /> },
   threads: { label: "Threads", content: <ThreadsPage /> },
   deadlocks: { label: "Deadlocks", content: <DeadlocksPage /> },
+  timeline: { label: "Timeline", content: <TimelinePage /> },
 };

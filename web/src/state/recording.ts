@@ -1,5 +1,5 @@
 import { createContext, useContext } from "react";
-import type { Summary } from "../api/types";
+import type { Kind, Summary } from "../api/types";
 import { parseTimeSpec, spanOf, type TimeSpan } from "../format/time";
 import { useViewState } from "./navigation";
 import type { Change } from "./viewState";
@@ -10,6 +10,15 @@ export function useSummary(): Summary {
   const summary = useContext(SummaryContext);
   if (!summary) throw new Error("The summary is used before it has loaded.");
   return summary;
+}
+
+/** The kind that the page is about. For the others it is CPU, or else the first that was recorded. */
+export function usePageKind(): Kind {
+  const { page, events } = useViewState();
+  const { kinds } = useSummary();
+  const recorded = kinds.flatMap(({ kind, source }) => (source === null ? [] : kind));
+  const named = page === "gc" ? "alloc" : page === "timeline" ? events : page;
+  return kinds.find(({ kind }) => kind === named)?.kind ?? recorded[0] ?? "cpu";
 }
 
 export interface TimeRange {

@@ -10,20 +10,22 @@ export interface Shortcut {
 /** The keys that work anywhere on a page. The help lists them from here. */
 export const SHORTCUTS = {
   page: { keys: [..."123456789"], shown: "1–9", action: "Go to a page" },
+  timeline: { keys: ["t"], action: "Go to the timeline" },
   search: { keys: ["/"], action: "Search" },
   nextMatch: { keys: ["n"], action: "Next match" },
   previousMatch: { keys: ["N"], action: "Previous match" },
   leaveFocus: { keys: ["Escape", "0"], action: "Leave the focus" },
   leafFirst: { keys: ["l"], action: "Leaf first, or top down again" },
   callers: { keys: ["c"], action: "Callers and callees of the chosen method" },
+  source: { keys: ["s"], action: "Source of the chosen method" },
   clearFilters: { keys: ["x"], action: "Remove every filter" },
   theme: { keys: ["d"], action: "Switch between light and dark" },
   help: { keys: ["?"], action: "List the keys" },
 } satisfies Record<string, Shortcut>;
 
-function isTaken(event: KeyboardEvent): boolean {
+export function isTaken(event: KeyboardEvent): boolean {
   if (event.defaultPrevented || event.ctrlKey || event.metaKey || event.altKey) return true;
-  const typing = "input:not([type=checkbox], [type=radio]), textarea, select, dialog";
+  const typing = "input:not([type=checkbox], [type=radio], [type=range]), textarea, select, dialog";
   return event.target instanceof Element && event.target.closest(typing) !== null;
 }
 

@@ -4,7 +4,7 @@ import { choice, count, type Field, flag, list, text } from "./fields";
 
 /** These stay when the page changes. */
 const SHARED_FIELDS = {
-  page: choice("overview", "cpu", "wall", "io", "lock", "alloc", "gc", "threads", "deadlocks"),
+  page: choice("overview", "cpu", "wall", "io", "lock", "alloc", "gc", "threads", "deadlocks", "timeline"),
   from: text,
   to: text,
   zoom_from: text,
@@ -12,11 +12,15 @@ const SHARED_FIELDS = {
   thread: text,
   thread_name: list,
   pool: list,
+  contains: list,
   view: choice("user", "expert", "machine"),
   native: flag(true),
   idle: flag(false),
   app: list,
   layout: choice("both", "table", "flame"),
+  colour: list,
+  height: count,
+  depth: count,
   theme: choice("system", "light", "dark"),
 };
 
@@ -41,6 +45,15 @@ const PAGE_FIELDS = {
   rank: choice("cpu", "allocated", "running", "lock", "io", "waiting", "sleeping", "idle", "name"),
   toggled: list,
   dump: count,
+  events: choice("time", "cpu", "wall", "waits", "alloc"),
+  event: text,
+  marked_from: text,
+  marked_to: text,
+  pools: choice("open", "closed"),
+  first_row: text,
+  source: text,
+  line: count,
+  cost: choice("page", "cpu", "wall", "io", "lock", "alloc"),
 };
 
 const FIELDS = { ...SHARED_FIELDS, ...PAGE_FIELDS };
@@ -53,7 +66,7 @@ export type Page = ViewState["page"];
 export const WHOLE_RANGE: Change = { from: "", to: "" };
 export const ALL_THREADS: Change = { thread: "", thread_name: [], pool: [] };
 export const NO_FOCUS: Change = { focus: "", callers_focus: "", resolution: null };
-export const NO_FILTERS: Change = { ...WHOLE_RANGE, ...ALL_THREADS, ...NO_FOCUS, subject: "" };
+export const NO_FILTERS: Change = { ...WHOLE_RANGE, ...ALL_THREADS, ...NO_FOCUS, subject: "", contains: [] };
 
 export function parseState(search: string): ViewState {
   const parameters = new URLSearchParams(search);

@@ -4,7 +4,12 @@ import { useViewState } from "../state/navigation";
 
 export type Theme = "light" | "dark";
 
+/** The colours that a user gives to code, in the order that they are handed out. */
+export const MARKS = ["red", "blue", "green", "purple", "yellow", "cyan", "pink", "brown"] as const;
+
 const COLOURS = [
+  ...MARKS,
+  ...(["running", "runnable", "waiting", "sleeping", "idle"] as const),
   ...CATEGORIES,
   ...(["text", "muted", "grid", "line", "faint", "surface", "accent", "match", "on-accent"] as const),
   ...(["on-application", "cpu", "wall", "io", "lock", "alloc", "gc"] as const),

@@ -7,6 +7,7 @@ import { Table } from "../../components/Table";
 import { chooseMethod } from "../../explorer/choice";
 import { splitJavaName, splitName } from "../../format/names";
 import { matcherFor } from "../../format/search";
+import { NameWithSource } from "../../source/SourceLink";
 import { navigate, useViewState } from "../../state/navigation";
 import { NO_FOCUS } from "../../state/viewState";
 
@@ -31,7 +32,7 @@ function Path({ path, open }: { path: AllocationPath; open: boolean }): ReactNod
         <ol className="small" aria-label="Stack">
           {numbered.map(({ frame, depth }) => (
             <li key={depth}>
-              <Name of={frame} />
+              <NameWithSource of={frame} />
             </li>
           ))}
         </ol>
@@ -80,7 +81,7 @@ export function AllocatingFrames({ allocation }: { allocation: Allocation }): Re
     <Table<TopRow>
       name="Top self allocating frames"
       columns={[
-        { label: "Frame", cell: (row) => <Name of={row} /> },
+        { label: "Frame", cell: (row) => <NameWithSource of={row} /> },
         amountColumn("Self", allocation, (row) => row.self),
         amountColumn("Total", allocation, (row) => row.total),
       ]}

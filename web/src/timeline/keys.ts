@@ -1,0 +1,44 @@
+import { useEffect, useEffectEvent } from "react";
+import { isTaken, type Shortcut } from "../state/shortcuts";
+
+/** The help lists them from here. */
+export const TIMELINE_KEYS = {
+  step: { keys: ["ArrowLeft", "ArrowRight"], shown: "← →", action: "The previous or next event" },
+  row: {
+    keys: ["ArrowUp", "ArrowDown"],
+    shown: "↑ ↓",
+    action: "The nearest event of the row above or below",
+  },
+  pan: { keys: ["Shift+ArrowLeft", "Shift+ArrowRight"], shown: "Shift ← →", action: "Pan" },
+  height: { keys: ["Shift+ArrowUp", "Shift+ArrowDown"], shown: "Shift ↑ ↓", action: "Taller or lower rows" },
+  zoom: { keys: ["+", "=", "-"], shown: "+ −", action: "Zoom in or out" },
+  whole: { keys: ["0"], action: "Show the whole recording" },
+  mark: { keys: ["[", "]"], action: "Start or end a range at the event" },
+  zoomTo: { keys: ["z"], action: "Zoom to the range" },
+  filterTo: { keys: ["f"], action: "Add the range, or the time in view, as a filter" },
+  toggle: { keys: ["Enter"], action: "Open or close the pool" },
+  clear: { keys: ["Escape"], action: "Drop the range, and then the event" },
+} satisfies Record<string, Shortcut>;
+
+type Action = keyof typeof TIMELINE_KEYS;
+
+/** Each action is told whether its key was the last of those listed: right, down, `-` or `]`. */
+export function useTimelineKeys(actions: Record<Action, (isLast: boolean) => void>): void {
+  const onKey = useEffectEvent((event: KeyboardEvent): void => {
+    const isArrow = event.key.startsWith("Arrow");
+    const control =
+      event.target instanceof Element && event.target.closest(isArrow ? "input" : "button, a, input");
+    if (isTaken(event) || (control && (isArrow || event.key === "Enter"))) return;
+    const key = event.shiftKey && isArrow ? `Shift+${event.key}` : event.key;
+    for (const [action, { keys }] of Object.entries(TIMELINE_KEYS)) {
+      if (!keys.includes(key)) continue;
+      event.preventDefault();
+      actions[action as Action](key === keys.at(-1));
+    }
+  });
+  // The document hears a key before the window does, where the keys of every page are.
+  useEffect(() => {
+    document.addEventListener("keydown", onKey);
+    return () => document.removeEventListener("keydown", onKey);
+  }, []);
+}

@@ -1,0 +1,80 @@
+/** Where each row lies in the scrolled content. */
+
+import type { TimelinePool } from "../api/types";
+import type { Pixels } from "../components/useCanvas";
+import type { ViewState } from "../state/viewState";
+
+export const NAME_WIDTH: Pixels = 190;
+export const POOL_HEIGHT: Pixels = 24;
+export const ROW_HEIGHT = { least: 18, usual: 52, most: 640 };
+export const DEPTH = { least: 1, usual: 12, most: 128 };
+
+export interface Row {
+  key: string;
+  name: string;
+  pool: TimelinePool;
+  /** Null for a thread. */
+  isOpen: boolean | null;
+  isOfTheJvm: boolean;
+  top: Pixels;
+  height: Pixels;
+}
+
+export function heldTo({ least, usual, most }: typeof DEPTH, value: number | null): number {
+  return Math.max(least, Math.min(most, value ?? usual));
+}
+
+/** A pool of one thread has no row of its own. */
+export function layOut(
+  pools: TimelinePool[],
+  start: ViewState["pools"],
+  toggled: string[],
+  height: Pixels,
+): Row[] {
+  const rows: Row[] = [];
+  const add = (row: Omit<Row, "top">): number => rows.push({ ...row, top: bottomOf(rows.at(-1)) });
+  for (const pool of pools) {
+    const isOpen = pool.threads.length === 1 || (start === "open") !== toggled.includes(pool.name);
+    const isOfTheJvm = pool.threads.every((thread) => thread.is_of_the_jvm);
+    if (pool.threads.length > 1)
+      add({ key: pool.key, name: pool.name, pool, isOpen, isOfTheJvm, height: POOL_HEIGHT });
+    if (isOpen)
+      for (const { key, name } of pool.threads) add({ key, name, pool, isOpen: null, isOfTheJvm, height });
+  }
+  return rows;
+}
+
+export function bottomOf(row: Row | undefined): Pixels {
+  return row ? row.top + row.height : 0;
+}
+
+/** The number of rows that end at or above `y`. */
+export function rowIndexAt(rows: Row[], y: Pixels): number {
+  let [low, high] = [0, rows.length];
+  while (low < high) {
+    const middle = (low + high) >> 1;
+    if (bottomOf(rows[middle]) <= y) low = middle + 1;
+    else high = middle;
+  }
+  return low;
+}
+
+export interface Bars {
+  /** The stacks grow upwards from here. */
+  floor: Pixels;
+  ticksTop: Pixels;
+  stateTop: Pixels;
+  stateHeight: Pixels;
+}
+
+/** A thread's three bars, from the top: stacks, ticks and state. */
+export function barsOf(height: Pixels): Bars {
+  const [stateHeight, ticksHeight] = height < 36 ? [3, 2] : [6, 4];
+  const stateTop = height - 2 - stateHeight;
+  return { floor: stateTop - ticksHeight - 2, ticksTop: stateTop - ticksHeight - 1, stateTop, stateHeight };
+}
+
+/** The top of the frames at `level`, counted from 1 at the base. */
+export function levelTop(level: number, depth: number, { floor }: Bars): Pixels {
+  return Math.round(floor - (level * (floor - 2)) / depth);
+}
