@@ -132,6 +132,11 @@ fn every_view(analyzer: &Analyzer) {
     let selection = kind(Kind::Alloc);
     analysis::allocation(analyzer, &selection, &Default::default()).unwrap();
     analysis::threads(analyzer, &selection, &Default::default()).unwrap();
+    let pools = analysis::timeline_threads(analyzer, &selection, &Default::default()).unwrap().pools;
+    let threads = pools.iter().flat_map(|pool| &pool.threads).map(|thread| &thread.key);
+    let row = threads.chain(pools.iter().map(|pool| &pool.key)).cloned().collect();
+    let viewport = analysis::request::ViewportOptions { row, columns: Some(50), ..Default::default() };
+    serde_json::to_string(&analysis::timeline(analyzer, &selection, &viewport).unwrap()).unwrap();
     analysis::overview(analyzer, &selection, &Default::default()).unwrap();
     serde_json::to_string(&analysis::gc(analyzer, &selection, &Default::default()).unwrap()).unwrap();
 }

@@ -12,6 +12,13 @@ fn folder() -> Option<PathBuf> {
     folder
 }
 
+pub fn readable_recordings() -> Vec<PathBuf> {
+    let Some(folder) = folder() else { return Vec::new() };
+    let manifest = std::fs::read_to_string(folder.join("MANIFEST.tsv")).unwrap();
+    let rows = manifest.lines().skip(1).map(|line| line.split('\t').collect::<Vec<&str>>());
+    rows.filter(|row| row[1] != "0.9").map(|row| folder.join(row[0])).collect()
+}
+
 #[test]
 fn each_producers_samples_have_their_source_and_period() {
     let Some(folder) = folder() else { return };
@@ -45,10 +52,7 @@ fn wall_clock_covers_each_threads_whole_time() {
 
 #[test]
 fn every_recording_adds_up_in_every_kind_and_mode() {
-    let Some(folder) = folder() else { return };
-    let manifest = std::fs::read_to_string(folder.join("MANIFEST.tsv")).unwrap();
-    let rows = manifest.lines().skip(1).map(|line| line.split('\t').collect::<Vec<&str>>());
-    for file in rows.filter(|row| row[1] != "0.9").map(|row| folder.join(row[0])) {
+    for file in readable_recordings() {
         assert_eq!(list(&json("summary", &file)["warnings"]), [""; 0], "{file:?}");
         let server = crate::support::Server::open(&file);
         for kind in ["cpu", "wall", "io", "alloc", "lock"] {

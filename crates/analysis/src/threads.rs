@@ -68,7 +68,7 @@ pub fn threads(
             evidence::not_recorded("samples or waits of any thread")
         }
         EvidenceStatus::NotRecorded => {
-            evidence::nothing_happened("Widen the time range, or remove the filter on threads.")
+            evidence::nothing_happened("Widen the time range, or remove the filters on threads and stacks.")
         }
         _ => evidence,
     });

@@ -91,8 +91,12 @@ pub struct Server {
 
 impl Server {
     pub fn open(recording: &Path) -> Self {
-        let mut process =
-            Running::start(jetlag().args(["open", "--no-browser", "--listen", "127.0.0.1:0"]).arg(recording));
+        Self::start(jetlag().arg("open").arg(recording))
+    }
+
+    /// For a command that has `open` and its arguments already.
+    pub fn start(command: &mut Command) -> Self {
+        let mut process = Running::start(command.args(["--no-browser", "--listen", "127.0.0.1:0"]));
         let line = process.line_with("http://");
         let address = line.split("http://").nth(1).unwrap().split(['/', ' ']).next().unwrap().to_owned();
         Self { address, _process: process }

@@ -54,8 +54,8 @@ export function CodeFinder({ kind, label, children }: CodeFinderProps): ReactNod
               {rows.map((row) => (
                 <li key={row.name} className="row">
                   {children(row, level)}
-                  <span className="muted number" title="Its Total, as a share of the selection">
-                    {formatShare(row.total, top.total)}
+                  <span className="muted number" title="Its Self, as a share of the selection">
+                    {formatShare(row.app_self || row.self, top.total)}
                   </span>
                 </li>
               ))}

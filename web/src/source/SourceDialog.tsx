@@ -89,9 +89,9 @@ function Body({
       )}
       <Listing method={method} costs={costs} source={lookup.file?.text ?? null} line={line} />
       <p className="panel-footer">
-        Shares are of the whole selection. Self is a line's own work, and Total adds what it calls.{" "}
+        Shares are of the whole selection. Total adds what a line calls.{" "}
         {approximate && "≈ marks compiled code, where a cost may belong to a line nearby. "}
-        <kbd>n</kbd> and <kbd>N</kbd> step through the method's lines, heaviest first.
+        <kbd>n</kbd> and <kbd>N</kbd> step through the heaviest lines.
       </p>
     </>
   );

@@ -1,12 +1,12 @@
 import type { ReactNode } from "react";
 import type { TimelineMethod, TimelineRow } from "../api/types";
 import type { Pixels } from "../components/useCanvas";
-import { splitName } from "../format/names";
-import { barsOf, levelTop } from "./rows";
+import { abbreviations } from "../format/names";
+import { barsOf, depthOf, levelTop } from "./rows";
 import type { Viewport } from "./useViewport";
 
-const LOWEST_LABEL: Pixels = 12;
-const NARROWEST_LABEL: Pixels = 40;
+const LOWEST_LABEL: Pixels = 10;
+const NARROWEST_LABEL: Pixels = 48;
 
 interface Run {
   method: TimelineMethod;
@@ -16,10 +16,11 @@ interface Run {
 }
 
 /** Neighbouring events with one method at one level share a label. */
-function runsAt(level: number, { blocks }: TimelineRow, { stacks, methods }: Viewport): Run[] {
+function runsAt(level: number, depth: number, { blocks }: TimelineRow, { stacks, methods }: Viewport): Run[] {
   const runs: Run[] = [];
   blocks.stack.forEach((stack, block) => {
-    const method = methods[stacks[stack]?.methods.at(-level) ?? -1];
+    const frames = stacks[stack]?.methods ?? [];
+    const method = methods[frames[Math.min(depth, frames.length) - level] ?? -1];
     const [left = 0, width = 0, last] = [blocks.column[block], blocks.width[block], runs.at(-1)];
     if (last && last.method === method && left - last.right <= Math.max(2, width / 3))
       last.right = left + width;
@@ -43,10 +44,10 @@ export function FrameLabels({
   viewport: Viewport;
   height: Pixels;
 }): ReactNode {
-  const [bars, { depth, columns }] = [barsOf(height), viewport];
+  const [bars, depth, { columns }] = [barsOf(height), depthOf(row, viewport), viewport];
   const frameHeight = (bars.floor - 2) / depth;
   if (frameHeight < LOWEST_LABEL) return null;
-  const runs = Array.from({ length: depth }, (_, level) => runsAt(level + 1, row, viewport)).flat();
+  const runs = Array.from({ length: depth }, (_, level) => runsAt(level + 1, depth, row, viewport)).flat();
   return runs.map(({ method, level, left, right }) => (
     <span
       key={`${level} ${left}`}
@@ -59,7 +60,7 @@ export function FrameLabels({
         color: toneOf(method, viewport),
       }}
     >
-      {splitName(method).short}
+      {abbreviations(method)[right - left < 200 ? 2 : 1]}
     </span>
   ));
 }

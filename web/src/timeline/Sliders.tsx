@@ -65,7 +65,7 @@ export function Sliders({ zoom }: { zoom: Zoom }): ReactNode {
       <SizeSlider field="height" label="Height" unit="pixels" />
       <SizeSlider field="depth" label="Depth" unit="frames" />
       <span className="slider-group zoom row">
-        <IconButton icon="minus" label="Zoom out" onClick={() => zoom.zoomBy(0.5)} />
+        <IconButton icon="minus" label="Twice the time" onClick={() => zoom.zoomBy(0.5)} />
         <Slider
           label="Zoom"
           least={1}
@@ -74,7 +74,7 @@ export function Sliders({ zoom }: { zoom: Zoom }): ReactNode {
           text={formatDuration(length * 1e6)}
           onChange={(scale) => zoom.zoomBy(scale / (whole / length))}
         />
-        <IconButton icon="plus" label="Zoom in" onClick={() => zoom.zoomBy(2)} />
+        <IconButton icon="plus" label="Half the time" onClick={() => zoom.zoomBy(2)} />
       </span>
     </>
   );

@@ -53,7 +53,11 @@ export function Tracks({ pools, coloured, controls }: TracksProps): ReactNode {
     row: scroll.shown.map(({ key }) => key),
   };
   const depth = Math.min(heldTo(DEPTH, state.depth), barsOf(height).floor - 2);
-  const view = useViewport(size.width > 0 ? query : null, coloured, depth);
+  const view = useViewport(size.width > 0 ? query : null, {
+    coloured,
+    depth,
+    fitsDepth: state.depth === null,
+  });
   const [viewport, palette] = [view.data, usePalette()];
   const scene = useMemo(() => viewport && sceneOf(viewport, palette), [viewport, palette]);
 

@@ -20,8 +20,12 @@ export function colouredOf(entries: string[]): Coloured[] {
 }
 
 /** The server answers with a bit for each name that it was asked about. */
+export function firstBit(bits: number): number {
+  return 31 - Math.clz32(bits & -bits);
+}
+
 export function markOf(bits: number, coloured: Coloured[]): Mark | undefined {
-  return bits === 0 ? undefined : coloured[31 - Math.clz32(bits & -bits)]?.mark;
+  return bits === 0 ? undefined : coloured[firstBit(bits)]?.mark;
 }
 
 export function freeMark(state: ViewState, name: string): Mark {

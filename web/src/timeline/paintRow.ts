@@ -3,9 +3,9 @@ import type { Pixels } from "../components/useCanvas";
 import { CATEGORIES } from "../format/names";
 import { type Colour, MARKS, type Palette } from "../theme/theme";
 import { fillColumn, type Ink, inkOf, mixed, type Picture, paintStacked } from "./Bitmap";
-import { markOf } from "./colours";
+import { firstBit, markOf } from "./colours";
 import { STATES } from "./labels";
-import { barsOf, levelTop } from "./rows";
+import { barsOf, depthOf, levelTop } from "./rows";
 import type { Viewport } from "./useViewport";
 
 /** An event alone in its column is drawn this wide, or it would be missed. */
@@ -18,8 +18,8 @@ export interface Scene {
   viewport: Viewport;
   inks: Record<Colour, Ink>;
   methodInks: Ink[];
-  /** For the callees of coloured code, by the index of its name. */
-  calleeInks: Ink[];
+  /** For the other frames of a stack with coloured code, by the index of its name. */
+  tints: Ink[];
 }
 
 /** From 0 to 1, and the same for one name everywhere. It tells neighbours of one category apart. */
@@ -53,14 +53,13 @@ export function sceneOf(viewport: Viewport, palette: Palette): Scene {
       return mixed(mixed(inks.marker, inks[category], 0.16), inks.muted, 0.08 + 0.22 * shadeOf(name));
     return mixed(inks[category], category === "application" ? inks.brown : inks.muted, 0.4 * shadeOf(name));
   }
-  const calleeInks = coloured.map(({ mark }) => mixed(inks[mark], inks.surface, 0.5));
-  return { viewport, inks, methodInks: methods.map(inkOfMethod), calleeInks };
+  const tints = coloured.map(({ mark }) => mixed(inks[mark], inks.surface, 0.5));
+  return { viewport, inks, methodInks: methods.map(inkOfMethod), tints };
 }
 
-function paintStacks(picture: Picture, { blocks }: TimelineRow, scene: Scene, height: Pixels): void {
-  const { stacks, methods, depth } = scene.viewport;
+function paintStacks(picture: Picture, row: TimelineRow, scene: Scene, height: Pixels): void {
+  const [{ blocks }, { stacks, methods }, depth] = [row, scene.viewport, depthOf(row, scene.viewport)];
   const { width, pixels } = picture;
-  const calleeInk = (bits: number): Ink | undefined => scene.calleeInks[31 - Math.clz32(bits & -bits)];
   const lines = new Uint32Array(width * depth);
   blocks.stack.forEach((index, block) => {
     const [left = 0, columns = 0, stack] = [blocks.column[block], blocks.width[block], stacks[index]];
@@ -68,17 +67,12 @@ function paintStacks(picture: Picture, { blocks }: TimelineRow, scene: Scene, he
     const room = (blocks.column[block + 1] ?? width) - left;
     const right =
       left + (columns >= PARTED ? columns - 1 : Math.min(room, Math.max(columns, NARROWEST_EVENT)));
-    // A coloured caller may lie below the frames that are drawn.
-    let inherited = stack.colours
-      ? calleeInk(
-          stack.methods.reduce((bits, method) => bits & ~(methods[method]?.colours ?? 0), stack.colours),
-        )
-      : undefined;
-    for (let level = 0; level < stack.methods.length; level += 1) {
-      const method = stack.methods[stack.methods.length - 1 - level] ?? 0;
-      const own = stack.colours && methods[method]?.colours;
-      const ink = (own ? undefined : inherited) ?? scene.methodInks[method] ?? 0;
-      if (own) inherited = calleeInk(own);
+    // The whole column is tinted, since the coloured frame may lie below those that are drawn.
+    const tint = stack.colours ? scene.tints[firstBit(stack.colours)] : undefined;
+    const levels = Math.min(depth, stack.methods.length);
+    for (let level = 0; level < levels; level += 1) {
+      const method = stack.methods[levels - 1 - level] ?? 0;
+      const ink = (tint && !methods[method]?.colours ? tint : scene.methodInks[method]) ?? 0;
       for (let x = left; x < right; x += 1) lines[level * width + x] = ink;
     }
   });

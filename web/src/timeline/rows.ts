@@ -1,12 +1,13 @@
 /** Where each row lies in the scrolled content. */
 
-import type { TimelinePool } from "../api/types";
+import type { TimelinePool, TimelineRow } from "../api/types";
 import type { Pixels } from "../components/useCanvas";
 import type { ViewState } from "../state/viewState";
+import type { Viewport } from "./useViewport";
 
 export const NAME_WIDTH: Pixels = 190;
 export const POOL_HEIGHT: Pixels = 24;
-export const ROW_HEIGHT = { least: 18, usual: 52, most: 640 };
+export const ROW_HEIGHT = { least: 18, usual: 46, most: 640 };
 export const DEPTH = { least: 1, usual: 12, most: 128 };
 
 export interface Row {
@@ -72,6 +73,14 @@ export function barsOf(height: Pixels): Bars {
   const [stateHeight, ticksHeight] = height < 36 ? [3, 2] : [6, 4];
   const stateTop = height - 2 - stateHeight;
   return { floor: stateTop - ticksHeight - 2, ticksTop: stateTop - ticksHeight - 1, stateTop, stateHeight };
+}
+
+/** Until a depth is chosen, a row of shallow stacks has fewer and taller frames. */
+export function depthOf({ blocks }: TimelineRow, { stacks, depth, fitsDepth }: Viewport): number {
+  const fits = (frames: number): boolean =>
+    blocks.stack.filter((stack) => (stacks[stack]?.methods.length ?? 0) > frames).length <=
+    blocks.stack.length / 20;
+  return (fitsDepth && [3, 6].find((frames) => frames < depth && fits(frames))) || depth;
 }
 
 /** The top of the frames at `level`, counted from 1 at the base. */

@@ -3,7 +3,7 @@
 import type { TimelineMethod, TimelineRow } from "../api/types";
 import type { Pixels } from "../components/useCanvas";
 import { type Instant, spanOf, type TimeSpan } from "../format/time";
-import { barsOf, levelTop, type Row } from "./rows";
+import { barsOf, depthOf, type Row } from "./rows";
 import type { Viewport } from "./useViewport";
 import { shareAt, timeAtShare } from "./useZoom";
 
@@ -36,9 +36,9 @@ export function rowDataAt({ row }: Spot, viewport: Viewport): TimelineRow | unde
 }
 
 export function drawnEventAt(spot: Spot, viewport: Viewport): DrawnEvent | null {
-  const blocks = rowDataAt(spot, viewport)?.blocks;
-  if (!blocks || !spot.row || spot.isOnName) return null;
-  const wanted = columnAt(spot.time, viewport);
+  const data = rowDataAt(spot, viewport);
+  if (!data || !spot.row || spot.isOnName) return null;
+  const [{ blocks }, wanted] = [data, columnAt(spot.time, viewport)];
   const nearest = blocks.column.map((left, block) =>
     Math.max(left, Math.min(left + (blocks.width[block] ?? 1) - 1, wanted)),
   );
@@ -50,8 +50,8 @@ export function drawnEventAt(spot: Spot, viewport: Viewport): DrawnEvent | null 
   const frames = stack.methods.flatMap((method) => viewport.methods[method] ?? []);
   const [bars, span] = [barsOf(spot.row.height), spanOf(viewport)];
   const edge = (at: number): Instant => timeAtShare(at / viewport.columns, span);
-  const isPointedAt = (_: unknown, depth: number): boolean =>
-    spot.y < levelTop(frames.length - depth - 1, viewport.depth, bars) &&
-    spot.y >= levelTop(frames.length - depth, viewport.depth, bars);
-  return { near: { from: edge(column), to: edge(column + 1) }, frames, pointedAt: frames.find(isPointedAt) };
+  const depth = depthOf(data, viewport);
+  const level = Math.ceil(((bars.floor - spot.y) * depth) / (bars.floor - 2));
+  const pointedAt = level > 0 ? frames[Math.min(depth, frames.length) - level] : undefined;
+  return { near: { from: edge(column), to: edge(column + 1) }, frames, pointedAt };
 }

@@ -11,11 +11,14 @@ export function timelineQuery(state: ViewState): Selection & Pick<Query<"timelin
   return { ...selectionOf(state), idle: state.idle, events: state.events };
 }
 
-/** An answer, with the parts of its request that it takes to draw it. */
-export interface Viewport extends Timeline {
+/** The parts of a request that it takes to draw its answer. */
+export interface Look {
   coloured: Coloured[];
   depth: number;
+  fitsDepth: boolean;
 }
+
+export type Viewport = Timeline & Look;
 
 interface Outcome {
   url: string | null;
@@ -27,15 +30,14 @@ interface Outcome {
  * Unlike `useView`, it lets a stale request finish and then asks for the latest. A moving view so gets a
  * steady stream of pictures, where cancelling would give it none.
  */
-export function useViewport(
-  query: Query<"timeline"> | null,
-  coloured: Coloured[],
-  depth: number,
-): View<Viewport> {
+export function useViewport(query: Query<"timeline"> | null, look: Look): View<Viewport> {
+  const { coloured, depth, fitsDepth } = look;
   const url = query && apiUrl("timeline", { ...query, depth, coloured: coloured.map(({ name }) => name) });
   const [outcome, setOutcome] = useState<Outcome>({ url: null, data: null, error: null });
   const isAsking = useRef(false);
-  const isCurrent = outcome.url === url && (outcome.error !== null || outcome.data?.coloured === coloured);
+  const isCurrent =
+    outcome.url === url &&
+    (!outcome.data || (outcome.data.coloured === coloured && outcome.data.fitsDepth === fitsDepth));
 
   useEffect(() => {
     if (isCurrent || url === null || isAsking.current) return;
@@ -45,7 +47,7 @@ export function useViewport(
       setOutcome({ url, data, error });
     }
     fetchJson(url, new AbortController().signal).then(
-      (answer) => settle({ ...(answer as Timeline), coloured, depth }, null),
+      (answer) => settle({ ...(answer as Timeline), ...look }, null),
       (error: Error) => settle(null, error.message),
     );
   });

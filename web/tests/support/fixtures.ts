@@ -9,6 +9,8 @@ const OWN_RECORDINGS = ["demo.jfr", "cut-off.jfr", "awkward.jfr"];
 
 interface Fixtures {
   recording: string;
+  /** A folder for `--source`, from the root of the repository. */
+  source: string | null;
   server: Server;
   /** Errors in the console and requests to other origins. Any that a test leaves here fail it. */
   complaints: string[];
@@ -16,13 +18,15 @@ interface Fixtures {
 
 export const test = base.extend<Fixtures>({
   recording: ["demo.jfr", { option: true }],
+  source: [null, { option: true }],
 
-  server: async ({ recording }, use) => {
+  server: async ({ recording, source }, use) => {
     const folder =
       process.env[OWN_RECORDINGS.includes(recording) ? "JETLAG_WEB_RECORDINGS" : "JETLAG_RECORDINGS"];
     if (!folder) console.log(`Skipped: JETLAG_RECORDINGS does not name a folder with ${recording}.`);
     base.skip(!folder, "JETLAG_RECORDINGS is not set");
-    const server = await serve(join(folder ?? "", recording));
+    const options = source ? ["--source", join(import.meta.dirname, "../../..", source)] : [];
+    const server = await serve(join(folder ?? "", recording), options);
     await use(server);
     await server.stop();
   },

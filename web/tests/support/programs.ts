@@ -29,8 +29,15 @@ export interface Server {
 }
 
 /** Runs `jetlag open` on a free port, and resolves once it listens. */
-export async function serve(recording: string): Promise<Server> {
-  const child = spawn(jetlagBinary(), ["open", recording, "--listen", "127.0.0.1:0", "--no-browser"]);
+export async function serve(recording: string, options: string[] = []): Promise<Server> {
+  const child = spawn(jetlagBinary(), [
+    "open",
+    recording,
+    "--listen",
+    "127.0.0.1:0",
+    "--no-browser",
+    ...options,
+  ]);
   const closed = once(child, "close");
   let complaints = "";
   child.stderr.on("data", (text) => {

@@ -64,7 +64,9 @@ fn load(readings: &[Reading], columns: Columns) -> Vec<Option<f32>> {
     let mut previous: HashMap<JvmId, Timestamp> = HashMap::new();
     for Reading { jvm, time, value } in readings {
         let start = previous.insert(*jvm, *time).filter(|start| time.since(*start) <= LONGEST_PERIOD);
-        columns.spread(TimeRange { start: start.unwrap_or(*time), end: *time }, |column, share| {
+        // The JDK's settings read the load once a second.
+        let start = start.unwrap_or(Timestamp(time.0.saturating_sub_unsigned(Nanos::SECOND.0)));
+        columns.spread(TimeRange { start, end: *time }, |column, share| {
             let (sum, covered) = &mut sums[column];
             (*sum, *covered) = (*sum + *value as f32 * share, *covered + share);
         });
