@@ -11,6 +11,7 @@ use regex::RegexBuilder;
 use crate::analyzer::{Analyzer, RequestError};
 use crate::call_tree::Node;
 use crate::categories::Categories;
+use crate::fidelity;
 use crate::focus::{self, MethodKey};
 use crate::request::{Direction, FlameOptions, Grouping, Selection};
 use crate::selected::Selected;
@@ -19,6 +20,7 @@ use crate::views::{Category, Flame, FlameBlocks, FlameMethod};
 use crate::weights::Weights;
 
 const NARROW_FRAMES: &str = "[narrow frames]";
+const NO_SAMPLE: &str = "[no sample]";
 
 /// A graph with no more blocks than this is sent whole.
 const SMALL_GRAPH: usize = 10_000;
@@ -47,8 +49,17 @@ pub fn flame(
             .into_iter()
             .find(|block| Some(MethodKey::of(analyzer, block.method)) == key);
         let Some(block) = found else {
-            let (methods, focus, blocks) = Default::default();
-            return Ok(Flame { scope, methods, root, focus, focus_missing: true, blocks, matched: None });
+            let (methods, focus, blocks, missing) = Default::default();
+            return Ok(Flame {
+                scope,
+                methods,
+                root,
+                missing,
+                focus,
+                focus_missing: true,
+                blocks,
+                matched: None,
+            });
         };
         path.push(block.method);
         members = block.members;
@@ -84,7 +95,31 @@ pub fn flame(
         .map(|method| describe(analyzer, &categories, *method, matches.as_deref()))
         .collect();
     let focus = drawn.blocks.method[..path.len()].to_vec();
-    Ok(Flame { scope, methods, root, focus, focus_missing: false, blocks: drawn.blocks, matched })
+    let mut flame = Flame {
+        scope,
+        methods,
+        root,
+        missing: 0,
+        focus,
+        focus_missing: false,
+        blocks: drawn.blocks,
+        matched,
+    };
+    if options.missing && path.is_empty() && options.method.is_none() {
+        flame.missing = fidelity::undrawn_time(analyzer, selection, &flame.scope)?;
+    }
+    if flame.missing > 0 {
+        flame.root = root.saturating_add(flame.missing);
+        flame.blocks.push(flame.methods.len() as u32, 0, Sizes { total: flame.missing, ..Sizes::default() });
+        let [name, class, package] = [NO_SAMPLE; 3].map(str::to_owned);
+        flame.methods.push(FlameMethod {
+            name,
+            class,
+            package,
+            ..describe(analyzer, &categories, None, None)
+        });
+    }
+    Ok(flame)
 }
 
 fn matching(analyzer: &Analyzer, search: &str) -> Vec<bool> {
@@ -204,7 +239,11 @@ impl Graph<'_> {
             None => self.queue(&mut pending, members.to_vec(), 0, narrowest),
             Some((last, outer)) => {
                 for (depth, method) in (0..).zip(outer) {
-                    drawing.add(Some(*method), depth, weight_of(members), 0, 0);
+                    drawing.add(
+                        Some(*method),
+                        depth,
+                        Sizes { total: weight_of(members), ..Sizes::default() },
+                    );
                 }
                 pending.push((
                     Pending::Block(Block { method: *last, members: members.to_vec() }),
@@ -214,10 +253,16 @@ impl Graph<'_> {
         }
         while let Some((next, depth)) = pending.pop() {
             match next {
-                Pending::Narrow { weight, blocks } => drawing.add(None, depth, weight, 0, blocks),
+                Pending::Narrow { weight: total, blocks: merged } => {
+                    drawing.add(None, depth, Sizes { total, merged, ..Sizes::default() })
+                }
                 Pending::Block(block) => {
                     let (total, beyond) = (weight_of(&block.members), self.step(&block.members));
-                    drawing.add(Some(block.method), depth, total, total - weight_of(&beyond), 0);
+                    let own = total - weight_of(&beyond);
+                    let has_leaves = if self.direction == Direction::Callees { own > 0 } else { depth == 0 };
+                    let leaves = block.members.iter().take_while(|_| has_leaves);
+                    let inlined = leaves.filter_map(|(node, _)| self.weights.inlined.get(node)).sum();
+                    drawing.add(Some(block.method), depth, Sizes { total, own, inlined, merged: 0 });
                     self.queue(&mut pending, beyond, depth + 1, narrowest);
                 }
             }
@@ -275,15 +320,30 @@ struct Drawing {
 }
 
 impl Drawing {
-    fn add(&mut self, method: Option<MethodId>, depth: u32, total: u64, self_weight: u64, merged: u32) {
+    fn add(&mut self, method: Option<MethodId>, depth: u32, sizes: Sizes) {
         let position = *self.positions.entry(method).or_insert_with(|| {
             self.methods.push(method);
             self.methods.len() as u32 - 1
         });
-        self.blocks.method.push(position);
-        self.blocks.depth.push(depth);
-        self.blocks.total.push(total);
-        self.blocks.self_weight.push(self_weight);
-        self.blocks.merged.push(merged);
+        self.blocks.push(position, depth, sizes);
+    }
+}
+
+#[derive(Default)]
+struct Sizes {
+    total: u64,
+    own: u64,
+    inlined: u64,
+    merged: u32,
+}
+
+impl FlameBlocks {
+    fn push(&mut self, method: u32, depth: u32, sizes: Sizes) {
+        self.method.push(method);
+        self.depth.push(depth);
+        self.total.push(sizes.total);
+        self.self_weight.push(sizes.own);
+        self.inlined_self.push(sizes.inlined);
+        self.merged.push(sizes.merged);
     }
 }

@@ -52,6 +52,11 @@ pub fn percent(share: f64) -> String {
     if share > 0.0 && share < 0.001 { "<0.1%".to_owned() } else { format!("{:.1}%", share * 100.0) }
 }
 
+/// A margin of error in percentage points, rounded up.
+pub fn margin(share: f64) -> String {
+    format!("±{:.1}", (share * 1000.0).ceil() / 10.0)
+}
+
 pub fn share(part: u64, whole: u64) -> f64 {
     if whole == 0 { 0.0 } else { part as f64 / whole as f64 }
 }

@@ -1,6 +1,6 @@
 //! What a user asks of a view. The API takes these as query parameters, and the command line as flags.
 
-use jetlag_profile::{Kind, TimeSpec};
+use jetlag_profile::{Detail, Kind, Query, TimeSpec};
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 
@@ -28,6 +28,8 @@ pub struct Selection {
     pub view: ViewMode,
     /// Keep the native, JVM and kernel frames that Java code called, in any view mode.
     pub native: bool,
+    /// Give inlined frames' time to the compiled method that really ran, and hide them.
+    pub fold_inlined: bool,
     /// Include idle time: pool threads waiting for work, `accept`, idle selectors.
     pub idle: bool,
     /// RFC 3339, an offset into the recording (`30s`), or a time ago (`-15m`).
@@ -45,6 +47,13 @@ pub struct Selection {
     pub contains: Vec<String>,
     /// Prefixes of the application's classes, in place of the guess.
     pub app: Vec<String>,
+}
+
+impl Selection {
+    /// A view's `query`, with the detail that this needs.
+    pub fn refine(&self, query: Query) -> Query {
+        Query { detail: if self.fold_inlined { Detail::Lines } else { query.detail }, ..query }
+    }
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, Serialize, ToSchema)]
@@ -108,6 +117,8 @@ pub struct FlameOptions {
     pub search: Option<String>,
     /// In a large graph, blocks narrower than one part in this many are merged. 2,000 by default.
     pub resolution: Option<u32>,
+    /// In the whole CPU graph, add a block for the CPU time that has no sample.
+    pub missing: bool,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, Serialize, ToSchema)]

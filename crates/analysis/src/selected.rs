@@ -7,6 +7,7 @@ use jetlag_profile::{
 };
 
 use crate::analyzer::{Analyzer, RequestError};
+use crate::confidence::EffectiveCount;
 use crate::request::{Selection, ViewMode};
 use crate::stack_marks::StackMarks;
 use crate::thread_filter::ThreadFilter;
@@ -120,13 +121,14 @@ impl<'a> Selected<'a> {
         let TimeRange { start: from, end: to } = self.effective_range();
         let (mut total, mut samples, mut hidden_idle, mut hidden_jvm_threads) = (0u64, 0u64, 0u64, 0u64);
         let mut has_samples = vec![false; self.threads.len()];
-        let mut has_stack = false;
+        let (mut has_stack, mut effective) = (false, EffectiveCount::default());
         self.for_each_even_hidden(|row, hidden| match hidden {
             Some(Hidden::Idle) => hidden_idle = hidden_idle.saturating_add(row.weight),
             Some(Hidden::JvmThread) => hidden_jvm_threads = hidden_jvm_threads.saturating_add(row.weight),
             None => {
                 total = total.saturating_add(row.weight);
                 samples += u64::from(row.count);
+                effective.add(row.weight, row.count);
                 has_samples[row.thread.index()] = true;
                 has_stack = has_stack || self.methods(row).next() != Some(Marker::NoStack.method());
                 visit(row);
@@ -137,6 +139,10 @@ impl<'a> Selected<'a> {
             unit: self.unit,
             total,
             samples,
+            effective_samples: self
+                .sources()
+                .all(|source| !source.source_type.is_timed())
+                .then(|| effective.of(total)),
             source: self.source_name(),
             period_ns: periods.first().copied().flatten().filter(|_| periods.len() == 1),
             from,

@@ -12,6 +12,7 @@ use crate::request::{Selection, ViewMode};
 pub(crate) struct FrameRule {
     mode: ViewMode,
     keeps_native_callees: bool,
+    folds_inlined: bool,
 }
 
 impl FrameRule {
@@ -19,16 +20,20 @@ impl FrameRule {
         let has_native =
             symbols.methods.iter().any(|(_, method)| !matches!(method.origin, Origin::Java | Origin::Marker));
         // Rules that show the same frames share a tree.
-        match selection.view {
-            ViewMode::Machine => Self { mode: ViewMode::Machine, keeps_native_callees: true },
-            mode if has_native => Self { mode, keeps_native_callees: selection.native },
-            _ => Self { mode: ViewMode::User, keeps_native_callees: false },
-        }
+        let (mode, keeps_native_callees) = match selection.view {
+            ViewMode::Machine => (ViewMode::Machine, true),
+            mode if has_native => (mode, selection.native),
+            _ => (ViewMode::User, false),
+        };
+        Self { mode, keeps_native_callees, folds_inlined: selection.fold_inlined }
     }
 
     /// `is_called_by_java` says whether there is a Java frame between this one and the root.
     pub fn shows(self, frame: FrameFacts, is_called_by_java: bool) -> bool {
         match frame.origin {
+            _ if self.folds_inlined && frame.frame_type == FrameType::Inlined => false,
+            // A lambda's hidden class may be the compiled method that its body is folded into.
+            Origin::Java if self.folds_inlined && frame.frame_type == FrameType::Compiled => true,
             _ if self.mode == ViewMode::Machine => true,
             Origin::Java => !frame.is_plumbing,
             Origin::Marker => true,
@@ -51,6 +56,7 @@ pub(crate) struct FrameFacts {
     pub method: MethodId,
     pub origin: Origin,
     is_plumbing: bool,
+    frame_type: FrameType,
 }
 
 impl FrameFacts {
@@ -63,10 +69,15 @@ impl FrameFacts {
                     method: analyzer.namesake(id),
                     origin: method.origin,
                     is_plumbing: names::is_plumbing(class, name),
+                    frame_type: FrameType::Unknown,
                 }
             });
             let methods: Vec<Self> = methods.collect();
-            symbols.frames.iter().map(|(_, frame)| methods[frame.method.index()]).collect()
+            symbols
+                .frames
+                .iter()
+                .map(|(_, frame)| Self { frame_type: frame.frame_type, ..methods[frame.method.index()] })
+                .collect()
         })
     }
 }

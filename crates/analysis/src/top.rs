@@ -8,9 +8,10 @@ use jetlag_profile::{Id, Kind, MethodId, Origin, Query, Track};
 use crate::analyzer::{Analyzer, RequestError};
 use crate::call_tree::Node;
 use crate::categories::Categories;
+use crate::format;
 use crate::request::{Grouping, Selection, TopOptions, TopOrder};
 use crate::selected::Selected;
-use crate::views::{Category, CpuSource, EvidenceStatus, Figures, Scope, Top, TopRow};
+use crate::views::{Category, CpuSource, EvidenceStatus, Figures, Interval, Intervals, Scope, Top, TopRow};
 use crate::weights::Weights;
 
 /// What [`top`] needs of a profile.
@@ -43,18 +44,34 @@ pub(crate) fn table(
     let figures = groups.figures(categories, weights);
     let has_stacks =
         scope.evidence.as_ref().is_none_or(|evidence| evidence.status != EvidenceStatus::MissingStackFrames);
-    let rows = groups.rows.iter().zip(&figures).filter(|((_, category), figures)| {
+    let mut inlined = vec![0u64; figures.len()];
+    for (node, weight) in &weights.inlined {
+        let sum = &mut inlined[groups.by_method[weights.tree.method(*node).index()]];
+        *sum = sum.saturating_add(*weight);
+    }
+    let focused = weights.total(Node::ROOT);
+    let samples = scope.effective_samples.map(|samples| samples * format::share(focused, scope.total));
+    let intervals = |figures: &Figures, samples: f64| {
+        let of = |weight: u64| Interval::of(format::share(weight, focused), samples);
+        Intervals {
+            self_weight: of(figures.self_weight),
+            total: of(figures.total),
+            app_self: of(figures.app_self),
+        }
+    };
+    let rows = groups.rows.iter().zip(&figures).zip(inlined).filter(|(((_, category), figures), _)| {
         has_stacks && figures.total > 0 && (!options.application_only || *category == Category::Application)
     });
     let rows: Vec<TopRow> = rows
-        .map(|((name, category), figures)| TopRow {
+        .map(|(((name, category), figures), inlined_self)| TopRow {
             name: (*name).to_owned(),
             category: *category,
             figures: *figures,
+            inlined_self,
+            intervals: samples.map(|samples| intervals(figures, samples)),
             cpu: None,
         })
         .collect();
-    let focused = weights.total(Node::ROOT);
     let outside_application = focused - figures.iter().map(|figures| figures.app_self).sum::<u64>();
     Top { scope, row_count: rows.len() as u64, rows, outside_application, focused, cpu_source: None }
 }

@@ -3,6 +3,7 @@
 use std::ops::Range;
 use std::sync::Arc;
 
+use hashbrown::HashMap;
 use jetlag_profile::{Id, Kind, Marker};
 
 use crate::analyzer::Analyzer;
@@ -16,6 +17,8 @@ pub(crate) struct Weights {
     pub tree: Arc<CallTree>,
     /// The weight that ends at the nodes before each one, so that a subtree's is a difference.
     before: Vec<u64>,
+    /// The part of a node's own weight that was sampled in an inlined frame.
+    pub inlined: HashMap<Node, u64>,
 }
 
 impl Weights {
@@ -29,16 +32,22 @@ impl Weights {
     ) -> (Self, Scope) {
         let tree = analyzer.tree(kind, selection);
         let mut before = vec![0u64; tree.node_count() + 1];
+        let mut inlined: HashMap<Node, u64> = HashMap::new();
         let mut scope = selected.scope(kind, |row| {
-            let weight = &mut before[tree.node_of(row.stack).next().index()];
+            let node = tree.node_of(row.stack);
+            let weight = &mut before[node.next().index()];
             *weight = weight.saturating_add(row.weight);
+            if row.is_inlined && !selection.fold_inlined {
+                let weight = inlined.entry(node).or_default();
+                *weight = weight.saturating_add(row.weight);
+            }
         });
         let mut sum = 0u64;
         for weight in &mut before {
             sum = sum.saturating_add(*weight);
             *weight = sum;
         }
-        let mut weights = Self { tree, before };
+        let mut weights = Self { tree, before, inlined };
 
         for marker in [Marker::Truncated, Marker::FailedWalk, Marker::NoStack] {
             let node =
@@ -57,6 +66,7 @@ impl Weights {
     fn keep(&mut self, nodes: Range<Node>) {
         let (low, high) = (self.before[nodes.start.index()], self.before[nodes.end.index()]);
         self.before.iter_mut().for_each(|weight| *weight = (*weight).clamp(low, high));
+        self.inlined.retain(|node, _| nodes.contains(node));
     }
 
     #[inline]

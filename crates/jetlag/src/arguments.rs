@@ -89,6 +89,8 @@ pub enum Command {
         #[command(flatten)]
         live: Live,
     },
+    /// Say how far a profile can be trusted, and how to get a better one
+    Fidelity(Report),
     /// Write stacks for other tools
     Export {
         #[command(flatten)]
@@ -197,11 +199,15 @@ pub struct SelectionFlags {
     /// Keep the native frames that Java code called
     #[arg(long)]
     native: bool,
+    /// Give inlined frames' time to the compiled method that really ran, where skid cannot mislead
+    #[arg(long)]
+    fold_inlined: bool,
 }
 
 impl SelectionFlags {
     pub fn selection(&self) -> Selection {
-        let Self { kind, view, thread, from, to, app, contains, subject, idle, native } = self.clone();
+        let Self { kind, view, thread, from, to, app, contains, subject, idle, native, fold_inlined } =
+            self.clone();
         Selection {
             kind,
             view,
@@ -213,6 +219,7 @@ impl SelectionFlags {
             subject,
             idle,
             native,
+            fold_inlined,
             ..Selection::default()
         }
     }

@@ -33,7 +33,7 @@ pub fn run(command: Command) -> anyhow::Result<()> {
         }
         Command::Top { report, by, sort } => {
             let selection = report.selection.selection();
-            let analyzer = load(&report.files.paths, &analysis::top_query(selection.kind))?;
+            let analyzer = load(&report.files.paths, &selection.refine(analysis::top_query(selection.kind)))?;
             let options = TopOptions { group: by, sort, limit: report.limit(), ..TopOptions::default() };
             print(&analysis::top(&analyzer, &selection, &options)?, report.json, |top| render::top(top, by))
         }
@@ -43,13 +43,10 @@ pub fn run(command: Command) -> anyhow::Result<()> {
             print(&view, report.json, |view| render::dump(view, selection.idle, report.limit()))
         }
         Command::Threads { report, sort, .. } => {
-            let analyzer = load(&report.files.paths, &analysis::threads_query())?;
+            let selection = report.selection.selection();
+            let analyzer = load(&report.files.paths, &selection.refine(analysis::threads_query()))?;
             let options = ThreadOptions { sort, limit: report.limit() };
-            print(
-                &analysis::threads(&analyzer, &report.selection.selection(), &options)?,
-                report.json,
-                render::threads,
-            )
+            print(&analysis::threads(&analyzer, &selection, &options)?, report.json, render::threads)
         }
         Command::Gc(report) => {
             let analyzer = load(&report.files.paths, &Query { runtime: true, ..Query::default() })?;
@@ -59,8 +56,8 @@ pub fn run(command: Command) -> anyhow::Result<()> {
             print(&view, report.json, |view| render::gc(view, report.limit().unwrap_or(usize::MAX)))
         }
         Command::Locks(report) => {
-            let analyzer = load(&report.files.paths, &Query::kinds(&[Kind::Lock]))?;
             let selection = Selection { kind: Kind::Lock, ..report.selection.selection() };
+            let analyzer = load(&report.files.paths, &selection.refine(Query::kinds(&[Kind::Lock])))?;
             let view = analysis::subjects(&analyzer, &selection, &ListOptions { limit: report.limit() })?;
             print(&view, report.json, render::locks)
         }
@@ -72,10 +69,16 @@ pub fn run(command: Command) -> anyhow::Result<()> {
             let view = analysis::deadlocks(&analyzer, &report.selection.selection())?;
             print(&view, report.json, |view| render::deadlocks(view, report.limit().unwrap_or(usize::MAX)))
         }
+        Command::Fidelity(report) => {
+            let selection = report.selection.selection();
+            let analyzer = load(&report.files.paths, &analysis::fidelity_query(selection.kind))?;
+            let view = analysis::fidelity(&analyzer, &selection, &ListOptions { limit: report.limit() })?;
+            print(&view, report.json, render::fidelity)
+        }
         Command::Export { files, selection, format: ExportFormat::Collapsed, count, output } => {
             let selection = selection.selection();
             refuse_to_overwrite(output.as_deref(), &files.paths)?;
-            let analyzer = load(&files.paths, &Query::kinds(&[selection.kind]))?;
+            let analyzer = load(&files.paths, &selection.refine(Query::kinds(&[selection.kind])))?;
             export(
                 &analysis::collapsed(&analyzer, &selection, &ExportOptions { count, focus: None })?,
                 count,

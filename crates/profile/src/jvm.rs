@@ -32,9 +32,28 @@ pub struct JvmFacts {
     pub hardware_threads: Option<u64>,
     pub collectors: Option<Vec<String>>,
     pub max_heap_bytes: Option<u64>,
+    pub container_processors: Option<u64>,
+    pub parallel_gc_threads: Option<u64>,
+    /// Whether `DebugNonSafepoints` is on, where the flag's event says that the user set it.
+    pub debug_flag: Option<bool>,
+    pub agent: Option<AgentFacts>,
+}
+
+/// How our agent sampled.
+#[derive(Clone, Debug)]
+pub struct AgentFacts {
+    /// `perf_event` or `timer`.
+    pub cpu_engine: String,
+    pub has_debug_information_from_start: bool,
+    pub stack_depth: u64,
 }
 
 impl JvmFacts {
+    /// What follows `prefix` in the last option that has it, which is the one that the JVM obeys.
+    pub fn option(&self, prefix: &str) -> Option<&str> {
+        self.options.iter().flatten().rev().find_map(|option| option.strip_prefix(prefix))
+    }
+
     /// Takes from `other` what `self` does not know.
     pub(crate) fn complete(&mut self, other: Self) {
         let known = std::mem::take(self);
@@ -49,6 +68,10 @@ impl JvmFacts {
             hardware_threads: known.hardware_threads.or(other.hardware_threads),
             collectors: known.collectors.or(other.collectors),
             max_heap_bytes: known.max_heap_bytes.or(other.max_heap_bytes),
+            container_processors: known.container_processors.or(other.container_processors),
+            parallel_gc_threads: known.parallel_gc_threads.or(other.parallel_gc_threads),
+            debug_flag: known.debug_flag.or(other.debug_flag),
+            agent: known.agent.or(other.agent),
         };
     }
 }

@@ -1,5 +1,6 @@
 //! The columnar model that every view is computed from, and its one importer.
 
+mod accounts;
 mod column;
 mod ids;
 pub mod import;
@@ -19,8 +20,9 @@ mod threads;
 mod time;
 pub mod waits;
 
+pub use accounts::{Accounts, CpuUse, Loss, Lost, Processors};
 pub use ids::{FrameId, Id, JvmId, MethodId, StackId, StringId, Table, ThreadId};
-pub use jvm::{Jvm, JvmFacts};
+pub use jvm::{AgentFacts, Jvm, JvmFacts};
 pub use profile::{Profile, Provenance};
 pub use query::{Detail, Query};
 pub use ranked_bits::RankedBits;

@@ -53,6 +53,7 @@ impl Merger {
         for (counter, readings) in part.runtime.counters {
             runtime.counters.entry(counter).or_default().extend(readings);
         }
+        self.whole.accounts.append(part.accounts, &threads);
         self.whole.new_threads.extend(part.new_threads);
         self.whole.dumps.extend(part.dumps);
         self.whole.reported_deadlocks.extend(part.reported_deadlocks);

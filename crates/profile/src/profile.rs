@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use hashbrown::HashSet;
 
+use crate::accounts::Accounts;
 use crate::ids::{FrameId, Table, ThreadId};
 use crate::jvm::Jvm;
 use crate::runtime::{ReportedDeadlock, Runtime, ThreadDump};
@@ -27,6 +28,7 @@ pub struct Profile {
     /// A track that the query did not ask for has its series too, without rows.
     pub series: Vec<Series>,
     pub runtime: Runtime,
+    pub accounts: Accounts,
     /// In time order.
     pub dumps: Vec<ThreadDump>,
     pub reported_deadlocks: Vec<ReportedDeadlock>,

@@ -20,6 +20,8 @@ pub struct Query {
     /// Collections and counters.
     pub runtime: bool,
     pub dumps: bool,
+    /// Threads' CPU use and the recorders' losses. They need `runtime` too.
+    pub accounts: bool,
 }
 
 impl Query {
@@ -28,7 +30,13 @@ impl Query {
     }
 
     pub fn everything() -> Self {
-        let mut query = Self { detail: Detail::Lines, runtime: true, dumps: true, ..Self::kinds(&Kind::ALL) };
+        let mut query = Self {
+            detail: Detail::Lines,
+            runtime: true,
+            dumps: true,
+            accounts: true,
+            ..Self::kinds(&Kind::ALL)
+        };
         query.tracks.extend([Track::OtherWaits, Track::GcWork]);
         query
     }

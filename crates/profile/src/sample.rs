@@ -69,6 +69,10 @@ pub struct Sample {
     pub subject: StringId,
     /// The thread that held the lock.
     pub holder: Option<ThreadId>,
+    /// A sampler caught the thread in an inlined frame, and may have meant one of that frame's neighbours.
+    pub is_inlined: bool,
+    /// The stack is that of the next safepoint, and not of the instant.
+    pub is_biased: bool,
 }
 
 impl Sample {

@@ -29,6 +29,8 @@ pub struct Samples {
     subject: Column,
     /// 0 for none, and else one more than the thread's index.
     holder: Column,
+    /// A bit for inlined, and one for biased.
+    doubts: Column,
 }
 
 impl Samples {
@@ -46,6 +48,9 @@ impl Samples {
             subject: Column::pack(rows.iter().map(|row| index(row.subject.index()))),
             holder: Column::pack(
                 rows.iter().map(|row| row.holder.map_or(0, |thread| index(thread.index() + 1))),
+            ),
+            doubts: Column::pack(
+                rows.iter().map(|row| u64::from(row.is_inlined) | u64::from(row.is_biased) << 1),
             ),
         }
     }
@@ -67,6 +72,8 @@ impl Samples {
             state: State::ALL.get(self.state.get(row) as usize).copied().unwrap_or_default(),
             subject: StringId::from_index(self.subject.get(row) as usize),
             holder: (self.holder.get(row) as usize).checked_sub(1).map(ThreadId::from_index),
+            is_inlined: self.doubts.get(row) & 1 != 0,
+            is_biased: self.doubts.get(row) & 2 != 0,
         }
     }
 

@@ -66,6 +66,7 @@ views! {
     "/api/flame": flame(FlameOptions) -> views::Flame,
     "/api/subjects": subjects(ListOptions) -> views::Subjects,
     "/api/allocation": allocation(ListOptions) -> views::Allocation,
+    "/api/fidelity": fidelity(ListOptions) -> views::Fidelity,
     "/api/gc": gc(ListOptions) -> views::Gc,
     "/api/threads": threads(ThreadOptions) -> views::Threads,
     "/api/dumps": thread_dumps(DumpOptions) -> views::ThreadDumps,

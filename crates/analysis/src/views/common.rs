@@ -53,6 +53,8 @@ pub struct Scope {
     /// The weight of the selection, in `unit`.
     pub total: u64,
     pub samples: u64,
+    /// How many samples of equal weight would say as much. Null for waits that were timed, not sampled.
+    pub effective_samples: Option<f64>,
     /// The event types that the numbers come from, or null when the kind was not recorded.
     pub source: Option<String>,
     /// The sampling period, when there is exactly one.
@@ -70,6 +72,13 @@ pub struct Scope {
     pub notes: Vec<String>,
     /// Set when there is nothing to show.
     pub evidence: Option<Evidence>,
+}
+
+/// Where a share of samples, 0 to 1, would lie without chance, at 95% confidence.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, ToSchema)]
+pub struct Interval {
+    pub low: f64,
+    pub high: f64,
 }
 
 /// A method as the views name it.

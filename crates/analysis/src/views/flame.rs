@@ -10,8 +10,10 @@ pub struct Flame {
     #[serde(flatten)]
     pub scope: Scope,
     pub methods: Vec<FlameMethod>,
-    /// The weight at the graph's base: `total`, or less when it is rooted at one method.
+    /// The weight at the graph's base: `total` and `missing`, or less when it is rooted at one method.
     pub root: u64,
+    /// The CPU time without a sample, when that was asked for. It is the last block, and has no key.
+    pub missing: u64,
     /// The focused path from the base outwards, as indexes into `methods`. Its blocks come first in
     /// `blocks`, each as wide as the last.
     pub focus: Vec<u32>,
@@ -46,6 +48,8 @@ pub struct FlameBlocks {
     /// The weight of the stacks that end at this block.
     #[serde(rename = "self")]
     pub self_weight: Vec<u64>,
+    /// The weight of the stacks whose leaf is this block, as an inlined frame. It is approximate.
+    pub inlined_self: Vec<u64>,
     /// How many sibling blocks a `[narrow frames]` block stands for; 0 for every other block.
     pub merged: Vec<u32>,
 }

@@ -3,6 +3,7 @@
 mod allocation;
 mod common;
 mod dumps;
+mod fidelity;
 mod flame;
 mod gc;
 mod overview;
@@ -16,6 +17,7 @@ mod top;
 pub use allocation::*;
 pub use common::*;
 pub use dumps::*;
+pub use fidelity::*;
 pub use flame::*;
 pub use gc::*;
 pub use overview::*;

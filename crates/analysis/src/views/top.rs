@@ -3,7 +3,7 @@
 use serde::Serialize;
 use utoipa::ToSchema;
 
-use super::{Category, Scope, Unit};
+use super::{Category, Interval, Scope, Unit};
 
 #[derive(Clone, Debug, Serialize, ToSchema)]
 pub struct Top {
@@ -26,6 +26,10 @@ pub struct TopRow {
     pub category: Category,
     #[serde(flatten)]
     pub figures: Figures,
+    /// The part of `self` that lies in inlined frames, and so is approximate.
+    pub inlined_self: u64,
+    /// For each figure's share of `focused`. Null for waits that were timed, not sampled.
+    pub intervals: Option<Intervals>,
     /// For wall clock: the same three figures for CPU time.
     pub cpu: Option<Figures>,
 }
@@ -39,6 +43,14 @@ pub struct Figures {
     pub total: u64,
     /// The weight where it is the innermost application frame.
     pub app_self: u64,
+}
+
+#[derive(Clone, Copy, Debug, Serialize, ToSchema)]
+pub struct Intervals {
+    #[serde(rename = "self")]
+    pub self_weight: Interval,
+    pub total: Interval,
+    pub app_self: Interval,
 }
 
 #[derive(Clone, Debug, Serialize, ToSchema)]

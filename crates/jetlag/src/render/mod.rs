@@ -2,6 +2,7 @@
 
 mod deadlocks;
 mod dump;
+mod fidelity;
 mod gc;
 mod jvms;
 mod locks;
@@ -17,6 +18,7 @@ use serde::Serialize;
 
 pub use self::deadlocks::deadlocks;
 pub use self::dump::dump;
+pub use self::fidelity::fidelity;
 pub use self::gc::gc;
 pub use self::jvms::jvms;
 pub use self::locks::locks;

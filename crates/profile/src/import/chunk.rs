@@ -7,7 +7,7 @@ use super::lineage::Context;
 use super::rows::RowReader;
 use super::states::Settler;
 use super::survey::Survey;
-use super::{gc_work, runtime, sources};
+use super::{accounts, gc_work, runtime, sources};
 use crate::profile::Profile;
 use crate::query::Query;
 use crate::sample::{Kind, Track};
@@ -38,7 +38,10 @@ pub(super) fn import(
         }
     }
     let RowReader { stacks, damaged, .. } = reader;
-    let stacks = stacks.resolve(chunk, query.detail, &mut profile)?;
+    // async-profiler cuts stacks at this depth without marking them.
+    let depth_limit = context.settings.last(EventType::ActiveRecording, "jstackdepth");
+    let depth_limit = depth_limit.and_then(|depth| depth.parse().ok()).filter(|depth| *depth > 0);
+    let stacks = stacks.resolve(chunk, query.detail, depth_limit.unwrap_or(usize::MAX), &mut profile)?;
     let mut settler = Settler::new(&profile, stacks);
     let series = plans.iter().zip(unsettled).map(|(plan, rows)| Series {
         track: plan.track,
@@ -56,6 +59,9 @@ pub(super) fn import(
         }));
     }
     runtime::import(&survey, context, query, &mut profile);
+    if query.accounts {
+        accounts::import(&survey, context, &mut profile);
+    }
 
     let provenance = &mut profile.provenance;
     provenance.chunks = 1;

@@ -5,7 +5,7 @@ use jetlag_jfr::{Chunk, Value};
 use super::command_line;
 use super::event_types::EventType;
 use super::survey::Survey;
-use crate::jvm::JvmFacts;
+use crate::jvm::{AgentFacts, JvmFacts};
 use crate::time::Timestamp;
 
 /// The program that wrote a chunk.
@@ -44,6 +44,9 @@ impl Recorder {
 
 pub(super) fn jvm_facts(survey: &Survey) -> JvmFacts {
     let text = |event_type: EventType, field: &str| first(survey, event_type, field).text();
+    let count = |event_type: EventType, field: &str| {
+        first(survey, event_type, field).unsigned().filter(|count| *count > 0)
+    };
     let information = |field: &str| text(EventType::JvmInformation, field);
     let collectors = ["youngCollector", "oldCollector"].map(|field| text(EventType::GcConfiguration, field));
     let collectors: Vec<String> =
@@ -59,12 +62,25 @@ pub(super) fn jvm_facts(survey: &Survey) -> JvmFacts {
         main: information("javaArguments").and_then(|command| command_line::main(&command)),
         options: information("jvmArguments").map(|arguments| command_line::options(&arguments)),
         os: text(EventType::OsInformation, "osVersion").and_then(|description| os_name(&description)),
-        hardware_threads: first(survey, EventType::CpuInformation, "hwThreads")
-            .unsigned()
-            .filter(|count| *count > 0),
+        hardware_threads: count(EventType::CpuInformation, "hwThreads"),
         collectors: Some(collectors).filter(|names| !names.is_empty()),
         max_heap_bytes: first(survey, EventType::GcHeapConfiguration, "maxSize").unsigned(),
+        container_processors: count(EventType::ContainerConfiguration, "effectiveCpuCount"),
+        parallel_gc_threads: count(EventType::GcConfiguration, "parallelGCThreads"),
+        debug_flag: debug_flag(survey),
+        agent: survey.events(EventType::AgentSampling).first().map(|event| AgentFacts {
+            cpu_engine: event.get("cpuEngine").text().unwrap_or_default().into_owned(),
+            has_debug_information_from_start: event.get("debugInformationFromStart").is_true(),
+            stack_depth: event.get("stackDepth").unsigned().unwrap_or(0),
+        }),
     }
+}
+
+/// A profiler that attaches sets the flag behind the JVM's back, and its origin then stays `Default`.
+fn debug_flag(survey: &Survey) -> Option<bool> {
+    let mut flags = survey.events(EventType::BooleanFlag).iter();
+    let flag = flags.find(|flag| flag.get("name").text().as_deref() == Some("DebugNonSafepoints"))?;
+    (flag.get("origin").text()? != "Default").then(|| flag.get("value").is_true())
 }
 
 fn first<'a>(survey: &Survey<'a>, event_type: EventType, field: &str) -> Value<'a> {

@@ -26,6 +26,12 @@ pub(super) struct Context {
     pub settings: Settings,
 }
 
+impl Context {
+    pub fn is_openj9(&self) -> bool {
+        self.jvm_name.as_deref().is_some_and(|name| name.contains("J9"))
+    }
+}
+
 pub(super) struct Arrival {
     lineage: Lineage,
     recorder_name: String,

@@ -9,7 +9,7 @@ use crate::query::Detail;
 use crate::symbols::{Frame, FrameType, Marker, Method, Origin, Symbols};
 
 /// The names under which async-profiler and Datadog report a walk that failed.
-const FAILURES: [&str; 14] = [
+const FAILURES: [&str; 15] = [
     "unknown",
     "unknown_Java",
     "unknown_not_Java",
@@ -24,6 +24,7 @@ const FAILURES: [&str; 14] = [
     "deoptimization",
     "safepoint",
     "skipped",
+    "storage_overflow",
 ];
 
 const ACC_NATIVE: i64 = 0x100;
@@ -79,7 +80,16 @@ impl<'a, 'traces> FrameReader<'a, 'traces> {
         if self.detail == Detail::Methods {
             return symbols.plain_frame(method);
         }
-        let frame_type = *self.frame_types.entry(type_key).or_insert_with(|| {
+        let frame_type = self.frame_type(type_key);
+        symbols.frames.intern(Frame { method, line: line.max(0) as u32, frame_type })
+    }
+
+    pub fn is_next_inlined(&mut self, mut frames: Frames) -> bool {
+        frames.next().is_some_and(|frame| self.frame_type(frame.frame_type) == FrameType::Inlined)
+    }
+
+    fn frame_type(&mut self, type_key: Key) -> FrameType {
+        *self.frame_types.entry(type_key).or_insert_with(|| {
             match self.traces.frame_type(type_key).unwrap_or_default().as_ref() {
                 "Interpreted" | "INTERPRETED" => FrameType::Interpreted,
                 "JIT compiled" | "C1 compiled" | "AOT compiled" | "JIT" => FrameType::Compiled,
@@ -87,8 +97,7 @@ impl<'a, 'traces> FrameReader<'a, 'traces> {
                 "Native" | "NATIVE" | "C++" | "Kernel" => FrameType::Native,
                 _ => FrameType::Unknown,
             }
-        });
-        symbols.frames.intern(Frame { method, line: line.max(0) as u32, frame_type })
+        })
     }
 
     fn method(&mut self, record: Record, frame_type: Key, symbols: &mut Symbols) -> Option<MethodId> {

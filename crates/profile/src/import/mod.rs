@@ -5,10 +5,12 @@
 //!
 //! Environment variables, system properties, process lists and a program's arguments are never read.
 
+mod accounts;
 mod allocation_start;
 mod chunk;
 mod command_line;
 mod constants;
+mod cpu_use;
 mod event_types;
 mod facts;
 mod feed;
@@ -16,6 +18,7 @@ mod gc_work;
 mod lineage;
 mod methods;
 mod overlap;
+mod processors;
 mod rows;
 mod runtime;
 mod settings;
@@ -94,6 +97,7 @@ pub fn import(query: &Query, read: impl FnOnce(&mut Feed)) -> Result<Profile, No
     overlap::keep_best_sources(&mut profile);
     allocation_start::exclude_earlier_allocation(&mut profile);
     runtime::attach_heap_readings(&mut profile.runtime);
+    cpu_use::settle(&mut profile);
     Ok(profile)
 }
 

@@ -27,6 +27,7 @@ struct Layout {
     class: Option<usize>,
     amount: Option<usize>,
     holder: Option<usize>,
+    biased: Option<usize>,
     /// The fields that together name a file or a remote address.
     place: [Option<usize>; 3],
 }
@@ -43,6 +44,7 @@ impl Layout {
             class: find(&["objectClass", "monitorClass", "parkedClass"]),
             amount: find(&["weight", "tlabSize", "allocationSize", "samples", "samplingPeriod"]),
             holder: find(&["previousOwner"]),
+            biased: find(&["biased"]),
             place: [find(&["path", "host"]), find(&["address"]), find(&["port"])],
         }
     }
@@ -180,6 +182,7 @@ impl<'a> RowReader<'a, '_> {
         let thread = self.constants.thread(event.value(layout.thread), jvm, self.profile);
         row.thread = thread.unwrap_or_else(|| self.profile.threads.intern(unknown));
         let has_failed = event.event_type == E::CpuTimeSample && event.record.get("failed").is_true();
+        row.is_biased = layout.biased.is_some() && !has_failed && event.value(layout.biased).is_true();
         row.stack = self.stacks.want(if has_failed {
             Wanted::FailedWalk
         } else {

@@ -111,7 +111,7 @@ fn reported_deadlock(event: &Record, jvm: JvmId) -> Option<ReportedDeadlock> {
     })
 }
 
-fn start(event: &Record) -> Option<Timestamp> {
+pub(super) fn start(event: &Record) -> Option<Timestamp> {
     event.interval().map(|(start, _)| Timestamp(start))
 }
 

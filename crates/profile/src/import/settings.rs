@@ -7,7 +7,8 @@ use super::event_types::EventType;
 use super::survey::Survey;
 use crate::time::{Nanos, Timestamp};
 
-const USED: [&str; 8] = ["enabled", "period", "interval", "threshold", "throttle", "event", "wall", "engine"];
+const USED: [&str; 9] =
+    ["enabled", "period", "interval", "threshold", "throttle", "event", "wall", "engine", "jstackdepth"];
 
 /// Each setting's values in time order. Another recording may change them in the middle of a chunk.
 #[derive(Clone, Debug, Default)]

@@ -170,7 +170,8 @@ impl Planner<'_> {
         let event = self.settings.last(E::ActiveRecording, "event");
         Some(match source_type {
             SourceType::ExecutionSample
-                if self.settings.history(E::ExecutionSample, "period").is_empty() && self.is_openj9() =>
+                if self.settings.history(E::ExecutionSample, "period").is_empty()
+                    && self.context.is_openj9() =>
             {
                 vec![(Timestamp::MIN, Nanos::MILLISECOND.times(10))]
             }
@@ -199,10 +200,6 @@ impl Planner<'_> {
             SourceType::DatadogMethodSample => stated(E::DatadogMethodSample, "interval", &or_default(50)),
             _ => return None,
         })
-    }
-
-    fn is_openj9(&self) -> bool {
-        self.context.jvm_name.as_deref().is_some_and(|name| name.contains("J9"))
     }
 }
 

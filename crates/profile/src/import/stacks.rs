@@ -28,6 +28,13 @@ impl From<Option<(TypeIndex, Key)>> for Wanted {
     }
 }
 
+#[derive(Clone, Copy)]
+pub(super) struct Resolved {
+    pub stack: StackId,
+    /// Known at any [`Detail`].
+    pub is_leaf_inlined: bool,
+}
+
 #[derive(Default)]
 pub(super) struct WantedStacks {
     tickets: HashMap<Wanted, StackId>,
@@ -53,17 +60,19 @@ impl WantedStacks {
         self,
         chunk: &Chunk,
         detail: Detail,
+        depth_limit: usize,
         profile: &mut Profile,
-    ) -> Result<Vec<StackId>, FormatError> {
+    ) -> Result<Vec<Resolved>, FormatError> {
         let [no_stack, failed_walk, truncated] = [Marker::NoStack, Marker::FailedWalk, Marker::Truncated]
             .map(|marker| {
                 let frame = profile.symbols.plain_frame(marker.method());
                 profile.stacks.push(StackId::ROOT, frame)
             });
         let fallback = |stack: &Wanted| {
-            if *stack == Wanted::FailedWalk { failed_walk } else { no_stack }
+            let stack = if *stack == Wanted::FailedWalk { failed_walk } else { no_stack };
+            Resolved { stack, is_leaf_inlined: false }
         };
-        let mut resolved: Vec<StackId> = self.wanted.iter().map(fallback).collect();
+        let mut resolved: Vec<Resolved> = self.wanted.iter().map(fallback).collect();
 
         // A chunk has one type for its stack traces.
         let index = self
@@ -87,10 +96,15 @@ impl WantedStacks {
             path: Vec::new(),
             fresh: Vec::new(),
         };
-        for (position, (trace, ticket)) in found.iter().enumerate() {
+        for (position, (mut trace, ticket)) in found.iter().copied().enumerate() {
             prefetch(found.get(position + 1).map_or(&[], |(next, _)| next.bytes));
+            trace.is_truncated |= trace.depth >= depth_limit;
             let root = if trace.is_truncated { truncated } else { StackId::ROOT };
-            resolved[*ticket] = builder.add(*trace, traces.frames(trace), root, profile);
+            let frames = traces.frames(&trace);
+            resolved[ticket] = Resolved {
+                stack: builder.add(trace, frames, root, profile),
+                is_leaf_inlined: builder.reader.is_next_inlined(frames),
+            };
         }
         Ok(resolved)
     }

@@ -1,6 +1,7 @@
 //! Lets each row's stack say what its wait was for.
 
 use super::sources::Plan;
+use super::stacks::Resolved;
 use crate::ids::{Id, StackId};
 use crate::profile::Profile;
 use crate::sample::{Kind, Sample, State, Track};
@@ -15,11 +16,11 @@ pub(super) struct Settler<'a> {
     profile: &'a Profile,
     classifier: Classifier<'a>,
     /// By ticket: the stack, and once it is known, what it says.
-    stacks: Vec<(StackId, Option<Option<State>>)>,
+    stacks: Vec<(Resolved, Option<Option<State>>)>,
 }
 
 impl<'a> Settler<'a> {
-    pub fn new(profile: &'a Profile, stacks: Vec<StackId>) -> Self {
+    pub fn new(profile: &'a Profile, stacks: Vec<Resolved>) -> Self {
         Self {
             profile,
             classifier: Classifier::new(profile),
@@ -30,9 +31,11 @@ impl<'a> Settler<'a> {
     /// Gives rows their real stacks and states, and keeps those that belong to the plan's track.
     pub fn settle(&mut self, plan: &Plan, mut rows: Vec<Sample>) -> Samples {
         let is_timed = plan.source.source_type.is_timed();
+        // Other events come from calls, whose place in the code the JVM knows exactly.
+        let can_skid = matches!(plan.track, Track::Kind(Kind::Cpu | Kind::Wall));
         for row in &mut rows {
-            let (stack, verdict) = &mut self.stacks[row.stack.index()];
-            row.stack = *stack;
+            let (Resolved { stack, is_leaf_inlined }, verdict) = &mut self.stacks[row.stack.index()];
+            (row.stack, row.is_inlined) = (*stack, can_skid && *is_leaf_inlined);
             if matches!(row.state, State::Running | State::Runnable) {
                 continue;
             }

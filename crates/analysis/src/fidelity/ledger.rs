@@ -1,0 +1,122 @@
+//! Each application thread's CPU time and samples, by the JVM's readings and by the sampler's own word.
+
+use hashbrown::HashMap;
+use jetlag_profile::{Id, JvmId, Kind, Profile, Sample, Thread, ThreadId, TimeRange, Track};
+
+use super::flaws;
+use super::window::{Sums, Window};
+use crate::thread_filter::ThreadFilter;
+
+/// The JVM's and its recorder's own Java threads. `DestroyJavaVM` is charged all of `main`'s time again.
+const HOUSEKEEPERS: [&str; 8] = [
+    "JFR ",
+    "Attach Listener",
+    "DestroyJavaVM",
+    "Monitor Deflation Thread",
+    "Notification Thread",
+    "Service Thread",
+    "Signal Dispatcher",
+    "Sweeper thread",
+];
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Holder {
+    /// Recorders agree on this id, where some do not know a thread's Java id.
+    OsThread(u64),
+    JavaThread(u64),
+    /// CPU time is known for the carriers, and samples name the virtual threads.
+    Carriers,
+}
+
+pub(super) struct Account {
+    pub jvm: JvmId,
+    /// None for the virtual threads and their carriers.
+    pub thread: Option<ThreadId>,
+    is_selected: bool,
+    is_application: bool,
+    windows: Vec<Window>,
+    /// By the JVM's readings, over the time that has them.
+    pub measured: Sums,
+    /// By the rows alone, over the whole range.
+    pub stated: Sums,
+}
+
+/// The accounts of the application threads that `filter` takes.
+pub(super) fn accounts(profile: &Profile, filter: &ThreadFilter, range: TimeRange) -> Vec<Account> {
+    let (mut accounts, by_thread) = open(profile, filter);
+    for reading in &profile.accounts.cpu_use {
+        accounts[by_thread[reading.thread.index()]].windows.push(Window::of(reading));
+    }
+    for Account { windows, .. } in &mut accounts {
+        windows.sort_by_key(|window| window.span);
+        windows.dedup_by(|later, earlier| earlier.absorb(later));
+    }
+
+    let stands_for_no_sample = flaws::unsampled_frames(&profile.symbols);
+    let mut on: Vec<Vec<TimeRange>> = vec![Vec::new(); profile.jvms.len()];
+    for series in profile.track(Track::Kind(Kind::Cpu)).filter(|series| series.source.is_weighed) {
+        on[series.source.jvm.index()].push(series.source.range);
+        for row in series.samples.iter() {
+            let is_sample = !stands_for_no_sample[profile.stacks.item(row.stack).index()];
+            accounts[by_thread[row.thread.index()]].enter(&row, is_sample, range);
+        }
+    }
+    let on: Vec<Vec<TimeRange>> = on.into_iter().map(TimeRange::union).collect();
+    accounts.retain(|account| account.is_selected && account.is_application);
+    for account in &mut accounts {
+        for window in std::mem::take(&mut account.windows) {
+            account.measured += window.within(range, &on[account.jvm.index()]);
+        }
+    }
+    accounts
+}
+
+/// Empty accounts, and each thread's position among them.
+fn open(profile: &Profile, filter: &ThreadFilter) -> (Vec<Account>, Vec<usize>) {
+    let mut positions: HashMap<(JvmId, Holder), usize> = HashMap::new();
+    let mut accounts: Vec<Account> = Vec::new();
+    let holder = |thread: &Thread| match thread {
+        Thread { is_virtual: true, .. } => (thread.jvm, Holder::Carriers),
+        Thread { os_id: 0, .. } => (thread.jvm, Holder::JavaThread(thread.java_id)),
+        _ => (thread.jvm, Holder::OsThread(thread.os_id)),
+    };
+    let carriers = profile.accounts.cpu_use.iter().filter(|reading| reading.is_carrier);
+    let carriers: hashbrown::HashSet<(JvmId, Holder)> =
+        carriers.map(|reading| holder(&profile.threads[reading.thread])).collect();
+    let by_thread = profile.threads.iter().map(|(id, thread)| {
+        let name = &profile.symbols.strings[thread.name];
+        let is_housekeeper = HOUSEKEEPERS.iter().any(|prefix| name.starts_with(prefix));
+        let key = match holder(thread) {
+            _ if is_housekeeper => (thread.jvm, Holder::JavaThread(u64::MAX)),
+            key if carriers.contains(&key) => (thread.jvm, Holder::Carriers),
+            key => key,
+        };
+        let position = *positions.entry(key).or_insert(accounts.len());
+        if position == accounts.len() {
+            let (is_selected, is_application, windows, measured, stated) = Default::default();
+            let (jvm, thread) = (thread.jvm, (key.1 != Holder::Carriers).then_some(id));
+            accounts.push(Account { jvm, thread, is_selected, is_application, windows, measured, stated });
+        }
+        accounts[position].is_selected |= filter.takes(thread, &profile.symbols);
+        accounts[position].is_application |= !is_housekeeper && !thread.is_of_the_jvm(&profile.symbols);
+        position
+    });
+    let by_thread: Vec<usize> = by_thread.collect();
+    (accounts, by_thread)
+}
+
+impl Account {
+    fn enter(&mut self, row: &Sample, is_sample: bool, range: TimeRange) {
+        if let Some(part) = row.clipped(range) {
+            let (cpu, taken) = (part.weight as f64, f64::from(is_sample));
+            self.stated +=
+                Sums { cpu, sampled: cpu * taken, samples: f64::from(part.count) * taken, rough: 0.0 };
+        }
+        let position = self.windows.partition_point(|window| window.span.end < row.time);
+        if let Some(window) =
+            self.windows.get_mut(position).filter(|window| is_sample && window.since <= row.time)
+        {
+            window.add(row, range);
+        }
+    }
+}

@@ -1,0 +1,86 @@
+//! What differs between the programs that take samples.
+
+use std::collections::BTreeSet;
+
+use jetlag_profile::{Jvm, Source, SourceType};
+
+use crate::views::DebugInformation;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Recorder {
+    Jdk,
+    Agent,
+    AsyncProfiler,
+    Datadog,
+}
+
+impl Recorder {
+    pub fn of(source: &Source, jvm: &Jvm) -> Self {
+        use SourceType as S;
+        match source.source_type {
+            S::WallClockSample | S::AsyncProfilerCpu | S::AsyncProfilerWall | S::AsyncProfilerLocks => {
+                Self::AsyncProfiler
+            }
+            S::TlabEvents if has_recorder(jvm, "async-profiler") => Self::AsyncProfiler,
+            S::DatadogExecutionSample | S::DatadogMethodSample | S::DatadogObjectSample => Self::Datadog,
+            _ => Self::Jdk,
+        }
+    }
+
+    pub fn depth_remedy(self) -> &'static str {
+        match self {
+            Self::Jdk => {
+                "Start the JVM with `-XX:FlightRecorderOptions=stackdepth=2048`, which is the JDK's most."
+            }
+            Self::Agent => {
+                "Read such stacks leaf first, where they are whole: the agent has no deeper setting."
+            }
+            Self::AsyncProfiler => "Raise async-profiler's depth, as in `asprof -j 8192`.",
+            Self::Datadog => "Start the JVM with `-Ddd.profiling.stackdepth=2048`.",
+        }
+    }
+
+    pub fn sampling_remedy(self) -> &'static str {
+        match self {
+            Self::Agent => {
+                "Look at the reasons in the flame graph, and record with `--engine jfr` to see whether the JDK finds more."
+            }
+            _ => "Record with `jetlag record --engine agent`, which samples every thread by its CPU time.",
+        }
+    }
+}
+
+/// Each recorder's remedy, once.
+pub(super) fn remedies(recorders: &BTreeSet<Recorder>, remedy: fn(Recorder) -> &'static str) -> String {
+    let remedies: BTreeSet<&str> = recorders.iter().copied().map(remedy).collect();
+    Vec::from_iter(remedies).join(" ")
+}
+
+fn has_recorder(jvm: &Jvm, name: &str) -> bool {
+    jvm.recorders.iter().any(|recorder| recorder.starts_with(name))
+}
+
+pub(super) fn debug_information(jvm: &Jvm) -> DebugInformation {
+    let facts = &jvm.facts;
+    let options = || facts.options.iter().flatten().rev();
+    let by_option = options()
+        .find_map(|option| option.strip_suffix("DebugNonSafepoints"))
+        .map(|sign| sign.ends_with('+'));
+    // HotSpot switches it on for an agent that follows its compiled code, as async-profiler does.
+    let starts_with_profiler =
+        options().any(|option| option.starts_with("-agent") && option.contains("asyncProfiler"));
+    let is_hotspot =
+        facts.name.as_ref().is_none_or(|name| name.contains(" Server VM") || name.contains(" Client VM"));
+    match (by_option.or(facts.debug_flag), &facts.agent) {
+        (Some(true), _) => DebugInformation::FromStart,
+        (_, Some(agent)) if agent.has_debug_information_from_start => DebugInformation::FromStart,
+        (Some(false), _) => DebugInformation::Off,
+        (None, Some(_)) => DebugInformation::SinceAttach,
+        _ if facts.options.is_none() || !is_hotspot => DebugInformation::Unknown,
+        _ if starts_with_profiler => DebugInformation::FromStart,
+        _ if has_recorder(jvm, "async-profiler") || has_recorder(jvm, "Datadog") => {
+            DebugInformation::SinceAttach
+        }
+        _ => DebugInformation::Off,
+    }
+}
