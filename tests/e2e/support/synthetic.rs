@@ -18,6 +18,8 @@ const EPOCH_MILLIS: i64 = 1_700_000_000_000;
 #[derive(Clone, Copy)]
 pub enum Extra<'a> {
     Number(&'static str, i64),
+    Share(&'static str, f32),
+    Flag(&'static str, bool),
     Text(&'static str, &'a str),
     Millis(&'static str, i64),
     Class(&'static str, &'a str),
@@ -133,6 +135,8 @@ impl Synthetic {
         for extra in extras {
             let (field, value) = match *extra {
                 Extra::Number(name, number) => (Field::inline(name, "long"), Datum::Integer(number)),
+                Extra::Share(name, share) => (Field::inline(name, "float"), Datum::Float(share)),
+                Extra::Flag(name, flag) => (Field::inline(name, "boolean"), Datum::Boolean(flag)),
                 Extra::Text(name, value) => (Field::inline(name, "java.lang.String"), text(value)),
                 Extra::Millis("duration", millis) => {
                     (Field::timespan("duration", "TICKS"), Datum::Integer(millis * 1_000))

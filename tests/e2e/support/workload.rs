@@ -52,7 +52,8 @@ impl<'a> Workload<'a> {
     pub fn java(&self, options: &[&str]) -> Command {
         let mut java = self.jdk.tool("java");
         java.current_dir(&self.folder).args(["-Xmx256m", "-cp", "."]).args(options);
-        java.arg(format!("workloads.{}", self.name));
+        let package = if self.path(&format!("{}.class", self.name)).exists() { "" } else { "workloads." };
+        java.arg(format!("{package}{}", self.name));
         java
     }
 

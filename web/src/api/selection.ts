@@ -5,9 +5,9 @@ export const ANY_THREAD = { thread: "", thread_name: [], pool: [] } satisfies Se
 
 /** The samples that the filters select. Every request starts from this. */
 export function selectionOf(state: ViewState, kind: Kind = "cpu"): Selection {
-  const { view, native, from, to, thread, thread_name, pool, contains, subject, app } = state;
+  const { view, native, fold_inlined, from, to, thread, thread_name, pool, contains, subject, app } = state;
   const idle = kind === "wall" && state.idle;
-  return { kind, view, native, idle, from, to, thread, thread_name, pool, contains, subject, app };
+  return { kind, view, native, fold_inlined, idle, from, to, thread, thread_name, pool, contains, subject, app };
 }
 
 /** The same samples over the time that the charts show, which holds the range in its context. */

@@ -7,6 +7,7 @@ import { EvidenceNotice, Failure } from "../components/Feedback";
 import { Icon } from "../components/Icon";
 import { Notes } from "../components/Prose";
 import { KIND_LABELS } from "../format/kinds";
+import { FidelityBadge } from "../pages/fidelity/FidelityBadge";
 import { navigate, useViewState } from "../state/navigation";
 import type { ViewState } from "../state/viewState";
 import { cssColour } from "../theme/theme";
@@ -48,6 +49,7 @@ export function Explorer({ kind, summary, withoutStacks, children }: ExplorerPro
       <div>
         <div className="explorer-heading row">
           <h1>{KIND_LABELS[kind]}</h1>
+          <FidelityBadge kind={kind} />
           <div className="grow" aria-busy={view.loading}>
             {scope?.source && !failed && <ScopeLine scope={scope} />}
           </div>

@@ -1,5 +1,5 @@
 import type { ReactNode } from "react";
-import { Segmented } from "../components/Controls";
+import { Segmented, Switch } from "../components/Controls";
 import { Loaded, Placeholder } from "../components/Feedback";
 import { Link } from "../components/Link";
 import { Legend } from "../components/Name";
@@ -7,7 +7,7 @@ import { Panel } from "../components/Panel";
 import { BlockDetails } from "../flame/BlockDetails";
 import { Breadcrumb } from "../flame/Breadcrumb";
 import { FlameGraph } from "../flame/FlameGraph";
-import { type FlameLayout, isMethod } from "../flame/layout";
+import { type FlameLayout, isMethod, isMissingTime } from "../flame/layout";
 import type { Graph } from "../flame/useGraph";
 import { CATEGORIES, CATEGORY_LABELS } from "../format/names";
 import { navigate, useViewState } from "../state/navigation";
@@ -68,7 +68,7 @@ function CursorDetails({ graph }: { graph: Graph | undefined }): ReactNode {
           Source
         </Link>
       )}
-      {cursor !== layout.focused && (
+      {cursor !== layout.focused && !isMissingTime(cursor) && (
         <button type="button" className="button" onClick={() => focusOn(cursor)}>
           {cursor.merged > 0 ? "Unfold" : "Focus"}
         </button>
@@ -111,6 +111,15 @@ export function GraphPanel({ graphs }: { graphs: Graphs }): ReactNode {
           },
         ]}
       />
+      {graphs.main.view.data?.kind === "cpu" && (
+        <Switch
+          checked={state.missing}
+          hint="Draw the CPU time that has no sample as a block of its own, where that time is known"
+          onChange={(missing) => navigate({ missing })}
+        >
+          Missing time
+        </Switch>
+      )}
       <span className="grow" />
       <Legend
         items={CATEGORIES.filter((one) => present.has(one)).map((colour) => ({

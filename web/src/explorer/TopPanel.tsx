@@ -29,6 +29,7 @@ function remarksOn(top: Top, view: TopView): string[] {
     view.applicationOnly &&
       top.outside_application > 0 &&
       `${outside} is in stacks with no application frame.`,
+    top.rows.some((row) => row.inlined_self > 0) && "≈ marks approximate self time, in inlined frames.",
     top.cpu_source?.estimated && "CPU time is estimated from wall samples of running threads.",
     top.kind === "wall" && !top.cpu_source && "The recording has no CPU time to show beside wall time.",
   ].filter((remark) => typeof remark === "string");

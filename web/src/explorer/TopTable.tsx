@@ -23,7 +23,8 @@ function sortable(column: Column<TopRow>, sort: ViewState["sort"], state: ViewSt
 }
 
 function columnsOf(top: Top, applicationOnly: boolean, state: ViewState): Column<TopRow>[] {
-  const whole = { total: top.focused, unit: top.unit };
+  const effective_samples = top.effective_samples && (top.effective_samples * top.focused) / top.total;
+  const whole = { total: top.focused, unit: top.unit, effective_samples };
   const name: Column<TopRow> = {
     label: GROUP_LABELS[state.group],
     cell: (row) =>
@@ -32,7 +33,7 @@ function columnsOf(top: Top, applicationOnly: boolean, state: ViewState): Column
   const first = [
     sortable(name, "name", state),
     sortable(
-      amountColumn("Self", whole, (row) => selfOf(row, applicationOnly)),
+      amountColumn<TopRow>("Self", whole, (row) => selfOf(row, applicationOnly), (row) => row.inlined_self),
       "self",
       state,
     ),

@@ -18,7 +18,8 @@ export interface Graphs {
 export function useGraphs(kind: Kind): Graphs {
   const state = useViewState();
   const { chosen, group, graph: shape } = state;
-  const query = { ...selectionOf(state, kind), method: shape === "method" ? state.method : "" };
+  const missing = kind === "cpu" && state.missing;
+  const query = { ...selectionOf(state, kind), missing, method: shape === "method" ? state.method : "" };
   const cursor = useState<Cursor | null>(null);
   const callers = useGraph("callers", shape === "top_down" ? null : query, cursor);
   const callees = useGraph("callees", shape === "leaf_first" ? null : query, cursor);

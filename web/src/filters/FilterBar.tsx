@@ -55,10 +55,13 @@ function useFilters(): Filter[] {
 }
 
 export function FilterBar(): ReactNode {
-  const { view, native } = useViewState();
+  const { view, native, fold_inlined } = useViewState();
   const filters = useFilters();
   useShortcut("clearFilters", () => navigate(NO_FILTERS));
   useShortcut("leaveFocus", () => navigate(NO_FOCUS));
+  // A focused path may run through the frames that come or go.
+  const fold = (): void => navigate({ ...NO_FOCUS, fold_inlined: !fold_inlined });
+  useShortcut("foldInlined", fold);
   return (
     <div className="filter-bar row small">
       <RangePicker />
@@ -83,6 +86,13 @@ export function FilterBar(): ReactNode {
         onChange={(checked) => navigate({ native: checked })}
       >
         Native frames
+      </Switch>
+      <Switch
+        checked={fold_inlined}
+        hint="Give inlined frames' time to the compiled method that really ran, where skid cannot mislead"
+        onChange={fold}
+      >
+        Fold inlined
       </Switch>
       <Segmented
         label="View mode"

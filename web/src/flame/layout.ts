@@ -14,6 +14,8 @@ export interface Block {
   start: Weight;
   total: Weight;
   self: Weight;
+  /** What was sampled in it as an inlined frame. */
+  inlined: Weight;
   /** How many blocks too narrow to draw it stands for. */
   merged: number;
   parent: Block | null;
@@ -40,7 +42,7 @@ const ALL: FlameMethod = {
 };
 
 export function layOut(flame: Flame, direction: Direction): FlameLayout {
-  const { method, depth, total, self, merged } = flame.blocks;
+  const { method, depth, total, self, inlined_self, merged } = flame.blocks;
   const width = flame.focus.length > 0 ? (total[0] ?? 0) : flame.root;
   const base: Block = {
     method: ALL,
@@ -48,6 +50,7 @@ export function layOut(flame: Flame, direction: Direction): FlameLayout {
     start: 0,
     total: width,
     self: 0,
+    inlined: 0,
     merged: 0,
     parent: null,
     children: [],
@@ -63,6 +66,7 @@ export function layOut(flame: Flame, direction: Direction): FlameLayout {
       start: previous ? previous.start + previous.total : parent.start,
       total: total[index] ?? 0,
       self: self[index] ?? 0,
+      inlined: inlined_self[index] ?? 0,
       merged: merged[index] ?? 0,
       parent,
       children: [],
@@ -85,9 +89,13 @@ export function rootedAtMethod(layout: FlameLayout): FlameLayout {
   return { ...layout, base, rows, focused: layout.focused === layout.base ? base : layout.focused };
 }
 
-/** False for the blocks that stand for all stacks, or for narrow frames. */
+/** False for the blocks that stand for all stacks, narrow frames or missing time. */
 export function isMethod(block: Block): boolean {
   return block.method.key !== "";
+}
+
+export function isMissingTime(block: Block): boolean {
+  return !isMethod(block) && block.merged === 0 && block.parent !== null;
 }
 
 /** The blocks from the base, which is left out, to this one. */
@@ -98,6 +106,7 @@ export function ancestry(block: Block): Block[] {
 }
 
 function keyOf(block: Block): string {
+  if (isMissingTime(block)) return "missing";
   return block.merged > 0 ? "narrow" : block.method.key;
 }
 

@@ -2,7 +2,7 @@ import type { FlameMethod } from "../api/types";
 import type { Pixels, Size } from "../components/useCanvas";
 import { abbreviations } from "../format/names";
 import type { Palette } from "../theme/theme";
-import type { Block, FlameLayout } from "./layout";
+import { type Block, type FlameLayout, isMissingTime } from "./layout";
 
 export const ROW_HEIGHT: Pixels = 19;
 const LABEL_PADDING: Pixels = 4;
@@ -61,7 +61,9 @@ export interface Scene {
   isChosen: (method: FlameMethod) => boolean;
 }
 
-function coloursOf(method: FlameMethod, { palette, isChosen }: Scene): [fill: string, label: string] {
+function coloursOf(block: Block, { palette, isChosen }: Scene): [fill: string, label: string] {
+  const { method } = block;
+  if (isMissingTime(block)) return [palette.danger, palette["on-accent"]];
   if (isChosen(method)) return [palette.accent, palette["on-accent"]];
   if (method.matches_search) return [palette.match, palette["on-accent"]];
   return [
@@ -86,7 +88,7 @@ export function paintFlame(context: CanvasRenderingContext2D, scene: Scene): voi
     context.globalAlpha = (row[0]?.row ?? 0) < layout.focused.row ? 0.5 : 1;
     for (const block of row) {
       const { left, top, width, height } = boxOf(block, layout, geometry);
-      const [fill, label] = coloursOf(block.method, scene);
+      const [fill, label] = coloursOf(block, scene);
       setColour(fill);
       context.fillRect(left, top - scrollTop, width, height);
       if (width < NARROWEST_LABEL) continue;

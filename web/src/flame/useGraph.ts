@@ -7,6 +7,7 @@ import {
   type BlockPath,
   blockAtPath,
   type FlameLayout,
+  isMissingTime,
   layOut,
   pathOf,
   rootedAtMethod,
@@ -59,6 +60,7 @@ export function useGraph(
 
   /** Narrow frames have no path of their own: their parent is drawn as finely as can be. */
   function focusOn(block: Block): void {
+    if (isMissingTime(block)) return;
     const unfolds = block.merged > 0;
     const target = (unfolds && block.parent) || block;
     const focus = layout && target !== layout.base ? pathOf(layout, target) : "";

@@ -3,6 +3,7 @@ import type { Kind } from "../api/types";
 import { KIND_LABELS } from "../format/kinds";
 import { AllocationPage } from "../pages/allocation/AllocationPage";
 import { DeadlocksPage } from "../pages/deadlocks/DeadlocksPage";
+import { FidelityPage } from "../pages/fidelity/FidelityPage";
 import { GcPage } from "../pages/gc/GcPage";
 import { OverviewPage } from "../pages/overview/OverviewPage";
 import { ProfilePage } from "../pages/ProfilePage";
@@ -31,4 +32,5 @@ export const PAGES: Record<Page, PageEntry> = {
   threads: { label: "Threads", content: <ThreadsPage /> },
   deadlocks: { label: "Deadlocks", content: <DeadlocksPage /> },
   timeline: { label: "Timeline", content: <TimelinePage /> },
+  fidelity: { label: "Fidelity", content: <FidelityPage /> },
 };

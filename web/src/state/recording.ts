@@ -2,7 +2,7 @@ import { createContext, useContext } from "react";
 import type { Kind, Summary } from "../api/types";
 import { parseTimeSpec, spanOf, type TimeSpan } from "../format/time";
 import { useViewState } from "./navigation";
-import type { Change } from "./viewState";
+import type { Change, Page } from "./viewState";
 
 export const SummaryContext = createContext<Summary | null>(null);
 
@@ -14,10 +14,11 @@ export function useSummary(): Summary {
 
 /** The kind that the page is about. For the others it is CPU, or else the first that was recorded. */
 export function usePageKind(): Kind {
-  const { page, events } = useViewState();
+  const { page, events, of } = useViewState();
   const { kinds } = useSummary();
   const recorded = kinds.flatMap(({ kind, source }) => (source === null ? [] : kind));
-  const named = page === "gc" ? "alloc" : page === "timeline" ? events : page;
+  const chosen: Partial<Record<Page, string>> = { gc: "alloc", timeline: events, fidelity: of };
+  const named = chosen[page] ?? page;
   return kinds.find(({ kind }) => kind === named)?.kind ?? recorded[0] ?? "cpu";
 }
 

@@ -11,6 +11,8 @@ export interface Shortcut {
 export const SHORTCUTS = {
   page: { keys: [..."123456789"], shown: "1–9", action: "Go to a page" },
   timeline: { keys: ["t"], action: "Go to the timeline" },
+  fidelity: { keys: ["q"], action: "Go to the fidelity report" },
+  foldInlined: { keys: ["i"], action: "Fold inlined frames, or unfold them" },
   search: { keys: ["/"], action: "Search" },
   nextMatch: { keys: ["n"], action: "Next match" },
   previousMatch: { keys: ["N"], action: "Previous match" },

@@ -4,7 +4,7 @@ import { choice, count, type Field, flag, list, text } from "./fields";
 
 /** These stay when the page changes. */
 const SHARED_FIELDS = {
-  page: choice("overview", "cpu", "wall", "io", "lock", "alloc", "gc", "threads", "deadlocks", "timeline"),
+  page: choice("overview", "cpu", "wall", "io", "lock", "alloc", "gc", "threads", "deadlocks", "timeline", "fidelity"),
   from: text,
   to: text,
   zoom_from: text,
@@ -15,6 +15,8 @@ const SHARED_FIELDS = {
   contains: list,
   view: choice("user", "expert", "machine"),
   native: flag(true),
+  fold_inlined: flag(false),
+  missing: flag(false),
   idle: flag(false),
   app: list,
   layout: choice("both", "table", "flame"),
@@ -51,6 +53,7 @@ const PAGE_FIELDS = {
   marked_to: text,
   pools: choice("open", "closed"),
   first_row: text,
+  of: choice("recorded", "cpu", "wall", "io", "lock", "alloc"),
   source: text,
   line: count,
   cost: choice("page", "cpu", "wall", "io", "lock", "alloc"),

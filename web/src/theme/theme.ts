@@ -12,7 +12,7 @@ const COLOURS = [
   ...(["running", "runnable", "waiting", "sleeping", "idle"] as const),
   ...CATEGORIES,
   ...(["text", "muted", "grid", "line", "faint", "surface", "accent", "match", "on-accent"] as const),
-  ...(["on-application", "cpu", "wall", "io", "lock", "alloc", "gc"] as const),
+  ...(["on-application", "cpu", "wall", "io", "lock", "alloc", "gc", "danger"] as const),
 ];
 
 export type Colour = (typeof COLOURS)[number];

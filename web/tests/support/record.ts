@@ -24,5 +24,12 @@ export default function record(): () => void {
     "-XX:FlightRecorderOptions=stackdepth=2048",
     ...["-cp", folder, "awkward.Awkward"],
   );
+
+  run("javac", "-d", folder, join(import.meta.dirname, "../../../tests/workloads/Truth.java"));
+  run(
+    "java",
+    `-XX:StartFlightRecording=settings=default,filename=${join(folder, "truth.jfr")}`,
+    ...["-XX:+UnlockDiagnosticVMOptions", "-XX:+DebugNonSafepoints", "-cp", folder, "Truth", "4"],
+  );
   return () => rmSync(folder, { recursive: true });
 }
