@@ -90,7 +90,10 @@ fn virtual_threads_are_set_against_their_carriers() {
         let workload = Workload::compile(jdk, "VirtualThreads").set("jdk.ThreadCPULoad", "period", "300 ms");
         let report = json("fidelity", workload.record(&[]));
         let threads = &report["cpu_time"]["threads"];
-        assert!(number(&named(threads, "[virtual threads and their carriers]")["missing_share"]) < 0.5, "{report}");
+        assert!(
+            number(&named(threads, "[virtual threads and their carriers]")["missing_share"]) < 0.5,
+            "{report}"
+        );
         assert!(!threads.to_string().contains("ForkJoinPool"), "{threads}");
     }
 }

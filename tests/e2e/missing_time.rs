@@ -21,7 +21,13 @@ fn jvm(pid: i64, processors: i64, period: &str) -> Synthetic {
 
 impl Synthetic {
     fn load(self, millis: i64, thread: &str, share: f32) -> Self {
-        self.event("jdk.ThreadCPULoad", millis, thread, "", &[Extra::Share("user", share), Extra::Share("system", 0.0)])
+        self.event(
+            "jdk.ThreadCPULoad",
+            millis,
+            thread,
+            "",
+            &[Extra::Share("user", share), Extra::Share("system", 0.0)],
+        )
     }
 
     /// With the recorder's own thread, which a real tick has too.
@@ -61,13 +67,15 @@ fn a_range_takes_its_own_readings_and_a_silent_tick_still_counts() {
     let analyzer = chunk.samples("w", 1_000..2_000, 10).samples("w", 4_000..5_000, 40).analyzer();
     let time = report(&analyzer, &Selection::default()).cpu_time.unwrap();
     assert_eq!((time.balance.cpu_ns, time.balance.missing_ns), (2_000 * MILLISECOND, 750 * MILLISECOND));
-    let shares = [("0s", "3s"), ("4s", "4.4s"), ("6s", "9s")].map(|(from, to)| percent_missing(&analyzer, &range(from, to)));
+    let shares = [("0s", "3s"), ("4s", "4.4s"), ("6s", "9s")]
+        .map(|(from, to)| percent_missing(&analyzer, &range(from, to)));
     assert_eq!(shares, [Some(0), Some(75), None]);
 }
 
 #[test]
 fn part_of_a_long_reading_keeps_to_what_one_processor_can_do() {
-    let analyzer = jvm(1, 2, "10 s").started(0, "w").tick(10_000, "w", 0.5).samples("w", 0..5_000, 10).analyzer();
+    let analyzer =
+        jvm(1, 2, "10 s").started(0, "w").tick(10_000, "w", 0.5).samples("w", 0..5_000, 10).analyzer();
     assert_eq!(percent_missing(&analyzer, &Selection::default()), Some(50));
     assert_eq!(percent_missing(&analyzer, &range("0s", "5s")), Some(0));
     assert_eq!(percent_missing(&analyzer, &range("6s", "9s")), Some(100));
@@ -102,7 +110,8 @@ fn brief_threads_make_up_for_each_other_and_a_starved_one_hides_nothing() {
 #[test]
 fn each_jvm_has_its_own_processors_and_the_graph_can_show_what_both_miss() {
     let busy = |pid: i64, processors: i64, step: usize| {
-        let chunk = jvm(pid, processors, "10 s").started(1_000, "w").load(9_000, "w", 1.0 / processors as f32);
+        let chunk =
+            jvm(pid, processors, "10 s").started(1_000, "w").load(9_000, "w", 1.0 / processors as f32);
         chunk.samples("w", 1_000..9_000, step).bytes()
     };
     let analyzer = analyzer_of(&[&busy(1, 2, 10), &busy(2, 16, 20)]);
@@ -134,7 +143,11 @@ fn an_unstated_container_limit_is_found_from_the_jvms_whole_load() {
 #[test]
 fn flawed_samples_are_counted_by_reason_and_each_warning_has_its_remedy() {
     let sample = |chunk: Synthetic, stack: &str, failed: bool, biased: bool| {
-        let fields = [Extra::Millis("samplingPeriod", 10), Extra::Flag("failed", failed), Extra::Flag("biased", biased)];
+        let fields = [
+            Extra::Millis("samplingPeriod", 10),
+            Extra::Flag("failed", failed),
+            Extra::Flag("biased", biased),
+        ];
         chunk.event("jdk.CPUTimeSample", 1, "w", stack, &fields)
     };
     let chunk = sample(sample(jvm(1, 1, "10 s"), "a.A.work", false, true), "", true, false);
@@ -166,7 +179,8 @@ fn percentages_carry_an_interval_that_narrows_with_more_samples() {
         chunk.samples("w", 0..each, 1).analyzer()
     };
     let (few, many, all) = (profile(50), profile(5_000), Selection::default());
-    let lowest = |analyzer: &Analyzer| (top_of(analyzer, &all).rows[0].intervals.unwrap().total.low * 1e3).round();
+    let lowest =
+        |analyzer: &Analyzer| (top_of(analyzer, &all).rows[0].intervals.unwrap().total.low * 1e3).round();
     assert_eq!([lowest(&few), lowest(&many)], [404.0, 490.0]);
     let grades = [few, many].map(|analyzer| grade(&report(&analyzer, &all), Topic::SampleCount));
     assert_eq!(grades, [Some(Grade::Warning), Some(Grade::Good)]);
@@ -177,6 +191,9 @@ fn async_profilers_unmarked_cut_is_found_by_its_depth() {
     let chunk = Synthetic::new(0, 10_000).describing("profiler.Log");
     let chunk = chunk.setting("jdk.ActiveRecording", "jstackdepth", "3").sample(1, "w", "a.A.b;a.A.c;a.A.d");
     let analyzer = chunk.sample(2, "w", "a.A.a;a.A.b").analyzer();
-    assert_eq!(stacks(&analyzer, &Selection::default()), ["[truncated];a.A.b;a.A.c;a.A.d 1", "a.A.a;a.A.b 1"]);
+    assert_eq!(
+        stacks(&analyzer, &Selection::default()),
+        ["[truncated];a.A.b;a.A.c;a.A.d 1", "a.A.a;a.A.b 1"]
+    );
     assert!(report(&analyzer, &Selection::default()).warnings.concat().contains("asprof -j"));
 }

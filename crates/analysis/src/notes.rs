@@ -4,9 +4,9 @@ use std::collections::BTreeSet;
 
 use jetlag_profile::{Kind, Marker, Source, SourceType};
 
-use crate::format;
 use crate::selected::Selected;
 use crate::views::Unit;
+use crate::{fidelity, format};
 
 pub(crate) fn for_sources(selected: &Selected, kind: Kind) -> Vec<String> {
     let sources: Vec<&Source> = selected.sources().collect();
@@ -60,12 +60,12 @@ pub(crate) fn for_sources(selected: &Selected, kind: Kind) -> Vec<String> {
 }
 
 /// For the stacks that start with `marker`, which weigh `share` of the whole.
-pub(crate) fn for_marker(marker: Marker, share: f64) -> String {
+pub(crate) fn for_marker(selected: &Selected, marker: Marker, share: f64) -> String {
     let share = format::percent(share);
     match marker {
         Marker::Truncated => format!(
-            "{share} of this is in stacks that the recorder cut short, so callers' totals are too low. \
-             Start the JVM with `-XX:FlightRecorderOptions=stackdepth=1024`."
+            "{share} of this is in stacks that the recorder cut short, so callers' totals are too low. {}",
+            fidelity::depth_remedy(selected)
         ),
         Marker::FailedWalk => format!("{share} of this is in samples whose stack the JVM failed to walk."),
         _ => format!("{share} of this is in events without a stack."),

@@ -53,7 +53,7 @@ impl Weights {
             let node =
                 weights.tree.children(Node::ROOT).find(|node| weights.tree.method(*node) == marker.method());
             if let weight @ 1.. = node.map_or(0, |node| weights.total(node)) {
-                scope.notes.push(notes::for_marker(marker, format::share(weight, scope.total)));
+                scope.notes.push(notes::for_marker(selected, marker, format::share(weight, scope.total)));
             }
         }
         match focus::find(analyzer, &weights.tree, focus) {

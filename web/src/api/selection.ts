@@ -7,7 +7,21 @@ export const ANY_THREAD = { thread: "", thread_name: [], pool: [] } satisfies Se
 export function selectionOf(state: ViewState, kind: Kind = "cpu"): Selection {
   const { view, native, fold_inlined, from, to, thread, thread_name, pool, contains, subject, app } = state;
   const idle = kind === "wall" && state.idle;
-  return { kind, view, native, fold_inlined, idle, from, to, thread, thread_name, pool, contains, subject, app };
+  return {
+    kind,
+    view,
+    native,
+    fold_inlined,
+    idle,
+    from,
+    to,
+    thread,
+    thread_name,
+    pool,
+    contains,
+    subject,
+    app,
+  };
 }
 
 /** The same samples over the time that the charts show, which holds the range in its context. */

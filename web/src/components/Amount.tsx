@@ -60,6 +60,8 @@ export function amountColumn<Row>(
   return {
     label: of.unit === "samples" ? `${label} samples` : label,
     width: showsMargin ? 158 : 130,
-    cell: (row) => <Amount weight={weightOf(row)} of={of} inlined={inlinedOf?.(row)} showsMargin={showsMargin} />,
+    cell: (row) => (
+      <Amount weight={weightOf(row)} of={of} inlined={inlinedOf?.(row)} showsMargin={showsMargin} />
+    ),
   };
 }

@@ -70,7 +70,9 @@ export function SearchBox({ graphs }: { graphs: Graphs }): ReactNode {
             className="number small"
             title={`${formatWeight(flame.matched, flame.unit)} in stacks with a match`}
           >
-            {flame.matched === 0 ? "No match" : `${formatShare(flame.matched, flame.total + flame.missing)} of all`}
+            {flame.matched === 0
+              ? "No match"
+              : `${formatShare(flame.matched, flame.total + flame.missing)} of all`}
             {position >= 0 && ` · ${position + 1}/${matches.length}`}
           </output>
           <IconButton icon="up" label="Previous match" onClick={() => step(-1)} />

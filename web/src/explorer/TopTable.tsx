@@ -33,7 +33,12 @@ function columnsOf(top: Top, applicationOnly: boolean, state: ViewState): Column
   const first = [
     sortable(name, "name", state),
     sortable(
-      amountColumn<TopRow>("Self", whole, (row) => selfOf(row, applicationOnly), (row) => row.inlined_self),
+      amountColumn<TopRow>(
+        "Self",
+        whole,
+        (row) => selfOf(row, applicationOnly),
+        (row) => row.inlined_self,
+      ),
       "self",
       state,
     ),

@@ -42,11 +42,13 @@ export function BlockDetails({ block, layout }: { block: Block; layout: FlameLay
         )}
         {isMissingTime(block) && <span>CPU time that the sampler missed, estimated </span>}
         <span>
-          Total <Approximate weight={layout.direction === "callers" ? block.inlined : 0} unit={unit} /><strong>{formatWeight(block.total, unit)}</strong> ({sharesOf(block, layout).join(", ")}){" "}
+          Total <Approximate weight={layout.direction === "callers" ? block.inlined : 0} unit={unit} />
+          <strong>{formatWeight(block.total, unit)}</strong> ({sharesOf(block, layout).join(", ")}){" "}
         </span>
         {isMethod(block) && layout.direction === "callees" && (
           <span>
-            Self <Approximate weight={block.inlined} unit={unit} /><strong>{formatWeight(block.self, unit)}</strong> ({shareOfAll(block.self, layout.flame)})
+            Self <Approximate weight={block.inlined} unit={unit} />
+            <strong>{formatWeight(block.self, unit)}</strong> ({shareOfAll(block.self, layout.flame)})
           </span>
         )}
       </p>

@@ -4,7 +4,19 @@ import { choice, count, type Field, flag, list, text } from "./fields";
 
 /** These stay when the page changes. */
 const SHARED_FIELDS = {
-  page: choice("overview", "cpu", "wall", "io", "lock", "alloc", "gc", "threads", "deadlocks", "timeline", "fidelity"),
+  page: choice(
+    "overview",
+    "cpu",
+    "wall",
+    "io",
+    "lock",
+    "alloc",
+    "gc",
+    "threads",
+    "deadlocks",
+    "timeline",
+    "fidelity",
+  ),
   from: text,
   to: text,
   zoom_from: text,

@@ -144,7 +144,6 @@ fn inlining(view: &Fidelity) -> Option<Check> {
          neighbour in the same compiled method."
     );
     let check = Check::new(Topic::Inlining, Grade::Note, format!("{share} in inlined frames"), finding);
-    let remedy =
-        "Fold inlined frames into the compiled method that really ran, with that switch or `--fold-inlined`.";
+    let remedy = "Fold inlined frames into the compiled method that really ran, with the UI's switch or `--fold-inlined`.";
     (view.inlined_self > 0).then(|| check.remedy(remedy))
 }

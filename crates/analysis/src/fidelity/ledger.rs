@@ -62,13 +62,25 @@ pub(super) fn accounts(profile: &Profile, filter: &ThreadFilter, range: TimeRang
         }
     }
     let on: Vec<Vec<TimeRange>> = on.into_iter().map(TimeRange::union).collect();
+    let blind = jvms_without_thread_names(profile, &accounts);
     accounts.retain(|account| account.is_selected && account.is_application);
-    for account in &mut accounts {
+    for account in accounts.iter_mut().filter(|account| !blind[account.jvm.index()]) {
         for window in std::mem::take(&mut account.windows) {
             account.measured += window.within(range, &on[account.jvm.index()]);
         }
     }
     accounts
+}
+
+/// By JVM: whether so many samples name no thread that they would seem to be missing from all the others.
+fn jvms_without_thread_names(profile: &Profile, accounts: &[Account]) -> Vec<bool> {
+    let mut balance = vec![0.0; profile.jvms.len()];
+    for account in accounts {
+        let thread = account.thread.map(|thread| profile.threads[thread]);
+        let is_unknown = thread.is_some_and(|thread| (thread.java_id, thread.os_id) == (0, 0));
+        balance[account.jvm.index()] += account.stated.sampled * if is_unknown { 20.0 } else { -1.0 };
+    }
+    balance.iter().map(|balance| *balance > 0.0).collect()
 }
 
 /// Empty accounts, and each thread's position among them.

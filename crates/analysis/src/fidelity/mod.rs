@@ -62,8 +62,7 @@ pub fn fidelity(
         warnings: Vec::new(),
     };
 
-    let recorders: BTreeSet<Recorder> =
-        selected.sources().map(|source| Recorder::of(source, &profile.jvms[source.jvm.index()])).collect();
+    let recorders = Recorder::all(&selected);
     let mut checks = cpu_checks::all(&view, &selected, &recorders);
     checks.extend(sample_checks::all(&view, &selected, &recorders, found.depth_limit));
     checks.sort_by_key(|check| Reverse(check.grade));
@@ -71,6 +70,11 @@ pub fn fidelity(
     let sentences = |check: &Check| format!("{} {}", check.finding, check.remedy.as_deref().unwrap_or(""));
     (view.warnings, view.checks) = (warnings.map(sentences).collect(), checks);
     Ok(view)
+}
+
+/// How to get the selection's stacks whole.
+pub(crate) fn depth_remedy(selected: &Selected) -> String {
+    recorders::remedies(&Recorder::all(selected), Recorder::depth_remedy)
 }
 
 impl Check {

@@ -2,8 +2,9 @@
 
 use std::collections::BTreeSet;
 
-use jetlag_profile::{Jvm, Source, SourceType};
+use jetlag_profile::{Id, Jvm, Source, SourceType};
 
+use crate::selected::Selected;
 use crate::views::DebugInformation;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -15,6 +16,13 @@ pub(super) enum Recorder {
 }
 
 impl Recorder {
+    pub fn all(selected: &Selected) -> BTreeSet<Self> {
+        selected
+            .sources()
+            .map(|source| Self::of(source, &selected.profile.jvms[source.jvm.index()]))
+            .collect()
+    }
+
     pub fn of(source: &Source, jvm: &Jvm) -> Self {
         use SourceType as S;
         match source.source_type {
@@ -29,9 +37,7 @@ impl Recorder {
 
     pub fn depth_remedy(self) -> &'static str {
         match self {
-            Self::Jdk => {
-                "Start the JVM with `-XX:FlightRecorderOptions=stackdepth=2048`, which is the JDK's most."
-            }
+            Self::Jdk => "Start the JVM with `-XX:FlightRecorderOptions=stackdepth=2048`.",
             Self::Agent => {
                 "Read such stacks leaf first, where they are whole: the agent has no deeper setting."
             }

@@ -50,7 +50,7 @@ pub(super) fn all(
         let check = Check::new(Topic::SafepointBias, grade, format!("{share} biased"), finding);
         checks.push(check.remedy(sampling_remedy));
     }
-    checks.push(stack_depth(view, depth_limit).remedy(remedies(recorders, Recorder::depth_remedy)));
+    checks.push(stack_depth(view, depth_limit).remedy(super::depth_remedy(selected)));
     checks.push(view.margin.map_or_else(|| thresholds(selected), |margin| sample_count(view, margin)));
     checks
 }

@@ -10,7 +10,10 @@ export function FidelityBadge({ kind }: { kind: Kind }): ReactNode {
   if (!data || !worst) return null;
   const { warnings, checks } = data;
   // Every sampled profile has inlined frames, so they alone are no reason for doubt.
-  const shown = warnings.length > 0 ? worst : checks.find((check) => check.grade === "note" && check.topic !== "inlining");
+  const shown =
+    warnings.length > 0
+      ? worst
+      : checks.find((check) => check.grade === "note" && check.topic !== "inlining");
   return (
     <Link
       className={`badge ${GRADES[shown?.grade ?? "good"].tone}`}

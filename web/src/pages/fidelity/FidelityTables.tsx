@@ -47,7 +47,8 @@ export function Flaws({ fidelity: { flaws, unit } }: { fidelity: Fidelity }): Re
 export function MissingTime({ fidelity, time }: { fidelity: Fidelity; time: CpuTime }): ReactNode {
   const share = fidelity.missing_share ?? 0;
   const margin = time.interval ? ` ${formatMargin(share, time.interval)}` : "";
-  const label = ({ name, jvm }: ThreadBalance): string => (fidelity.jvms.length > 1 ? `${name} (JVM ${jvm + 1})` : name);
+  const label = ({ name, jvm }: ThreadBalance): string =>
+    fidelity.jvms.length > 1 ? `${name} (JVM ${jvm + 1})` : name;
   const header = (
     <>
       <h2 className="grow">CPU time without a sample</h2>
