@@ -11,6 +11,7 @@ mod flame;
 mod inputs;
 mod locks;
 mod missing_time;
+mod pods;
 mod public;
 mod record;
 mod secrets;

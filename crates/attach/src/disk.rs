@@ -13,3 +13,8 @@ pub fn budget(folder: &str, free_bytes: u64, wanted_bytes: u64) -> Result<u64> {
     }
     Ok(wanted_bytes.min((free_bytes - RESERVE) / 3))
 }
+
+/// Stopping copies the data, so there must be room for it once more.
+pub fn is_low(free_bytes: u64, recorded_bytes: u64) -> bool {
+    free_bytes < RESERVE + recorded_bytes
+}

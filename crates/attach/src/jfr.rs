@@ -75,6 +75,16 @@ pub fn read_start_reply(flavor: Flavor, reply: &str) -> Result<()> {
     }
 }
 
+/// A warning, if the reply to `JFR.check` lists a recording of someone else.
+pub fn read_check_reply(reply: &str) -> Option<String> {
+    let is_foreign = |line: &str| line.contains("(running)") && !line.contains("name=jetlag");
+    reply.lines().any(is_foreign).then(|| {
+        "another recording is running in this JVM, and goes on. This file holds its events too, which may \
+         include environment variables and system properties"
+            .to_owned()
+    })
+}
+
 pub fn read_stop_reply(flavor: Flavor, reply: &str) -> Result<Stopped> {
     let says = |phrase: &str| reply.contains(phrase);
     match flavor {

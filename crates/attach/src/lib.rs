@@ -13,6 +13,7 @@ pub mod launch;
 mod linux;
 pub mod memory;
 mod perf_data;
+mod plan;
 mod settings;
 mod status;
 mod verdict;
@@ -21,7 +22,8 @@ mod version;
 pub use error::{Error, Result};
 pub use facts::{Facts, Flavor, ProcessText, ReadFile, choose};
 #[cfg(target_os = "linux")]
-pub use linux::{Ending, Folder, Jvm, Listed, Plan, Recorded, Session, find, list};
+pub use linux::{Folder, Jvm, Listed, Recorded, Session, find, list};
+pub use plan::{Ending, Plan};
 pub use settings::{Settings, ThreadDumps};
 pub use status::Pid;
 pub use version::Version;

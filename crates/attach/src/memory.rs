@@ -4,6 +4,8 @@ use crate::{Error, Facts, MIB, Result};
 
 /// The recorder adds 15 to 45 MB to a JVM, which needs some room of its own as well.
 pub const NEEDED: u64 = 64 * MIB;
+/// What a recording may take of memory that is short, on a disk that is in memory.
+const SMALLEST_BUDGET: u64 = 4 * MIB;
 /// Version 1 writes "no limit" as a number just under 2^63.
 const UNLIMITED_FROM: u64 = 1 << 62;
 
@@ -35,6 +37,11 @@ impl Memory {
 
     pub fn headroom(self) -> u64 {
         self.limit.saturating_sub(self.used)
+    }
+
+    /// The size at which to stop a recording on a disk that is in this memory.
+    pub fn disk_budget(self) -> u64 {
+        SMALLEST_BUDGET.max(self.headroom().saturating_sub(NEEDED) / 3)
     }
 
     pub fn check(self, jvm: &Facts) -> Result<()> {

@@ -47,6 +47,8 @@ pub enum Command {
     },
     /// Record a running JVM, or a command from its start
     Record(crate::record::RecordArguments),
+    /// Record a JVM in a Kubernetes Pod, and bring the recording here
+    Capture(crate::capture::Capture),
     /// Say what recordings hold
     Summary {
         #[command(flatten)]

@@ -1,6 +1,7 @@
 //! The `jetlag` command: arguments, terminal output and wiring.
 
 mod arguments;
+mod capture;
 mod commands;
 mod demo;
 mod inputs;
@@ -15,10 +16,11 @@ use std::process::ExitCode;
 use clap::Parser;
 use jetlag_analysis::RequestError;
 
-use crate::arguments::Arguments;
+use crate::arguments::{Arguments, Command};
 
 fn main() -> ExitCode {
-    let Err(error) = commands::run(Arguments::parse().command) else { return ExitCode::SUCCESS };
+    let command = capture::plugin_arguments().map_or_else(|| Arguments::parse().command, Command::Capture);
+    let Err(error) = commands::run(command) else { return ExitCode::SUCCESS };
     // `jetlag … | head` is no failure.
     if error.downcast_ref::<io::Error>().is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe) {
         return ExitCode::SUCCESS;

@@ -19,4 +19,4 @@ mod workspace;
 pub use discovery::{Listed, find, list};
 pub use folder::Folder;
 pub use jvm::Jvm;
-pub use session::{Ending, Plan, Recorded, Session};
+pub use session::{Recorded, Session};

@@ -6,10 +6,7 @@ use super::folder::Folder;
 use super::jvm::Jvm;
 use crate::error::Doing;
 use crate::memory::{self, Memory};
-use crate::{Error, MIB, Result, disk};
-
-/// What a recording may take of memory that is short, on a disk that is in memory.
-const SMALLEST_BUDGET: u64 = 4 * MIB;
+use crate::{Error, Result, disk};
 
 pub(super) struct Room {
     /// The size at which the recording must stop.
@@ -27,8 +24,7 @@ impl Room {
             let free = folder.free_bytes().doing("measure the JVM's disk")?;
             room.budget = disk::budget(folder.path(), free, room.budget)?;
             if let Some(memory) = room.memory.filter(|_| folder.is_in_memory()) {
-                let spare = memory.headroom().saturating_sub(memory::NEEDED);
-                room.budget = room.budget.min(SMALLEST_BUDGET.max(spare / 3));
+                room.budget = room.budget.min(memory.disk_budget());
             }
         }
         Ok(room)

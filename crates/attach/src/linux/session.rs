@@ -14,7 +14,7 @@ use super::wire::Deadline;
 use super::workspace::Workspace;
 use crate::error::Doing;
 use crate::jfr::{self, Recording, Stopped};
-use crate::{Error, Flavor, MIB, Result, Settings, disk};
+use crate::{Ending, Error, Flavor, MIB, Plan, Result, disk};
 
 const SETTINGS_FILE: &str = "jetlag.jfc";
 const RECORDING_FILE: &str = "recording.jfr";
@@ -22,25 +22,6 @@ const TICK: Duration = Duration::from_secs(1);
 /// A JVM that hangs up on us may be running its shutdown hooks, one of which writes the recording.
 const EXIT_PATIENCE: Duration = Duration::from_secs(5);
 const SLOWEST_BYTES_A_SECOND: u64 = 5 * MIB;
-
-#[derive(Clone, Copy, Debug)]
-pub struct Plan {
-    pub settings: Settings,
-    pub duration: Duration,
-    /// The recording stops at about this size, or sooner if the JVM's disk has less room.
-    pub max_bytes: u64,
-    /// Record a JVM that is near its memory limit.
-    pub force: bool,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Ending {
-    Elapsed,
-    Interrupted,
-    JvmEnded,
-    DiskLow,
-    SizeLimit,
-}
 
 /// Dropping it stops the recording, and removes its files.
 #[derive(Debug)]
@@ -87,14 +68,8 @@ impl Session {
         let settings = plan.settings.to_jfc(jvm.facts().version.map(|version| version.feature));
         let written = folder.create(SETTINGS_FILE).and_then(|mut file| file.write_all(settings.as_bytes()));
         let file = written.and_then(|()| folder.create(RECORDING_FILE)).doing("write in the JVM's /tmp")?;
-        let recording = Recording {
-            name: workspace.name.clone(),
-            settings_path: folder.path_of(SETTINGS_FILE),
-            path: folder.path_of(RECORDING_FILE),
-            duration,
-            // We stop before the JVM drops anything. This limit is for when we are killed.
-            max_bytes: room.budget + room.budget / 2,
-        };
+        let (settings_path, path) = (folder.path_of(SETTINGS_FILE), folder.path_of(RECORDING_FILE));
+        let recording = plan.recording(workspace.name.clone(), settings_path, path, room.budget);
 
         let warnings = prepare_recorder(&jvm)?.into_iter().collect();
         let flavor = jvm.facts().flavor;
@@ -150,8 +125,7 @@ impl Session {
             self.chunks.follow(&self.running.jvm.process);
         }
         let bytes = self.bytes();
-        // Stopping copies the data, so there must be room for it once more.
-        let is_low = |file: &File| free_bytes(file).is_ok_and(|free| free < disk::RESERVE + bytes);
+        let is_low = |file: &File| free_bytes(file).is_ok_and(|free| disk::is_low(free, bytes));
         let endings = [
             (stop.load(Ordering::Relaxed), Ending::Interrupted),
             (self.elapsed() >= self.duration, Ending::Elapsed),
@@ -203,22 +177,6 @@ impl Recorded {
     }
 }
 
-impl Ending {
-    fn warning(self, budget: u64) -> Option<String> {
-        Some(match self {
-            Self::Elapsed | Self::Interrupted => return None,
-            Self::JvmEnded => "the JVM ended while it was being recorded".into(),
-            Self::DiskLow => {
-                "stopped early, since the JVM's disk was filling up. Free some space there".into()
-            }
-            Self::SizeLimit => format!(
-                "stopped early, at the size limit of {:.1} MiB. Raise --max-size, or give the JVM's /tmp more room",
-                budget as f64 / MIB as f64
-            ),
-        })
-    }
-}
-
 impl Running {
     fn stop(&mut self, patience: Duration) -> Result<()> {
         self.needs_stop = false;
@@ -260,13 +218,7 @@ fn prepare_recorder(jvm: &Jvm) -> Result<Option<String>> {
     if !facts.has_used_recorder() {
         return Ok(None);
     }
-    let recordings = any_reply(jvm.command(&["JFR.check".to_owned()]))?;
-    let is_foreign = |line: &str| line.contains("(running)") && !line.contains("name=jetlag");
-    Ok(recordings.lines().any(is_foreign).then(|| {
-        "another recording is running in this JVM, and goes on. This file holds its events too, which may \
-         include environment variables and system properties"
-            .to_owned()
-    }))
+    Ok(jfr::read_check_reply(&any_reply(jvm.command(&["JFR.check".to_owned()]))?))
 }
 
 /// A refusal's text, like any other reply.

@@ -22,7 +22,16 @@ pub struct Interrupt {
 
 impl Interrupt {
     pub fn catch() -> io::Result<Self> {
-        let interrupt = Self::default();
+        Self::register(Self::default())
+    }
+
+    /// A signal ends the process if the flag is still raised from the one before.
+    pub fn catch_one_at_a_time() -> io::Result<Self> {
+        let flag: Arc<AtomicBool> = Arc::default();
+        Self::register(Self { is_raised: flag.clone(), signal: Arc::default(), is_over: flag })
+    }
+
+    fn register(interrupt: Self) -> io::Result<Self> {
         #[cfg(unix)]
         let signals = [signal::SIGINT, signal::SIGTERM].into_iter().chain(hangup());
         #[cfg(not(unix))]

@@ -1,0 +1,144 @@
+//! `jetlag capture`, which also answers as `kubectl jetlag`.
+
+mod display;
+
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use anyhow::bail;
+use clap::{Args, Parser, ValueEnum};
+use jetlag_analysis::format;
+use jetlag_attach::{Plan, Settings};
+use jetlag_kubernetes::capture::{self, AttachClient, Outcome, Request, Task};
+use jetlag_kubernetes::{Login, Workload};
+
+use self::display::Display;
+use crate::arguments::Serving;
+use crate::open;
+use crate::record::{Interrupt, Output, summarize, values};
+
+#[derive(Args)]
+pub struct Capture {
+    /// A Pod, or deployment/NAME, statefulset/NAME or daemonset/NAME for one of its Pods
+    #[arg(value_name = "POD")]
+    workload: Workload,
+    /// Where to write the recording
+    #[arg(short, long, value_name = "FILE")]
+    output: PathBuf,
+    /// The Pod's namespace [default: the context's]
+    #[arg(short, long)]
+    namespace: Option<String>,
+    /// The container, if several have a JVM
+    #[arg(short, long)]
+    container: Option<String>,
+    /// The JVM, if there are several
+    #[arg(long, value_name = "PID|MAIN_CLASS")]
+    jvm: Option<String>,
+    /// How long to record. Ctrl-C stops sooner, and keeps the data
+    #[arg(short, long, value_name = "TIME", default_value = "60s", value_parser = values::duration)]
+    duration: Duration,
+    /// The time between CPU samples
+    #[arg(long, value_name = "TIME", default_value = "10ms", value_parser = values::interval)]
+    interval: Duration,
+    /// Stop at about this size. The container's disk holds it twice for a moment
+    #[arg(long, value_name = "SIZE", default_value = "250MiB", value_parser = values::size)]
+    max_size: u64,
+    /// Record even a container that is so near its memory limit that the recorder may get it killed
+    #[arg(long)]
+    force: bool,
+    /// Bring out a recording that is already in the container, and make none
+    #[arg(long, value_name = "PATH", conflicts_with_all = ["duration", "interval", "max_size", "force", "attach"])]
+    fetch: Option<String>,
+    /// An image with a shell, for an ephemeral container if one is needed. Its entry stays in the Pod's spec
+    #[arg(long)]
+    image: Option<String>,
+    /// How to reach the JVM [default: jcmd, where the image has it and there is memory for it]
+    #[arg(long, value_name = "HOW")]
+    attach: Option<Attach>,
+    /// The kubeconfig file [default: as for kubectl]
+    #[arg(long, value_name = "FILE")]
+    kubeconfig: Option<PathBuf>,
+    /// The kubeconfig's context [default: its current one]
+    #[arg(long, value_name = "NAME")]
+    context: Option<String>,
+    /// Explore the recording in the browser afterwards
+    #[arg(long)]
+    open: bool,
+    #[command(flatten, next_help_heading = "With --open")]
+    serving: Serving,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Attach {
+    /// Use the image's jcmd
+    Jcmd,
+    /// Copy in Jetlag's own attach client
+    Copy,
+}
+
+/// Records a JVM in a Pod, and brings the recording here.
+#[derive(Parser)]
+#[command(name = "kubectl-jetlag", bin_name = "kubectl jetlag", version, max_term_width = 110)]
+struct Plugin {
+    #[command(flatten)]
+    capture: Capture,
+}
+
+/// The arguments, if this program was started under the name by which `kubectl` and `oc` find a plugin.
+pub fn plugin_arguments() -> Option<Capture> {
+    let mut words: Vec<OsString> = std::env::args_os().collect();
+    Path::new(words.first()?).file_stem().filter(|name| *name == "kubectl-jetlag")?;
+    // `kubectl jetlag capture POD` is as natural as `kubectl jetlag POD`.
+    if words.get(1).is_some_and(|word| word == "capture") {
+        words.remove(1);
+    }
+    Some(Plugin::parse_from(words).capture)
+}
+
+pub fn run(arguments: &Capture) -> anyhow::Result<()> {
+    Output::claim(&arguments.output)?;
+    let listener = arguments.open.then(|| open::listen(&arguments.serving)).transpose()?;
+    let Outcome { bytes, result } = {
+        let (interrupt, display) = (Interrupt::catch_one_at_a_time()?, Display::default());
+        capture::run(&arguments.request(), &interrupt.is_raised, &|progress| display.show(progress))
+    };
+    let path = &arguments.output;
+    match result {
+        Ok(()) => summarize(path)?,
+        Err(error) if bytes == 0 => bail!("{error}"),
+        Err(error) => {
+            bail!(
+                "{error}\nWhat had been transferred, {}, is kept in {}",
+                format::bytes(bytes),
+                path.display()
+            )
+        }
+    }
+    let Some(listener) = listener else { return Ok(()) };
+    open::serve(listener, open::load(std::slice::from_ref(path))?, &arguments.serving)
+}
+
+impl Capture {
+    fn request(&self) -> Request {
+        let settings = Settings { sampler: Some(self.interval), ..Settings::default() };
+        let plan = Plan { settings, duration: self.duration, max_bytes: self.max_size, force: self.force };
+        let client = self.attach.map(|attach| match attach {
+            Attach::Jcmd => AttachClient::Jcmd,
+            Attach::Copy => AttachClient::Courier,
+        });
+        Request {
+            login: Login {
+                kubeconfig: self.kubeconfig.clone(),
+                context: self.context.clone(),
+                namespace: self.namespace.clone(),
+            },
+            workload: self.workload.clone(),
+            container: self.container.clone(),
+            jvm: self.jvm.clone(),
+            image: self.image.clone(),
+            task: self.fetch.clone().map_or(Task::Record(plan, client), Task::Fetch),
+            output: self.output.clone(),
+        }
+    }
+}

@@ -1,0 +1,176 @@
+//! A recording, from finding its JVM to the last byte of its transfer.
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use jetlag_attach::{Ending, Plan, disk};
+use jetlag_courier::Report;
+use k8s_openapi::api::core::v1::Pod;
+use tokio::time::{Instant, sleep, sleep_until};
+
+use super::footprint::Footprint;
+use super::lifeline::Lifeline;
+use super::output::Output;
+use super::parts::Parts;
+use super::recorder::Recorder;
+use super::room::{Disk, Room};
+use super::site::Site;
+use super::survey::{Process, start_ticks};
+use super::{AttachClient, Capture, Progress, courier};
+use crate::error::{Error, Result};
+
+/// Each look runs a command or two in the container.
+const WATCH_PERIOD: Duration = Duration::from_secs(2);
+
+struct Recording<'a> {
+    site: &'a Site,
+    jvm: &'a Process,
+    recorder: Recorder,
+    budget: u64,
+    lifeline: Lifeline,
+    /// The size of each file that JFR has written so far, by its name without the extension.
+    sizes: BTreeMap<String, u64>,
+}
+
+impl Capture<'_> {
+    pub(super) async fn record(
+        &self,
+        pod: &Pod,
+        plan: &Plan,
+        client: Option<AttachClient>,
+        output: &mut Output,
+    ) -> Result<()> {
+        let prepare = async {
+            let (mut site, jvm) = self.find_jvm(pod).await?;
+            let room = Room::check(&site, &jvm, plan).await?;
+            let program = self.choose_program(&mut site, &jvm, (plan, &room), client).await?;
+            Ok((site, jvm, room, program))
+        };
+        let (site, jvm, room, program) = self.unless_interrupted(prepare).await?;
+        // Starting and stopping are never given up halfway, which could leave a recording running.
+        let recorder = self.start(&site, &jvm, (plan, &room), &program).await?;
+        let note = format!("Recording {} (pid {}) in {site}, with {}.", jvm.main(), jvm.pid, program.name());
+        (self.report)(Progress::Note(note));
+
+        let (lifeline, sizes) = (Lifeline::default(), BTreeMap::new());
+        let mut recording =
+            Recording { site: &site, jvm: &jvm, recorder, budget: room.budget, lifeline, sizes };
+        let Err(mut error) = self.see_through(&mut recording, plan.duration, output).await else {
+            return Ok(());
+        };
+        if matches!(error, Error::JvmEnded | Error::Attach(jetlag_attach::Error::Ended) | Error::NoFile(..)) {
+            error = site.explain(error).await;
+        }
+        if matches!(error, Error::Died(_)) {
+            self.note_leftovers(&recording);
+        }
+        recording.lifeline.rescue(output).map_err(|cause| output.failed(cause))?;
+        Err(error)
+    }
+
+    async fn see_through(
+        &self,
+        recording: &mut Recording<'_>,
+        duration: Duration,
+        output: &mut Output,
+    ) -> Result<()> {
+        let (site, jvm, began) = (recording.site, recording.jvm, Instant::now());
+        let watch = async {
+            tokio::select! {
+                ending = self.watch(recording, output) => ending,
+                () = sleep_until(began + duration) => Ok(Ending::Elapsed),
+                never = self.count_time(began, duration) => match never {},
+            }
+        };
+        let ending = match self.unless_interrupted(watch).await {
+            Ok(ending) => ending,
+            Err(Error::Interrupted) => Ending::Interrupted,
+            Err(error @ (Error::Died(_) | Error::Connection { .. })) => return Err(error),
+            Err(error) => return self.finish(site, jvm, &recording.recorder).await.and(Err(error)),
+        };
+        if ending == Ending::JvmEnded {
+            // A courier that has outlived the JVM holds all that it wrote.
+            if matches!(recording.recorder, Recorder::Courier)
+                && let Ok(paths) = self.finish_courier(site).await
+            {
+                self.unless_interrupted(self.download(site, &paths, output)).await?;
+            }
+            return Err(Error::JvmEnded);
+        }
+        ending.warning(recording.budget).map(Progress::Warning).into_iter().for_each(self.report);
+        (self.report)(Progress::Stopping);
+        let paths = self.finish(site, jvm, &recording.recorder).await?;
+        self.unless_interrupted(self.download(site, &paths, output)).await
+    }
+
+    async fn count_time(&self, began: Instant, duration: Duration) -> std::convert::Infallible {
+        loop {
+            (self.report)(Progress::Recording { elapsed: began.elapsed(), duration });
+            sleep(Duration::from_millis(250)).await;
+        }
+    }
+
+    /// Returns only when the recording must end early.
+    async fn watch(&self, recording: &mut Recording<'_>, output: &Output) -> Result<Ending> {
+        let (site, jvm) = (recording.site, recording.jvm);
+        recording.lifeline = self.persist(site, async || Lifeline::attach(site, jvm).await).await?;
+        loop {
+            if let Some(ending) =
+                self.persist(site, async || recording.look(&self.footprint, output).await).await?
+            {
+                return Ok(ending);
+            }
+            sleep(WATCH_PERIOD).await;
+        }
+    }
+
+    /// A JVM that is killed leaves its recorder's files on the volume.
+    fn note_leftovers(&self, Recording { site, jvm, lifeline, .. }: &Recording) {
+        if site.is_ephemeral() {
+            let warning = "the recorder's files stay in the container's /tmp, if that is a volume, until the Pod is deleted";
+            (self.report)(Progress::Warning(warning.to_owned()));
+        } else if !jvm.facts.has_used_recorder() && !lifeline.repository.is_empty() {
+            self.footprint.add(&site.container, lifeline.repository.clone());
+        }
+    }
+}
+
+impl Recording<'_> {
+    async fn look(&mut self, footprint: &Footprint, output: &Output) -> Result<Option<Ending>> {
+        let (pid, prefix) = (self.jvm.pid.to_string(), footprint.prefix());
+        let arguments = [&pid, &prefix, &self.lifeline.repository, &self.lifeline.next].map(String::as_str);
+        let parts = Parts::of(&self.site.container, include_str!("watch.sh"), &arguments).await?;
+        if start_ticks(&parts.text("stat")).as_ref() != Some(&self.jvm.start_ticks) {
+            return Ok(Some(Ending::JvmEnded));
+        }
+        let mut headers: BTreeMap<String, String> = BTreeMap::new();
+        for name in parts.names().filter_map(|name| name.strip_prefix("chunk ")) {
+            let text = parts.text(&format!("chunk {name}"));
+            let (size, header) = text.split_once('\n').unwrap_or_default();
+            self.sizes.insert(name.split('.').next().unwrap_or(name).to_owned(), size.parse().unwrap_or(0));
+            headers.extend(name.ends_with(".jfr").then(|| (name.to_owned(), header.to_owned())));
+        }
+        let ending = match self.recorder {
+            // It keeps to the limits itself, and gives its reason with its files.
+            Recorder::Courier => {
+                courier::has_ended(&Report::parse_all(&parts.text("log"))).then_some(Ending::Elapsed)
+            }
+            Recorder::Jcmd(_) => self.limit_reached(&parts),
+        };
+        if ending.is_none() {
+            self.lifeline.follow(footprint, self.site, self.jvm, &headers, output).await?;
+        }
+        Ok(ending)
+    }
+
+    fn limit_reached(&self, parts: &Parts) -> Option<Ending> {
+        // OpenJ9 writes straight to the recording's file.
+        let bytes = self.sizes.values().sum::<u64>().max(parts.text("size").trim().parse().unwrap_or(0));
+        let is_low = parts
+            .text("disks")
+            .lines()
+            .filter_map(Disk::parse)
+            .any(|disk| disk::is_low(disk.free_bytes, bytes));
+        (bytes >= self.budget).then_some(Ending::SizeLimit).or(is_low.then_some(Ending::DiskLow))
+    }
+}

@@ -1,0 +1,82 @@
+//! Whether a JVM can bear a recording, and how large a one. This is decided before anything is copied in.
+
+use jetlag_attach::memory::{Memory, cgroup_folders};
+use jetlag_attach::{Error as Refusal, Plan, disk};
+
+use super::parts::{Parts, ReadFile, with_files};
+use super::site::Site;
+use super::survey::Process;
+use crate::error::Result;
+
+pub struct Room {
+    /// The size at which the recording must stop.
+    pub budget: u64,
+    pub memory: Option<Memory>,
+    pub has_socket: bool,
+}
+
+/// A line of `stat -f -c '%a %S %T'`.
+pub struct Disk {
+    pub free_bytes: u64,
+    is_in_memory: bool,
+}
+
+impl Disk {
+    pub fn parse(line: &str) -> Option<Self> {
+        let [blocks, block_bytes, kind] = line.trim().splitn(3, ' ').collect::<Vec<&str>>()[..] else {
+            return None;
+        };
+        let free_bytes = blocks.parse::<u64>().ok()?.saturating_mul(block_bytes.parse().ok()?);
+        Some(Self { free_bytes, is_in_memory: kind == "tmpfs" })
+    }
+}
+
+impl Room {
+    pub async fn check(site: &Site, jvm: &Process, plan: &Plan) -> Result<Self> {
+        // The `test -w` of some shells overlooks a read-only mount, so the test is a real write.
+        const MEASURE: &str = r#"
+            [ -S "$1" ] && part socket
+            shift
+            index=0
+            for folder; do
+              # The recorder makes the folders that it lacks. Attach does not make /tmp.
+              while [ $index != 0 ] && [ ! -d "$folder" ] && [ -n "$folder" ]; do folder=${folder%/*}; done
+              probe=$folder/.jetlag-$$
+              (true >"$probe") 2>/dev/null && rm "$probe" && part "writable $index"
+              part "disk $index"; stat -f -c '%a %S %T' "$folder/"
+              index=$((index + 1))
+            done
+            true"#;
+        let folders = ["/tmp".to_owned(), jvm.facts.repository_parent()];
+        let paths = [&jvm.facts.socket_path(), &folders[0], &folders[1]].map(|path| jvm.path(path));
+        let parts = Parts::of(&site.container, MEASURE, &paths.each_ref().map(String::as_str)).await?;
+        let has_socket = parts.has("socket");
+        jvm.facts.check_recorder()?;
+
+        let memory =
+            with_files(&site.container, |path| jvm.path(path), |read| tightest_memory(jvm, read)).await?;
+        let mut budget = plan.max_bytes;
+        for (index, folder) in folders.into_iter().enumerate() {
+            let disk = Disk::parse(&parts.text(&format!("disk {index}")));
+            let disk = disk.ok_or_else(|| Refusal::Unwritable(folder.clone()))?;
+            budget = disk::budget(&folder, disk.free_bytes, budget)?;
+            if !parts.has(&format!("writable {index}")) {
+                return Err(Refusal::Unwritable(folder).into());
+            }
+            budget = memory
+                .filter(|_| disk.is_in_memory)
+                .map_or(budget, |memory| memory.disk_budget().min(budget));
+        }
+        jvm.facts.check_attach(has_socket, true)?;
+        memory.filter(|_| !plan.force).map_or(Ok(()), |memory| memory.check(&jvm.facts))?;
+        Ok(Self { budget, memory, has_socket })
+    }
+}
+
+fn tightest_memory(jvm: &Process, read: ReadFile) -> Option<Memory> {
+    let of = |folder: String| Memory::of(|name| String::from_utf8(read(&format!("{folder}/{name}"))?).ok());
+    cgroup_folders(&jvm.cgroup, &jvm.mountinfo)
+        .into_iter()
+        .filter_map(of)
+        .min_by_key(|memory| memory.headroom())
+}
