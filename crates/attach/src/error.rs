@@ -3,7 +3,7 @@
 use std::io;
 use std::time::Duration;
 
-use crate::{MIB, Pid};
+use crate::{MIB, Obstacle, Pid};
 
 pub type Result<T> = std::result::Result<T, Error>;
 
@@ -70,6 +70,8 @@ pub enum Error {
         .used / MIB, .limit / MIB, .needed / MIB
     )]
     LowMemory { used: u64, limit: u64, needed: u64 },
+    #[error("{0}. Or record without the agent, with --engine jfr")]
+    NoAgent(Obstacle),
     #[error("the JVM has no Flight Recorder. {remedy}")]
     NoRecorder { remedy: &'static str },
     #[error(

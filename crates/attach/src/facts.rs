@@ -2,9 +2,11 @@
 
 use std::fmt;
 
+use jetlag_agent_protocol::LIBRARY_FILE;
+
 use crate::command_line::{CommandLine, file_name};
 use crate::status::Status;
-use crate::{Error, Pid, Result, Version, perf_data};
+use crate::{Error, Glibc, Pid, Result, Version, perf_data};
 
 /// Gives a file as the JVM sees it. A relative path starts at the JVM's working folder.
 pub type ReadFile<'a> = &'a mut dyn FnMut(&str) -> Option<Vec<u8>>;
@@ -13,7 +15,7 @@ pub type ReadFile<'a> = &'a mut dyn FnMut(&str) -> Option<Vec<u8>>;
 #[derive(Clone, Debug, Default)]
 pub struct ProcessText {
     pub status: String,
-    /// Only the lines with `libjvm`, `libj9` or `hsperfdata` matter.
+    /// Only the lines with `libjvm`, `libj9`, `hsperfdata`, `libc-`, `ld-musl` or `libjetlag` matter.
     pub maps: String,
     pub cmdline: Vec<u8>,
     pub environ: Vec<u8>,
@@ -56,6 +58,10 @@ pub struct Facts {
     pub(crate) allows_attach: Option<bool>,
     pub(crate) has_bound_socket: bool,
     pub(crate) lacks_recorder_module: bool,
+    pub(crate) has_agent: bool,
+    pub(crate) uses_musl: bool,
+    /// None for one so new that its file has no version.
+    pub(crate) glibc: Option<Glibc>,
 }
 
 impl Facts {
@@ -74,6 +80,7 @@ impl Facts {
         };
         let command_line = CommandLine::parse(&text.cmdline, &text.environ, read);
         let socket = format!("/.java_pid{}.tmp", status.inner_pid);
+        let mapped = || mapped_files(&text.maps).map(file_name);
         Some(Self {
             pid: status.pid,
             inner_pid: status.inner_pid,
@@ -91,6 +98,9 @@ impl Facts {
             has_bound_socket: text.unix_sockets.lines().any(|line| line.ends_with(&socket)),
             lacks_recorder_module: released("MODULES=")
                 .is_some_and(|modules| !modules.split(' ').any(|module| module == "jdk.jfr")),
+            has_agent: mapped().any(|name| name == LIBRARY_FILE),
+            uses_musl: mapped().any(|name| name.starts_with("ld-musl")),
+            glibc: mapped().find_map(Glibc::of_file),
             command_line,
             status,
         })

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use crate::error::Doing;
 use crate::jfr::STACK_DEPTH;
-use crate::{MIB, Result, Settings};
+use crate::{LaunchedAgent, MIB, Result, Settings, disk};
 
 /// The name of the recording in a launched JVM.
 pub const RECORDING_NAME: &str = "jetlag";
@@ -14,7 +14,7 @@ const CHUNK: u64 = 12 * MIB;
 const LARGEST_CHUNK: u64 = 2 * CHUNK;
 const FIRST_WITH_STARTUP_LOG: u32 = 17;
 
-#[derive(Clone, Debug)]
+#[derive(Debug)]
 pub struct Launch {
     /// A private folder for the settings and the data. The recorder cannot take a comma in its path.
     pub folder: PathBuf,
@@ -25,14 +25,24 @@ pub struct Launch {
     pub duration: Option<Duration>,
     /// Past this, the oldest data is dropped.
     pub max_bytes: u64,
+    pub agent: Option<LaunchedAgent>,
     pub further_options: Vec<String>,
 }
 
 impl Launch {
-    /// Writes the settings, lowers `max_bytes` to what the disk holds, and gives the JVM's options.
-    pub fn prepare(&mut self) -> Result<Vec<String>> {
-        #[cfg(target_os = "linux")]
-        self.fit_to_disk()?;
+    /// Lowers `max_bytes` to what the disk holds.
+    pub fn fitted(mut self) -> Result<Self> {
+        self.max_bytes = disk::budget("temporary folder (TMPDIR)", self.free_bytes()?, self.max_bytes)?;
+        Ok(self)
+    }
+
+    #[cfg(not(target_os = "linux"))]
+    fn free_bytes(&self) -> Result<u64> {
+        Ok(u64::MAX)
+    }
+
+    /// Writes the settings, and gives the JVM's options.
+    pub fn prepare(&self) -> Result<Vec<String>> {
         let settings = self.folder.join("jetlag.jfc");
         let written = fs::write(&settings, self.settings.to_jfc(self.java));
         written.and_then(|()| fs::create_dir(self.finished())).doing("write in the temporary folder")?;
@@ -54,6 +64,7 @@ impl Launch {
         if self.java >= Some(FIRST_WITH_STARTUP_LOG) {
             options.push("-Xlog:jfr+startup=off".into());
         }
+        options.extend(self.agent.iter().map(|agent| agent.option.clone()));
         options.extend(self.further_options.iter().cloned());
         Ok(options)
     }
@@ -63,6 +74,11 @@ impl Launch {
         let mut files = entries(&self.finished());
         files.retain(|file| file.metadata().is_ok_and(|file| file.len() > 0));
         files
+    }
+
+    /// Stops the agent, and gives what it wrote.
+    pub fn agent_chunks(&self) -> Vec<PathBuf> {
+        self.agent.iter().inspect(|agent| agent.stop()).flat_map(LaunchedAgent::chunks).collect()
     }
 
     /// The chunks that a JVM has left by crashing, halting or being killed.
@@ -85,7 +101,7 @@ impl Launch {
     }
 }
 
-fn entries(folder: &Path) -> Vec<PathBuf> {
+pub(crate) fn entries(folder: &Path) -> Vec<PathBuf> {
     let mut paths: Vec<PathBuf> =
         fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path()).collect();
     paths.sort();

@@ -3,12 +3,15 @@
 //! Every decision is a pure function of text from `/proc`, and builds on any platform. Only reaching a JVM
 //! needs Linux.
 
+mod agent;
 mod command_line;
 pub mod disk;
 mod error;
 mod facts;
 pub mod jfr;
 pub mod launch;
+mod launched_agent;
+mod lease;
 #[cfg(target_os = "linux")]
 mod linux;
 pub mod memory;
@@ -19,8 +22,10 @@ mod status;
 mod verdict;
 mod version;
 
+pub use agent::{Agent, Glibc, Obstacle};
 pub use error::{Error, Result};
 pub use facts::{Facts, Flavor, ProcessText, ReadFile, choose};
+pub use launched_agent::LaunchedAgent;
 #[cfg(target_os = "linux")]
 pub use linux::{Folder, Jvm, Listed, Recorded, Session, find, list};
 pub use plan::{Ending, Plan};

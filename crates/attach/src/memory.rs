@@ -39,6 +39,11 @@ impl Memory {
         self.limit.saturating_sub(self.used)
     }
 
+    /// What would be left once `bytes` more are in use.
+    pub fn less(self, bytes: u64) -> Self {
+        Self { used: self.used + bytes, ..self }
+    }
+
     /// The size at which to stop a recording on a disk that is in this memory.
     pub fn disk_budget(self) -> u64 {
         SMALLEST_BUDGET.max(self.headroom().saturating_sub(NEEDED) / 3)

@@ -3,11 +3,13 @@
 use std::time::Duration;
 
 use crate::jfr::{GRACE, Recording};
-use crate::{MIB, Settings};
+use crate::{Agent, MIB, Settings};
 
 #[derive(Clone, Copy, Debug)]
 pub struct Plan {
+    /// Its sampler is switched off while the agent samples.
     pub settings: Settings,
+    pub agent: Option<Agent>,
     pub duration: Duration,
     /// The recording stops at about this size, or sooner if the JVM's disk has less room.
     pub max_bytes: u64,

@@ -7,7 +7,7 @@ const FIRST_WITH_ALLOCATION_SAMPLES: u32 = 16;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Settings {
-    /// The time between CPU samples, in whole milliseconds. None switches the JDK's sampler off.
+    /// The time between CPU samples, which is rounded to milliseconds. None switches the JDK's sampler off.
     pub sampler: Option<Duration>,
     pub thread_dumps: ThreadDumps,
 }
@@ -36,7 +36,10 @@ impl Settings {
         };
         TEMPLATE
             .replace("{samples}", &self.sampler.is_some().to_string())
-            .replace("{interval}", &self.sampler.map_or(10, |period| period.as_millis().max(1)).to_string())
+            .replace(
+                "{interval}",
+                &self.sampler.map_or(10, |period| ((period.as_micros() + 500) / 1000).max(1)).to_string(),
+            )
             .replace("{tlabs}", &java.is_none_or(|java| java < FIRST_WITH_ALLOCATION_SAMPLES).to_string())
             .replace("{dumps}", &(!matches!(self.thread_dumps, ThreadDumps::Never)).to_string())
             .replace("{dump_period}", &dump_period)

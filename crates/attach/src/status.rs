@@ -24,11 +24,13 @@ pub(crate) struct Status {
     pub groups: Vec<u32>,
     pub state: char,
     pub catches_quit: bool,
+    pub catches_profiling_signal: bool,
 }
 
 impl Status {
     pub fn parse(text: &str) -> Option<Self> {
         const SIGQUIT: u32 = 3;
+        const SIGPROF: u32 = 27;
         let field = |name: &str| {
             text.lines().find_map(|line| line.strip_prefix(name)?.strip_prefix(':')).map(str::trim)
         };
@@ -46,6 +48,7 @@ impl Status {
             groups: numbers("Groups"),
             state: field("State")?.chars().next()?,
             catches_quit: caught & (1 << (SIGQUIT - 1)) != 0,
+            catches_profiling_signal: caught & (1 << (SIGPROF - 1)) != 0,
         })
     }
 }

@@ -51,6 +51,8 @@ pub fn run(words: &[String]) -> Result<(), Box<dyn Error>> {
 fn record(order: &Order) -> jetlag_attach::Result<()> {
     let exists = |extension: &str| Path::new(&format!("{}.{extension}", order.prefix)).exists();
     let mut session = Session::start(Jvm::open(order.pid)?, &order.plan)?;
+    session.take_warnings().into_iter().map(Report::Warning).for_each(report);
+    session.agent_folder().map(str::to_owned).map(Report::Sampling).into_iter().for_each(report);
     report(Report::Started(session.folder().path().to_owned()));
     let stop = AtomicBool::new(false);
     session.wait(&stop, |_| stop.store(exists(STOP) || !exists(LEASE), Ordering::Relaxed));

@@ -3,11 +3,12 @@
 //! They talk through files that share a prefix, so that a broken connection loses nothing. The courier
 //! prints [`Report`]s to one, stops recording when [`STOP`] appears, and ends when [`LEASE`] is gone.
 
-use std::fmt;
 use std::time::Duration;
+use std::{fmt, fs};
 
-use jetlag_attach::{Pid, Plan, Settings};
+use jetlag_attach::{Agent, Pid, Plan, Settings};
 
+pub const AGENT: &str = "agent";
 pub const STOP: &str = "stop";
 pub const LEASE: &str = "lease";
 
@@ -20,20 +21,39 @@ pub struct Order {
 
 impl Order {
     pub fn words(&self) -> Vec<String> {
-        let Plan { settings, duration, max_bytes, force } = self.plan;
-        let interval = settings.sampler.unwrap_or_default();
-        let values: [&dyn ToString; 6] =
-            [&self.prefix, &self.pid, &duration.as_millis(), &interval.as_millis(), &max_bytes, &force];
-        values.iter().map(|value| value.to_string()).collect()
+        let Plan { settings, agent, duration, max_bytes, force } = self.plan;
+        let micros = |time: Option<Duration>| time.unwrap_or_default().as_micros().to_string();
+        let mut words = vec![self.prefix.clone(), self.pid.to_string(), micros(Some(duration))];
+        words.extend([micros(settings.sampler), max_bytes.to_string(), force.to_string()]);
+        if let Some(Agent { is_required, interval, wall, uses_perf, .. }) = agent {
+            words.extend([
+                is_required.to_string(),
+                micros(Some(interval)),
+                micros(wall),
+                uses_perf.to_string(),
+            ]);
+        }
+        words
     }
 
+    /// An order for the agent reads its library from the file [`AGENT`].
     pub fn parse(words: &[&str]) -> Option<Self> {
-        let [prefix, pid, duration, interval, max_bytes, force] = words else { return None };
-        let millis = |text: &str| text.parse().ok().map(Duration::from_millis);
-        let sampler = Some(millis(interval)?).filter(|interval| !interval.is_zero());
+        let [prefix, pid, duration, sampler, max_bytes, force, agent @ ..] = words else { return None };
+        let time = |text: &str| text.parse().ok().filter(|micros| *micros > 0).map(Duration::from_micros);
+        let agent = match agent {
+            [is_required, interval, wall, uses_perf] => Some(Agent {
+                library: fs::read(format!("{prefix}.{AGENT}")).ok()?.leak(),
+                is_required: is_required.parse().ok()?,
+                interval: time(interval)?,
+                wall: time(wall),
+                uses_perf: uses_perf.parse().ok()?,
+            }),
+            _ => None,
+        };
         let plan = Plan {
-            settings: Settings { sampler, ..Settings::default() },
-            duration: millis(duration)?,
+            settings: Settings { sampler: time(sampler), ..Settings::default() },
+            agent,
+            duration: time(duration)?,
             max_bytes: max_bytes.parse().ok()?,
             force: force.parse().ok()?,
         };
@@ -45,6 +65,8 @@ impl Order {
 pub enum Report {
     /// The recording runs, and has this folder in the JVM's `/tmp`.
     Started(String),
+    /// The agent samples, into this folder. It comes before `Started`.
+    Sampling(String),
     Warning(String),
     /// The path of the recording's next part.
     File(String),
@@ -63,6 +85,7 @@ impl Report {
             let text = text.replace(BREAK, "\n");
             match kind {
                 "started" => Some(Self::Started(text)),
+                "sampling" => Some(Self::Sampling(text)),
                 "warning" => Some(Self::Warning(text)),
                 "file" => Some(Self::File(text)),
                 "done" => Some(Self::Done),
@@ -78,6 +101,7 @@ impl fmt::Display for Report {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
         let (kind, text) = match self {
             Self::Started(folder) => ("started", folder.as_str()),
+            Self::Sampling(folder) => ("sampling", folder.as_str()),
             Self::Warning(text) => ("warning", text.as_str()),
             Self::File(path) => ("file", path.as_str()),
             Self::Done => ("done", ""),

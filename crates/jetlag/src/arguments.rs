@@ -35,9 +35,6 @@ pub enum Command {
         files: Files,
         #[command(flatten)]
         serving: Serving,
-        /// A folder of Java or Kotlin source, a source jar or a JDK's src.zip. May be repeated
-        #[arg(long, value_name = "DIR|JAR")]
-        source: Vec<PathBuf>,
     },
     /// List the JVMs on this machine, and whether each can be recorded
     Ps {
@@ -49,6 +46,12 @@ pub enum Command {
     Record(crate::record::RecordArguments),
     /// Record a JVM in a Kubernetes Pod, and bring the recording here
     Capture(crate::capture::Capture),
+    /// Write the agent's library, for a JVM's -agentpath option
+    Agent {
+        /// The folder to write libjetlag-agent.so into
+        #[arg(value_name = "DIR", default_value = ".")]
+        folder: PathBuf,
+    },
     /// Say what recordings hold
     Summary {
         #[command(flatten)]
@@ -137,6 +140,9 @@ pub struct Serving {
     /// Only print the URL
     #[arg(long)]
     pub no_browser: bool,
+    /// A folder of Java or Kotlin source, a source jar or a JDK's src.zip. May be repeated
+    #[arg(long, value_name = "DIR|JAR")]
+    pub source: Vec<PathBuf>,
 }
 
 #[derive(Args)]

@@ -9,14 +9,14 @@ use std::time::Duration;
 use anyhow::bail;
 use clap::{Args, Parser, ValueEnum};
 use jetlag_analysis::format;
-use jetlag_attach::{Plan, Settings};
+use jetlag_attach::Plan;
 use jetlag_kubernetes::capture::{self, AttachClient, Outcome, Request, Task};
 use jetlag_kubernetes::{Login, Workload};
 
 use self::display::Display;
 use crate::arguments::Serving;
 use crate::open;
-use crate::record::{Interrupt, Output, summarize, values};
+use crate::record::{Interrupt, Output, Sampling, summarize, values};
 
 #[derive(Args)]
 pub struct Capture {
@@ -38,9 +38,8 @@ pub struct Capture {
     /// How long to record. Ctrl-C stops sooner, and keeps the data
     #[arg(short, long, value_name = "TIME", default_value = "60s", value_parser = values::duration)]
     duration: Duration,
-    /// The time between CPU samples
-    #[arg(long, value_name = "TIME", default_value = "10ms", value_parser = values::interval)]
-    interval: Duration,
+    #[command(flatten)]
+    sampling: Sampling,
     /// Stop at about this size. The container's disk holds it twice for a moment
     #[arg(long, value_name = "SIZE", default_value = "250MiB", value_parser = values::size)]
     max_size: u64,
@@ -48,12 +47,12 @@ pub struct Capture {
     #[arg(long)]
     force: bool,
     /// Bring out a recording that is already in the container, and make none
-    #[arg(long, value_name = "PATH", conflicts_with_all = ["duration", "interval", "max_size", "force", "attach"])]
+    #[arg(long, value_name = "PATH", conflicts_with_all = ["duration", "engine", "interval", "wall", "no_perf", "max_size", "force", "attach"])]
     fetch: Option<String>,
     /// An image with a shell, for an ephemeral container if one is needed. Its entry stays in the Pod's spec
     #[arg(long)]
     image: Option<String>,
-    /// How to reach the JVM [default: jcmd, where the image has it and there is memory for it]
+    /// How to reach the JVM [default: copy for the agent, and otherwise the image's jcmd if it fits in memory]
     #[arg(long, value_name = "HOW")]
     attach: Option<Attach>,
     /// The kubeconfig file [default: as for kubectl]
@@ -98,7 +97,7 @@ pub fn plugin_arguments() -> Option<Capture> {
 
 pub fn run(arguments: &Capture) -> anyhow::Result<()> {
     Output::claim(&arguments.output)?;
-    let listener = arguments.open.then(|| open::listen(&arguments.serving)).transpose()?;
+    let opening = arguments.open.then(|| open::prepare(&arguments.serving)).transpose()?;
     let Outcome { bytes, result } = {
         let (interrupt, display) = (Interrupt::catch_one_at_a_time()?, Display::default());
         capture::run(&arguments.request(), &interrupt.is_raised, &|progress| display.show(progress))
@@ -115,14 +114,15 @@ pub fn run(arguments: &Capture) -> anyhow::Result<()> {
             )
         }
     }
-    let Some(listener) = listener else { return Ok(()) };
-    open::serve(listener, open::load(std::slice::from_ref(path))?, &arguments.serving)
+    let Some(opening) = opening else { return Ok(()) };
+    open::serve(opening, open::load(std::slice::from_ref(path))?)
 }
 
 impl Capture {
     fn request(&self) -> Request {
-        let settings = Settings { sampler: Some(self.interval), ..Settings::default() };
-        let plan = Plan { settings, duration: self.duration, max_bytes: self.max_size, force: self.force };
+        let (settings, agent) = (self.sampling.settings(), self.sampling.agent());
+        let plan =
+            Plan { settings, agent, duration: self.duration, max_bytes: self.max_size, force: self.force };
         let client = self.attach.map(|attach| match attach {
             Attach::Jcmd => AttachClient::Jcmd,
             Attach::Copy => AttachClient::Courier,

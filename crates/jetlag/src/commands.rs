@@ -8,7 +8,6 @@ use anyhow::Context;
 use jetlag_analysis::request::{ExportOptions, ListOptions, Selection, ThreadOptions, TopOptions};
 use jetlag_analysis::{self as analysis, Collapsed};
 use jetlag_profile::{Kind, Query};
-use jetlag_source::Sources;
 use serde::Serialize;
 
 use crate::arguments::{Command, ExportFormat, Live};
@@ -19,16 +18,15 @@ pub fn run(command: Command) -> anyhow::Result<()> {
     match command {
         Command::Demo { output: Some(output), no_open: true, .. } => demo::record(&output),
         Command::Demo { serving, output, .. } => {
-            let listener = open::listen(&serving)?;
-            open::serve(listener, demo::record_and_load(output)?, demo::sources(), &serving)
+            let mut opening = open::prepare(&serving)?;
+            opening.sources.add_given("the demo", demo::sources());
+            open::serve(opening, demo::record_and_load(output)?)
         }
-        Command::Open { files, serving, source } => {
-            let (listener, sources) = (open::listen(&serving)?, Sources::at(&source)?);
-            open::serve(listener, open::load(&files.paths)?, sources, &serving)
-        }
+        Command::Open { files, serving } => open::serve(open::prepare(&serving)?, open::load(&files.paths)?),
         Command::Ps { json } => print(&live::jvms()?, json, |jvms| render::jvms(jvms)),
         Command::Record(arguments) => record::run(&arguments),
         Command::Capture(arguments) => crate::capture::run(&arguments),
+        Command::Agent { folder } => record::write_agent(&folder),
         Command::Summary { files, json } => {
             print(&analysis::summary(&load(&files.paths, &Query::default())?), json, render::summary)
         }

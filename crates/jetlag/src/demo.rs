@@ -3,7 +3,7 @@
 mod jdk;
 mod supervisor;
 
-use std::fs::{self, File};
+use std::fs::{self};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Duration;
@@ -12,13 +12,12 @@ use anyhow::{Context, Result, bail, ensure};
 use jetlag_analysis::Analyzer;
 use jetlag_attach::launch::Launch;
 use jetlag_attach::{Settings, ThreadDumps, Version};
-use jetlag_source::Sources;
 use rust_embed::Embed;
 
 use self::jdk::Jdk;
 use self::supervisor::Supervisor;
 use crate::open;
-use crate::record::{Output, temporary_folder};
+use crate::record::{Output, Sampling, add_agent, temporary_folder};
 
 #[derive(Embed)]
 #[folder = "demo/"]
@@ -37,9 +36,10 @@ pub fn record_and_load(output: Option<PathBuf>) -> Result<Analyzer> {
     open::load(&[output])
 }
 
-pub fn sources() -> Sources {
+/// Each file's path and text.
+pub fn sources() -> impl Iterator<Item = (String, String)> {
     let text = |name: &str| Some(String::from_utf8_lossy(&Files::get(name)?.data).into_owned());
-    Sources::given("the demo", Files::iter().filter_map(|name| Some((name.to_string(), text(&name)?))))
+    Files::iter().filter_map(move |name| Some((name.to_string(), text(&name)?)))
 }
 
 pub fn record(output: &Path) -> Result<()> {
@@ -49,7 +49,7 @@ pub fn record(output: &Path) -> Result<()> {
     let jdk = Jdk::find(&supervisor)?;
     unpack(folder.path()).context("Cannot unpack the demo's source")?;
     compile(&jdk, &supervisor)?;
-    output.save(&[File::open(run(&jdk, &supervisor, folder.path())?)?])
+    output.join(&run(&jdk, &supervisor, folder.path())?)
 }
 
 fn unpack(folder: &Path) -> Result<()> {
@@ -70,7 +70,7 @@ fn compile(jdk: &Jdk, supervisor: &Supervisor) -> Result<()> {
     Ok(())
 }
 
-fn run(jdk: &Jdk, supervisor: &Supervisor, folder: &Path) -> Result<PathBuf> {
+fn run(jdk: &Jdk, supervisor: &Supervisor, folder: &Path) -> Result<Vec<PathBuf>> {
     let further_options = [
         "-Xms128m",
         "-Xmx128m",
@@ -89,14 +89,18 @@ fn run(jdk: &Jdk, supervisor: &Supervisor, folder: &Path) -> Result<PathBuf> {
         java: Version::parse(&jdk.version).map(|version| version.feature),
         duration: None,
         max_bytes: 256 << 20,
+        agent: None,
         further_options: further_options.map(str::to_owned).into(),
-    };
+    }
+    .fitted()?;
+    add_agent(&mut launch, Sampling::default().agent(), Some(jdk.java.as_os_str()))?;
+    launch.settings.sampler.take_if(|_| launch.agent.is_some());
     let mut java = Command::new(&jdk.java);
     java.args(launch.prepare()?).args(["-cp", ".", "com.example.shop.Shop"]);
     let outcome =
         supervisor.run(&format!("Recording the demo shop on Java {} for 9 s", jdk.version), &mut java)?;
     match (outcome.succeeded, outcome.output.contains(STARTED), launch.recordings().pop()) {
-        (true, _, Some(recording)) => Ok(recording),
+        (true, _, Some(recording)) => Ok([vec![recording], launch.agent_chunks()].concat()),
         (false, true, _) => bail!("The demo shop failed on {jdk}:\n{}", outcome.output),
         _ => bail!("{jdk} did not start Flight Recorder. {}\n{}", jdk::REMEDY, outcome.output),
     }

@@ -28,8 +28,19 @@ impl fmt::Display for NotLoopback {
 
 impl std::error::Error for NotLoopback {}
 
-/// Takes the port first, so that a bad address fails before any long work.
-pub fn listen(serving: &Serving) -> anyhow::Result<TcpListener> {
+/// The port and the sources are taken first, so that a bad one fails before any long work.
+pub struct Opening {
+    listener: TcpListener,
+    pub sources: Sources,
+    opens_browser: bool,
+}
+
+pub fn prepare(serving: &Serving) -> anyhow::Result<Opening> {
+    let (listener, sources) = (listen(serving)?, Sources::at(&serving.source)?);
+    Ok(Opening { listener, sources, opens_browser: !serving.no_browser })
+}
+
+fn listen(serving: &Serving) -> anyhow::Result<TcpListener> {
     let advice = || {
         format!("cannot listen on {}. Give --listen a free ADDRESS:PORT, such as 127.0.0.1:0", serving.listen)
     };
@@ -45,12 +56,8 @@ pub fn load(paths: &[PathBuf]) -> anyhow::Result<jetlag_analysis::Analyzer> {
 }
 
 /// Runs until the process is stopped.
-pub fn serve(
-    listener: TcpListener,
-    analyzer: jetlag_analysis::Analyzer,
-    sources: Sources,
-    serving: &Serving,
-) -> anyhow::Result<()> {
+pub fn serve(opening: Opening, analyzer: jetlag_analysis::Analyzer) -> anyhow::Result<()> {
+    let Opening { listener, sources, opens_browser } = opening;
     let mut address = listener.local_addr()?;
     let hosts = if address.ip().is_loopback() { Hosts::Loopback } else { Hosts::AnyAddress };
     if address.ip().is_unspecified() {
@@ -59,7 +66,7 @@ pub fn serve(
     let url = format!("http://{address}/");
     println!("{url}");
     eprintln!("Serving until you press Ctrl-C.");
-    if !serving.no_browser {
+    if opens_browser {
         // Some launchers return only when the browser closes.
         std::thread::spawn(move || {
             if open::that(&url).is_err() {

@@ -3,6 +3,8 @@
 #[cfg(target_os = "linux")]
 mod attached;
 mod child;
+mod engine;
+mod equipment;
 mod interrupt;
 mod java_version;
 mod launched;
@@ -15,8 +17,9 @@ use std::time::Duration;
 
 use anyhow::Result;
 use clap::{ArgGroup, Args};
-use jetlag_attach::Settings;
 
+pub use self::engine::{Sampling, write_agent};
+pub use self::equipment::add_agent;
 pub use self::interrupt::Interrupt;
 pub use self::launched::temporary_folder;
 pub use self::output::{Output, summarize};
@@ -39,9 +42,8 @@ pub struct RecordArguments {
     /// How long to record. Ctrl-C stops sooner and keeps the data [default: 30s, or a command's whole run]
     #[arg(short, long, value_name = "TIME", value_parser = values::duration)]
     duration: Option<Duration>,
-    /// The time between CPU samples
-    #[arg(long, value_name = "TIME", default_value = "10ms", value_parser = values::interval)]
-    interval: Duration,
+    #[command(flatten)]
+    sampling: Sampling,
     /// About the most to record. A running JVM's recording stops there, and a command's drops its oldest data
     #[arg(long, value_name = "SIZE", default_value = "1GiB", value_parser = values::size)]
     max_size: u64,
@@ -55,15 +57,9 @@ pub struct RecordArguments {
     serving: Serving,
 }
 
-impl RecordArguments {
-    fn settings(&self) -> Settings {
-        Settings { sampler: Some(self.interval), ..Settings::default() }
-    }
-}
-
 pub fn run(arguments: &RecordArguments) -> Result<()> {
     let output = Output::claim(&arguments.output)?;
-    let listener = arguments.open.then(|| open::listen(&arguments.serving)).transpose()?;
+    let opening = arguments.open.then(|| open::prepare(&arguments.serving)).transpose()?;
     let (saved, status) = match &arguments.jvm {
         #[cfg(target_os = "linux")]
         Some(jvm) => (attached::record(jvm, arguments, &output), 0),
@@ -71,10 +67,8 @@ pub fn run(arguments: &RecordArguments) -> Result<()> {
         Some(_) => anyhow::bail!(crate::live::NEEDS_LINUX),
         None => launched::record(arguments, &output)?,
     };
-    let outcome = saved.and_then(|()| summarize(&arguments.output)).and_then(|()| match listener {
-        Some(listener) => {
-            open::serve(listener, open::load(std::slice::from_ref(&arguments.output))?, &arguments.serving)
-        }
+    let outcome = saved.and_then(|()| summarize(&arguments.output)).and_then(|()| match opening {
+        Some(opening) => open::serve(opening, open::load(std::slice::from_ref(&arguments.output))?),
         None => Ok(()),
     });
     if status == 0 {

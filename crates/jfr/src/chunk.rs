@@ -51,6 +51,11 @@ impl<'a> Chunk<'a> {
         Events { chunk: self, offset: size.clamp(HEADER_BYTES, self.bytes.len()), undescribed: 0 }
     }
 
+    /// All entries of a constant pool, by key.
+    pub fn constants(&self, index: TypeIndex) -> impl Iterator<Item = Record<'_>> {
+        self.pools.keys(index).into_iter().filter_map(move |key| self.constant(index, key))
+    }
+
     /// An entry of a constant pool. References may dangle.
     #[inline]
     pub fn constant(&self, index: TypeIndex, key: Key) -> Option<Record<'_>> {

@@ -52,6 +52,7 @@ pub enum InputError {
     #[error(
         "the zip archive is cut off, damaged or of an unusual kind ({0}). Copy it again, or unpack it first"
     )]
+    #[cfg(feature = "input")]
     Archive(#[from] zip::result::ZipError),
     #[error("it cannot be read ({0}). If it is damaged, copy it again")]
     Io(#[from] io::Error),

@@ -4,16 +4,19 @@
 //! metadata, and decodes a value only when asked for it. [`ChunkWriter`] writes one.
 
 mod chunk;
+#[cfg(feature = "input")]
 mod compression;
 mod continuation_bits;
 mod cursor;
 mod error;
 mod header;
+#[cfg(feature = "input")]
 mod input;
 mod layout;
 pub mod limits;
 mod metadata;
 mod pools;
+#[cfg(feature = "input")]
 mod splitter;
 mod stack_trace;
 mod value;
@@ -22,9 +25,10 @@ mod writer;
 pub use chunk::{Chunk, Events};
 pub use error::{FormatError, InputError, Loss, LossCause};
 pub use header::{ChunkHeader, Clock, Version};
+#[cfg(feature = "input")]
 pub use input::{ChunkSink, read_input};
 pub use metadata::{Field, Metadata, TimeUnit, Type, TypeIndex};
 pub use pools::Key;
 pub use stack_trace::{Fingerprint, Frames, RawFrame, StackTrace, StackTraces};
 pub use value::{Record, Value};
-pub use writer::{ChunkWriter, Datum, FieldDefinition};
+pub use writer::{ChunkWriter, Datum, FieldDefinition, Flush};

@@ -55,6 +55,10 @@ impl Pools {
         Ok(Self(pools))
     }
 
+    pub fn keys(&self, index: TypeIndex) -> BTreeSet<Key> {
+        self.0[index.position()].keys().copied().collect()
+    }
+
     #[inline]
     pub fn get<'a>(&self, chunk: &'a [u8], index: TypeIndex, key: Key) -> Option<&'a [u8]> {
         self.0[index.position()].get(&key).map(|extent| &chunk[extent.start as usize..extent.end as usize])

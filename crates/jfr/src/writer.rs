@@ -1,4 +1,4 @@
-//! Writes one chunk of format 2.0.
+//! Writes one chunk of format 2.0, at once or bit by bit.
 
 use hashbrown::HashMap;
 
@@ -16,6 +16,8 @@ pub enum Datum {
     Reference(Key),
     Struct(Vec<Datum>),
     Array(Vec<Datum>),
+    /// An array of structures of four integers or references, as a stack's frames are.
+    Rows(Vec<[u64; 4]>),
 }
 
 #[derive(Clone, Debug)]
@@ -53,6 +55,8 @@ impl FieldDefinition {
 struct TypeDefinition {
     name: String,
     super_type: Option<&'static str>,
+    /// Readers show such a type as its one field.
+    is_simple: bool,
     fields: Vec<FieldDefinition>,
     constant_count: u64,
     constants: Vec<u8>,
@@ -64,12 +68,25 @@ const FIRST_TYPE_ID: u64 = 2;
 pub struct ChunkWriter {
     clock: Clock,
     types: Vec<TypeDefinition>,
+    /// What is new since the last flush, and where in the chunk that starts.
     bytes: Vec<u8>,
+    flushed: usize,
+    last_checkpoint: Option<i64>,
+    metadata: Option<i64>,
+}
+
+/// A file is a whole chunk again once `tail` is written at `offset`, and then `header` at its start.
+pub struct Flush {
+    pub header: Vec<u8>,
+    pub offset: u64,
+    pub tail: Vec<u8>,
 }
 
 impl ChunkWriter {
     pub fn new(clock: Clock) -> Self {
-        let mut writer = Self { clock, types: Vec::new(), bytes: vec![0; HEADER_BYTES] };
+        let (types, bytes) = (Vec::new(), Vec::new());
+        let mut writer =
+            Self { clock, types, bytes, flushed: HEADER_BYTES, last_checkpoint: None, metadata: None };
         for annotation in ["jdk.jfr.Timestamp", "jdk.jfr.Timespan"] {
             let value = FieldDefinition::inline("value", "java.lang.String");
             writer.define(annotation, Some("java.lang.annotation.Annotation"), vec![value]);
@@ -85,6 +102,7 @@ impl ChunkWriter {
                 self.types.push(TypeDefinition {
                     name,
                     super_type: None,
+                    is_simple: false,
                     fields,
                     constant_count: 0,
                     constants,
@@ -96,6 +114,11 @@ impl ChunkWriter {
 
     pub fn define_type(&mut self, name: &str, fields: Vec<FieldDefinition>) {
         self.define(name, None, fields);
+    }
+
+    pub fn define_simple_type(&mut self, name: &str, field: FieldDefinition) {
+        self.define(name, None, vec![field]);
+        self.definition(name).is_simple = true;
     }
 
     pub fn define_event(&mut self, name: &str, fields: Vec<FieldDefinition>) {
@@ -116,11 +139,28 @@ impl ChunkWriter {
         self.append_event(type_id, &body);
     }
 
+    /// The chunk's bytes so far.
+    pub fn size(&self) -> usize {
+        self.flushed
+            + self.bytes.len()
+            + self.types.iter().map(|definition| definition.constants.len()).sum::<usize>()
+    }
+
+    /// The whole of a chunk that was never flushed.
     pub fn finish(mut self, duration_nanos: i64) -> Vec<u8> {
-        let checkpoint_offset = self.append_event(CHECKPOINT_TYPE, &self.checkpoint());
-        let metadata_offset = self.append_event(METADATA_TYPE, &self.metadata());
+        let Flush { header, tail, .. } = self.flush(duration_nanos);
+        [header, tail].concat()
+    }
+
+    /// No type can be defined after the first flush.
+    pub fn flush(&mut self, duration_nanos: i64) -> Flush {
+        let checkpoint = self.checkpoint();
+        let checkpoint_offset = self.append_event(CHECKPOINT_TYPE, &checkpoint);
+        let metadata_offset =
+            self.metadata.unwrap_or_else(|| self.append_event(METADATA_TYPE, &self.metadata()));
+        (self.last_checkpoint, self.metadata) = (Some(checkpoint_offset), Some(metadata_offset));
         let Clock { start_nanos, start_ticks, ticks_per_second } = self.clock;
-        let size = self.bytes.len() as i64;
+        let size = self.size() as i64;
         let words = [
             size,
             checkpoint_offset,
@@ -133,8 +173,8 @@ impl ChunkWriter {
         let (version, compressed_integers) = ([0, 2, 0, 0], [0, 0, 0, 1]);
         let header =
             [MAGIC, &version, words.map(i64::to_be_bytes).as_flattened(), &compressed_integers].concat();
-        self.bytes[..HEADER_BYTES].copy_from_slice(&header);
-        self.bytes
+        let offset = std::mem::replace(&mut self.flushed, size as usize) as u64;
+        Flush { header, offset, tail: std::mem::take(&mut self.bytes) }
     }
 
     fn definition(&mut self, name: &str) -> &mut TypeDefinition {
@@ -160,21 +200,24 @@ impl ChunkWriter {
         let size = self.bytes.len() - offset;
         let padded = [size | 0x80, size >> 7 | 0x80, size >> 14 | 0x80, size >> 21].map(|part| part as u8);
         self.bytes[offset..offset + 4].copy_from_slice(&padded);
-        offset as i64
+        (self.flushed + offset) as i64
     }
 
-    fn checkpoint(&self) -> Vec<u8> {
-        let pools =
-            self.types.iter().zip(FIRST_TYPE_ID..).filter(|(definition, _)| definition.constant_count > 0);
+    /// Takes the constants that are new.
+    fn checkpoint(&mut self) -> Vec<u8> {
+        let to_previous =
+            self.last_checkpoint.map_or(0, |offset| offset - (self.flushed + self.bytes.len()) as i64);
+        let pools = self.types.iter_mut().zip(FIRST_TYPE_ID..);
+        let pools: Vec<_> = pools.filter(|(definition, _)| definition.constant_count > 0).collect();
         let mut body = Vec::new();
-        // Start time, duration, distance to the next checkpoint, purpose, and the number of pools.
-        for value in [self.clock.start_ticks as u64, 0, 0, 0, pools.clone().count() as u64] {
+        // Start time, duration, distance to the previous checkpoint, purpose, and the number of pools.
+        for value in [self.clock.start_ticks as u64, 0, to_previous as u64, 0, pools.len() as u64] {
             write_varint(&mut body, value);
         }
         for (definition, id) in pools {
             write_varint(&mut body, id);
-            write_varint(&mut body, definition.constant_count);
-            body.extend(&definition.constants);
+            write_varint(&mut body, std::mem::take(&mut definition.constant_count));
+            body.extend(std::mem::take(&mut definition.constants));
         }
         body
     }
@@ -193,6 +236,7 @@ impl ChunkWriter {
             let mut attributes =
                 vec![("name", definition.name.as_str()), ("id", &ids[definition.name.as_str()])];
             attributes.extend(definition.super_type.map(|name| ("superType", name)));
+            attributes.extend(definition.is_simple.then_some(("simpleType", "true")));
             tree.element("class", &attributes, definition.fields.len());
             for field in &definition.fields {
                 let mut attributes = vec![("name", field.name), ("class", &ids[field.type_name])];
@@ -271,6 +315,10 @@ fn write_datum(bytes: &mut Vec<u8>, datum: &Datum) {
         Datum::Text(Some(text)) => write_text(bytes, text),
         Datum::Reference(key) => write_varint(bytes, key.0),
         Datum::Struct(fields) => fields.iter().for_each(|field| write_datum(bytes, field)),
+        Datum::Rows(rows) => {
+            write_varint(bytes, rows.len() as u64);
+            rows.as_flattened().iter().for_each(|value| write_varint(bytes, *value));
+        }
         Datum::Array(elements) => {
             write_varint(bytes, elements.len() as u64);
             elements.iter().for_each(|element| write_datum(bytes, element));

@@ -54,6 +54,7 @@ impl Merger {
             runtime.counters.entry(counter).or_default().extend(readings);
         }
         self.whole.accounts.append(part.accounts, &threads);
+        self.whole.jvm_threads.extend(part.jvm_threads.iter().map(|thread| threads[thread.index()]));
         self.whole.new_threads.extend(part.new_threads);
         self.whole.dumps.extend(part.dumps);
         self.whole.reported_deadlocks.extend(part.reported_deadlocks);

@@ -23,6 +23,8 @@ pub struct Profile {
     pub threads: Table<ThreadId, Thread>,
     /// The threads that started while they were being recorded.
     pub new_threads: HashSet<ThreadIdentity>,
+    /// During an import, the threads that the JVM's own recorder names and a sampler may not.
+    pub jvm_threads: Vec<ThreadId>,
     /// Indexed by [`crate::JvmId`].
     pub jvms: Vec<Jvm>,
     /// A track that the query did not ask for has its series too, without rows.

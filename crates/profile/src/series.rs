@@ -79,10 +79,14 @@ impl Samples {
 
     /// Moves the rows to another profile's tables.
     pub(crate) fn renumber(&mut self, strings: &[StringId], threads: &[ThreadId], stacks: &[StackId]) {
-        let thread = |old: u64| threads[old as usize].index() as u64;
-        self.thread.map(self.rows, thread);
         self.stack.map(self.rows, |old| stacks[old as usize].index() as u64);
         self.subject.map(self.rows, |old| strings[old as usize].index() as u64);
+        self.renumber_threads(threads);
+    }
+
+    pub(crate) fn renumber_threads(&mut self, threads: &[ThreadId]) {
+        let thread = |old: u64| threads[old as usize].index() as u64;
+        self.thread.map(self.rows, thread);
         self.holder.map(self.rows, |old| old.checked_sub(1).map_or(0, |old| thread(old) + 1));
     }
 }

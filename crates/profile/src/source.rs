@@ -6,6 +6,8 @@ use crate::time::{Nanos, TimeRange};
 /// The events that samples were made from. For each kind, better sources come first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum SourceType {
+    AgentCpu,
+    AgentWall,
     CpuTimeSample,
     DatadogExecutionSample,
     WallClockSample,
@@ -29,6 +31,7 @@ pub enum SourceType {
 impl SourceType {
     pub fn name(self) -> &'static str {
         match self {
+            Self::AgentCpu | Self::AgentWall => "Jetlag's agent",
             Self::CpuTimeSample => "jdk.CPUTimeSample",
             Self::DatadogExecutionSample => "datadog.ExecutionSample",
             Self::WallClockSample => "profiler.WallClockSample",

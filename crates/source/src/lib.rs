@@ -49,8 +49,8 @@ impl Sources {
     }
 
     /// Files that are at hand already, as their paths and texts.
-    pub fn given(name: &str, files: impl Iterator<Item = (String, String)>) -> Self {
-        Self { places: vec![Place::Given(name.to_owned(), files.collect())], ..Self::default() }
+    pub fn add_given(&mut self, name: &str, files: impl Iterator<Item = (String, String)>) {
+        self.places.push(Place::Given(name.to_owned(), files.collect()));
     }
 
     /// Adds the `src.zip` of the JDK in `JAVA_HOME` or on `PATH`, if it has one.

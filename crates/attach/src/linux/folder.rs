@@ -60,8 +60,7 @@ impl Folder {
 
     /// Whether programs and libraries in it may run.
     pub fn allows_execution(&self) -> bool {
-        calls::fstatvfs(&self.handle)
-            .is_ok_and(|disk| !disk.f_flag.contains(calls::StatVfsMountFlags::NOEXEC))
+        allows_execution(&self.handle)
     }
 
     pub(super) fn folder(&self, path: &str) -> io::Result<Self> {
@@ -154,6 +153,10 @@ pub(super) fn our_path(handle: &impl AsRawFd) -> PathBuf {
 
 pub(super) fn reopen(handle: &OwnedFd) -> io::Result<File> {
     File::open(our_path(regular(handle)?))
+}
+
+pub(crate) fn allows_execution(handle: impl AsFd) -> bool {
+    calls::fstatvfs(handle).is_ok_and(|disk| !disk.f_flag.contains(calls::StatVfsMountFlags::NOEXEC))
 }
 
 pub(super) fn free_bytes(handle: impl AsFd) -> io::Result<u64> {

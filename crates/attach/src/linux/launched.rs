@@ -9,16 +9,13 @@ use super::wire::Deadline;
 use crate::error::Doing;
 use crate::jfr::read_stop_reply;
 use crate::launch::{Launch, RECORDING_NAME};
-use crate::{Flavor, Result, disk};
+use crate::{Flavor, Result};
 
 const EXIT_PATIENCE: Duration = Duration::from_secs(10);
 
 impl Launch {
-    pub(crate) fn fit_to_disk(&mut self) -> Result<()> {
-        let free =
-            File::open(&self.folder).and_then(free_bytes).doing("measure the temporary folder's disk")?;
-        self.max_bytes = disk::budget("temporary folder (TMPDIR)", free, self.max_bytes)?;
-        Ok(())
+    pub(crate) fn free_bytes(&self) -> Result<u64> {
+        File::open(&self.folder).and_then(free_bytes).doing("measure the temporary folder's disk")
     }
 
     /// Ends the recordings of the command's JVMs that still run, such as a build tool's daemon.

@@ -10,7 +10,9 @@ mod openj9;
 mod owner;
 mod process;
 mod properties;
+mod recorder;
 mod room;
+mod sampling;
 mod session;
 mod system;
 mod wire;
@@ -18,5 +20,6 @@ mod workspace;
 
 pub use discovery::{Listed, find, list};
 pub use folder::Folder;
+pub(crate) use folder::allows_execution;
 pub use jvm::Jvm;
 pub use session::{Recorded, Session};

@@ -11,7 +11,7 @@ use crate::{Error, Result, disk};
 pub(super) struct Room {
     /// The size at which the recording must stop.
     pub budget: u64,
-    memory: Option<Memory>,
+    pub memory: Option<Memory>,
 }
 
 impl Room {

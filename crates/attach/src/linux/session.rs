@@ -1,32 +1,31 @@
 //! One recording of a running JVM, from the checks before it to the files after it.
 
 use std::fs::File;
-use std::io::Write;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
 use super::chunks::{Chunks, size};
 use super::folder::{Folder, free_bytes};
-use super::hotspot::LISTENER_PATIENCE;
 use super::jvm::{Jvm, PATIENCE};
+use super::recorder::{Running, SETTINGS_FILE};
 use super::room::Room;
+use super::sampling::Sampling;
 use super::wire::Deadline;
 use super::workspace::Workspace;
 use crate::error::Doing;
-use crate::jfr::{self, Recording, Stopped};
-use crate::{Ending, Error, Flavor, MIB, Plan, Result, disk};
+use crate::memory::Memory;
+use crate::{Agent, Ending, Error, Flavor, MIB, Obstacle, Plan, Result, Settings, disk, jfr};
 
-const SETTINGS_FILE: &str = "jetlag.jfc";
+const AGENT_FOLDER: &str = "agent";
 const RECORDING_FILE: &str = "recording.jfr";
 const TICK: Duration = Duration::from_secs(1);
-/// A JVM that hangs up on us may be running its shutdown hooks, one of which writes the recording.
-const EXIT_PATIENCE: Duration = Duration::from_secs(5);
 const SLOWEST_BYTES_A_SECOND: u64 = 5 * MIB;
 
 /// Dropping it stops the recording, and removes its files.
 #[derive(Debug)]
 pub struct Session {
     running: Running,
+    sampling: Option<Sampling>,
     workspace: Workspace,
     /// Held open, to outlive a container.
     file: File,
@@ -43,15 +42,8 @@ pub struct Recorded {
     /// One after another, they make the recording.
     pub files: Vec<File>,
     pub warnings: Vec<String>,
-    is_one_file: bool,
+    is_whole: bool,
     workspace: Workspace,
-}
-
-#[derive(Debug)]
-struct Running {
-    jvm: Jvm,
-    recording: Recording,
-    needs_stop: bool,
 }
 
 impl Session {
@@ -62,23 +54,53 @@ impl Session {
         if !plan.force {
             room.check_memory(&jvm)?;
         }
+        let (mut agent, mut warnings) = (plan.agent, Vec::new());
+        if let Some(wanted) = agent
+            && let Err(obstacle) = check_agent(&wanted, &jvm, room.memory.filter(|_| !plan.force))
+        {
+            warnings.push(wanted.give_up(obstacle)?);
+            agent = None;
+        }
         let duration = plan.duration + jfr::GRACE;
         let workspace = Workspace::create(jvm.tmp()?, duration).doing("make a folder in the JVM's /tmp")?;
         let folder = &workspace.folder;
-        let settings = plan.settings.to_jfc(jvm.facts().version.map(|version| version.feature));
-        let written = folder.create(SETTINGS_FILE).and_then(|mut file| file.write_all(settings.as_bytes()));
-        let file = written.and_then(|()| folder.create(RECORDING_FILE)).doing("write in the JVM's /tmp")?;
+        let file = folder.create(RECORDING_FILE).doing("write in the JVM's /tmp")?;
         let (settings_path, path) = (folder.path_of(SETTINGS_FILE), folder.path_of(RECORDING_FILE));
         let recording = plan.recording(workspace.name.clone(), settings_path, path, room.budget);
 
-        let warnings = prepare_recorder(&jvm)?.into_iter().collect();
-        let flavor = jvm.facts().flavor;
-        jfr::read_start_reply(flavor, &any_reply(jvm.command(&recording.start_command(flavor)))?)?;
+        let mut running = Running::new(jvm, recording);
+        warnings.extend(running.prepare()?);
+        let sampler = plan.settings.sampler.filter(|_| agent.is_none());
+        running.start(folder, Settings { sampler, ..plan.settings })?;
+        // The agent comes second, or a short recording would be mostly of the recorder's start.
+        let mut sampling = None;
+        if let Some(agent) = agent {
+            let own_folder = folder.create_folder(AGENT_FOLDER).doing("write in the JVM's /tmp")?;
+            match Sampling::start(&running.jvm, &agent, own_folder, &running.recording) {
+                Ok(started) => sampling = Some(started),
+                Err(Error::NoAgent(obstacle)) => {
+                    warnings.push(agent.give_up(obstacle)?);
+                    running.stop(PATIENCE)?;
+                    file.set_len(0).doing("write in the JVM's /tmp")?;
+                    running.start(folder, plan.settings)?;
+                }
+                Err(error) => return Err(error),
+            }
+        }
         let mut chunks = Chunks::default();
-        chunks.follow(&jvm.process);
-        let running = Running { jvm, recording, needs_stop: true };
-        let (began, budget) = (Instant::now(), room.budget);
-        Ok(Self { running, workspace, file, chunks, began, duration: plan.duration, budget, warnings })
+        chunks.follow(&running.jvm.process);
+        let (began, duration, budget) = (Instant::now(), plan.duration, room.budget);
+        Ok(Self { running, sampling, workspace, file, chunks, began, duration, budget, warnings })
+    }
+
+    /// The warnings so far, which [`Recorded`] then lacks.
+    pub fn take_warnings(&mut self) -> Vec<String> {
+        std::mem::take(&mut self.warnings)
+    }
+
+    /// Where the agent writes its chunks, as the JVM sees it. None when the JDK samples.
+    pub fn agent_folder(&self) -> Option<&str> {
+        self.sampling.as_ref().map(Sampling::path)
     }
 
     pub fn jvm(&self) -> &Jvm {
@@ -94,7 +116,7 @@ impl Session {
         self.began.elapsed()
     }
 
-    /// What has reached the JVM's disk so far, oldest first. The last file is still being written.
+    /// What the JDK's recorder has written so far, oldest first. The last file is still being written.
     pub fn live_chunks(&self) -> &[File] {
         match self.jvm().facts().flavor {
             Flavor::HotSpot => &self.chunks.files,
@@ -103,7 +125,7 @@ impl Session {
     }
 
     pub fn bytes(&self) -> u64 {
-        self.live_chunks().iter().map(size).sum()
+        self.live_chunks().iter().map(size).sum::<u64>() + self.sampling.as_ref().map_or(0, Sampling::bytes)
     }
 
     /// Calls `tick` at once, and then about once a second.
@@ -124,6 +146,7 @@ impl Session {
         if self.jvm().facts().flavor == Flavor::HotSpot {
             self.chunks.follow(&self.running.jvm.process);
         }
+        self.sampling.iter_mut().for_each(Sampling::follow);
         let bytes = self.bytes();
         let is_low = |file: &File| free_bytes(file).is_ok_and(|free| disk::is_low(free, bytes));
         let endings = [
@@ -138,13 +161,16 @@ impl Session {
     /// Stops the recording. From a JVM that was killed or that hangs, it saves what had reached the disk.
     pub fn finish(self) -> Result<Recorded> {
         let patience = PATIENCE + Duration::from_secs(self.bytes() / SLOWEST_BYTES_A_SECOND);
-        let Self { mut running, mut workspace, file, chunks, mut warnings, .. } = self;
+        let Self { mut running, sampling, mut workspace, file, chunks, mut warnings, .. } = self;
+        let (samples, warning) = sampling.map(|sampling| sampling.finish(&running.jvm)).unwrap_or_default();
+        warnings.extend(warning);
         let stopped = running.stop(patience);
         // A recorder may put a new file in the place of the one that it was given.
         let file = workspace.folder.open(RECORDING_FILE).unwrap_or(file);
         let is_whole = size(&file) > 0 && (stopped.is_ok() || size(&file) >= chunks.bytes());
         if is_whole {
-            return Ok(Recorded { files: vec![file], warnings, is_one_file: true, workspace });
+            let files = [file].into_iter().chain(samples).collect();
+            return Ok(Recorded { files, warnings, is_whole, workspace });
         }
         let cause = match stopped {
             Ok(()) => Error::refused("JFR.stop", "It wrote no file. Its log may say why"),
@@ -159,72 +185,35 @@ impl Session {
                 error
             }
         };
-        if chunks.bytes() == 0 {
+        if chunks.bytes() == 0 && samples.is_empty() {
             return Err(cause);
         }
         let reason = if running.jvm.is_alive() { cause.cause() } else { "the JVM was killed".into() };
         warnings.push(format!("{reason}, so this is only what its recorder had written by then"));
-        Ok(Recorded { files: chunks.files, warnings, is_one_file: false, workspace })
-    }
-}
-
-impl Recorded {
-    /// Leaves the recording on the JVM's disk, and gives its path there. Its folder is then the caller's to
-    /// remove. None if there are only chunks saved from a JVM that did not finish it.
-    pub fn keep(&mut self) -> Option<String> {
-        self.workspace.is_kept |= self.is_one_file;
-        self.is_one_file.then(|| self.workspace.folder.path_of(RECORDING_FILE))
-    }
-}
-
-impl Running {
-    fn stop(&mut self, patience: Duration) -> Result<()> {
-        self.needs_stop = false;
-        let (jvm, deadline) = (&self.jvm, Deadline::after(patience));
-        let flavor = jvm.facts().flavor;
-        let ask = || {
-            let reply = any_reply(jvm.command_within(&self.recording.stop_command(flavor), patience));
-            match reply.and_then(|reply| jfr::read_stop_reply(flavor, &reply)) {
-                Ok(Stopped::StillWriting) => None,
-                outcome => Some(outcome.map(drop)),
-            }
-        };
-        deadline.poll(ask).unwrap_or_else(|| Err(deadline.missed(jvm))).map_err(|error| {
-            Deadline::after(EXIT_PATIENCE).poll(|| (!jvm.is_alive()).then_some(Error::Ended)).unwrap_or(error)
+        // The agent's go first, since the recorder's last chunk may be cut off.
+        Ok(Recorded {
+            files: samples.into_iter().chain(chunks.files).collect(),
+            warnings,
+            is_whole,
+            workspace,
         })
     }
 }
 
-impl Drop for Running {
-    fn drop(&mut self) {
-        if self.needs_stop {
-            _ = self.stop(PATIENCE);
-        }
+impl Recorded {
+    /// Leaves the recording on the JVM's disk, and gives its file or folder there. Its folder is then the caller's to
+    /// remove. None if there are only chunks saved from a JVM that did not finish it.
+    pub fn keep(&mut self) -> Option<String> {
+        self.workspace.is_kept |= self.is_whole;
+        let folder = &self.workspace.folder;
+        let path =
+            if self.files.len() == 1 { folder.path_of(RECORDING_FILE) } else { folder.path().to_owned() };
+        self.is_whole.then_some(path)
     }
 }
 
-/// Raises the stack depth where that is safe, and otherwise gives a warning.
-fn prepare_recorder(jvm: &Jvm) -> Result<Option<String>> {
-    if jvm.facts().flavor == Flavor::OpenJ9 {
-        return Ok(None);
-    }
-    // Attaching takes a while, in which someone might start the recorder. So attach first, and then look.
-    jvm.command_within(&["VM.version".to_owned()], LISTENER_PATIENCE)?;
-    let facts = jvm.current_facts()?;
-    if facts.may_raise_stack_depth() {
-        // A JVM without a recorder refuses this, and will say so more clearly when it is asked to record.
-        any_reply(jvm.command(&jfr::raise_stack_depth_command()))?;
-    }
-    if !facts.has_used_recorder() {
-        return Ok(None);
-    }
-    Ok(jfr::read_check_reply(&any_reply(jvm.command(&["JFR.check".to_owned()]))?))
-}
-
-/// A refusal's text, like any other reply.
-fn any_reply(outcome: Result<String>) -> Result<String> {
-    match outcome {
-        Err(Error::Refused { reply, .. }) => Ok(reply),
-        other => other,
-    }
+fn check_agent(agent: &Agent, jvm: &Jvm, memory: Option<Memory>) -> std::result::Result<(), Obstacle> {
+    agent.check(jvm.facts(), memory)?;
+    let can_load = jvm.facts().has_agent || jvm.tmp().is_ok_and(|tmp| tmp.allows_execution());
+    can_load.then_some(()).ok_or(Obstacle::NoExecution("the JVM's /tmp".into()))
 }

@@ -24,7 +24,8 @@ pub fn record(wanted: &str, arguments: &RecordArguments, output: &Output) -> Res
         format::duration(duration.as_nanos() as u64)
     );
     let plan = Plan {
-        settings: arguments.settings(),
+        settings: arguments.sampling.settings(),
+        agent: arguments.sampling.agent(),
         duration,
         max_bytes: arguments.max_size,
         force: arguments.force,
@@ -32,6 +33,7 @@ pub fn record(wanted: &str, arguments: &RecordArguments, output: &Output) -> Res
 
     let interrupt = Interrupt::catch()?;
     let mut session = interrupt.shield(|| Session::start(jvm, &plan)).with_context(failed)?;
+    session.take_warnings().iter().for_each(|warning| render::complain("warning", warning));
     eprintln!("{}", inert(&announcement));
     let style = ProgressStyle::with_template("{bar:32} {pos} of {len} s, {msg}")?;
     let progress = ProgressBar::new(duration.as_secs()).with_style(style);

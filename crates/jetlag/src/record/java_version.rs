@@ -12,14 +12,22 @@ use super::launched::TOOL_OPTIONS;
 
 const VERSION_PATIENCE: Duration = Duration::from_secs(20);
 
-pub fn version_banner(java: &OsStr) -> Result<String> {
+/// These may start agents, or take a debugger's port.
+pub const OPTION_VARIABLES: [&str; 3] = [TOOL_OPTIONS, "JDK_JAVA_OPTIONS", "_JAVA_OPTIONS"];
+
+/// All that `java -version` prints.
+pub fn version_banner(java: &OsStr, options: &[&str]) -> Result<String> {
     let mut command = Command::new(java);
-    // These may start agents, or take a debugger's port.
-    for variable in [TOOL_OPTIONS, "JDK_JAVA_OPTIONS", "_JAVA_OPTIONS"] {
+    for variable in OPTION_VARIABLES {
         command.env_remove(variable);
     }
-    let mut child =
-        command.arg("-version").stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::piped()).spawn()?;
+    let mut child = command
+        .args(options)
+        .arg("-version")
+        .stdin(Stdio::null())
+        .stdout(Stdio::piped())
+        .stderr(Stdio::piped())
+        .spawn()?;
     let began = Instant::now();
     while child.try_wait()?.is_none() {
         if began.elapsed() > VERSION_PATIENCE {
@@ -27,7 +35,8 @@ pub fn version_banner(java: &OsStr) -> Result<String> {
         }
         thread::sleep(Duration::from_millis(5));
     }
-    Ok(String::from_utf8_lossy(&child.wait_with_output()?.stderr).into_owned())
+    let output = child.wait_with_output()?;
+    Ok(String::from_utf8_lossy(&[output.stderr, output.stdout].concat()).into_owned())
 }
 
 /// Fails for a JVM that cannot be recorded from its start.

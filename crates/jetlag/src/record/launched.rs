@@ -1,17 +1,18 @@
 //! Runs a command, and records its JVMs from their start. Its input, output and exit status stay its own.
 
+use std::env;
 use std::ffi::OsString;
-use std::fs::File;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::Command;
 use std::time::{Duration, Instant};
-use std::{env, io};
 
 use anyhow::{Context, Result, ensure};
+use jetlag_attach::LaunchedAgent;
 use jetlag_attach::launch::Launch;
 use tempfile::TempDir;
 
 use super::child::{exit_code, wait};
+use super::equipment::{add_agent, may_load_profiler};
 use super::interrupt::Interrupt;
 use super::java_version::{feature_version, version_banner};
 use super::{Output, RecordArguments};
@@ -24,20 +25,27 @@ pub fn record(arguments: &RecordArguments, output: &Output) -> Result<(Result<()
     let (program, rest) = arguments.command.split_first().context("give a command after --")?;
     let cannot_run = || format!("cannot run {}. Check its name and your PATH", program.display());
     let is_java = Path::new(program).file_stem() == Some("java".as_ref());
-    let banner = is_java.then(|| version_banner(program)).transpose().with_context(cannot_run)?;
+    let banner = is_java.then(|| version_banner(program, &[])).transpose().with_context(cannot_run)?;
     let folder = temporary_folder()?;
     let mut launch = Launch {
         folder: folder.path().to_owned(),
-        settings: arguments.settings(),
+        settings: arguments.sampling.settings(),
         java: banner.map(|banner| feature_version(&banner)).transpose()?.flatten(),
         duration: arguments.duration,
         max_bytes: arguments.max_size,
+        agent: None,
         further_options: Vec::new(),
-    };
+    }
+    .fitted()?;
     ensure!(
         cfg!(target_os = "linux") || launch.java.is_some() || launch.duration.is_none(),
         "on this system, --duration needs a command that begins with `java`"
     );
+    add_agent(&mut launch, arguments.sampling.agent(), is_java.then_some(program))?;
+    // Where the agent may yet fail, the JDK's sampler stays on in reserve. An import uses one of the two.
+    if launch.agent.is_some() && is_java && !may_load_profiler(rest.iter().map(OsString::as_os_str)) {
+        launch.settings.sampler = None;
+    }
     let options = launch.prepare()?;
     let mut command = Command::new(program);
     if is_java {
@@ -113,7 +121,7 @@ impl EarlySave<'_> {
         if self.launch.duration.is_some() && is_settled && bytes > self.saved_bytes {
             self.saved_bytes = bytes;
             // A failure is reported when the command ends, and saving is tried again.
-            if join(&recordings, self.output).is_ok() {
+            if self.output.join(&[recordings, self.launch.agent_chunks()].concat()).is_ok() {
                 eprintln!("The recording is saved, and the command goes on.");
             }
         }
@@ -121,9 +129,13 @@ impl EarlySave<'_> {
 }
 
 fn save(launch: &Launch, output: &Output, ran_for: Duration) -> Result<()> {
-    let mut parts = launch.recordings();
+    let (mut parts, samples) = (launch.recordings(), launch.agent_chunks());
+    for warning in launch.agent.iter().flat_map(LaunchedAgent::warnings) {
+        render::complain("warning", &warning);
+    }
     if parts.is_empty() {
-        parts = launch.remains();
+        // The recorder's last chunk may be cut off, so it comes last.
+        parts = [samples, launch.remains()].concat();
         ensure!(
             !parts.is_empty(),
             "the command left no recording. It must start a JVM that has Flight Recorder and is not killed"
@@ -132,6 +144,8 @@ fn save(launch: &Launch, output: &Output, ran_for: Duration) -> Result<()> {
             "warning",
             "the JVM did not exit in order, so this is only what its recorder had written",
         );
+    } else {
+        parts.extend(samples);
     }
     if launch.may_have_dropped_data(&parts) {
         let advice = "Raise --max-size, or set TMPDIR to a disk with more room";
@@ -141,9 +155,5 @@ fn save(launch: &Launch, output: &Output, ran_for: Duration) -> Result<()> {
             &format!("the size limit may have cut the start off these {ran_for} s. {advice}"),
         );
     }
-    join(&parts, output)
-}
-
-fn join(parts: &[PathBuf], output: &Output) -> Result<()> {
-    output.save(&parts.iter().map(File::open).collect::<io::Result<Vec<File>>>()?)
+    output.join(&parts)
 }

@@ -28,9 +28,18 @@ impl Output {
 
     /// Writes `parts` one after another.
     pub fn save(&self, parts: &[File]) -> Result<()> {
+        self.write(parts.iter().map(File::try_clone))
+    }
+
+    pub fn join(&self, parts: &[PathBuf]) -> Result<()> {
+        self.write(parts.iter().map(File::open))
+    }
+
+    fn write(&self, parts: impl Iterator<Item = io::Result<File>>) -> Result<()> {
         let write = || -> io::Result<()> {
             let mut draft = self.draft()?;
-            for mut part in parts {
+            for part in parts {
+                let mut part = part?;
                 part.rewind()?;
                 io::copy(&mut part, draft.as_file_mut())?;
             }

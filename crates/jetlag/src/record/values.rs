@@ -15,8 +15,13 @@ pub fn duration(text: &str) -> Result<Duration, String> {
 
 pub fn interval(text: &str) -> Result<Duration, String> {
     let micros = quantity(text, &TIME_UNITS).map(|seconds| (seconds * 1e6).round() as u64);
-    let micros = micros.filter(|micros| (1_000..=1_000_000).contains(micros) && micros % 1_000 == 0);
-    micros.map(Duration::from_micros).ok_or("give whole milliseconds from 1ms to 1s, such as 10ms".into())
+    let micros = micros.filter(|micros| (100..=1_000_000).contains(micros));
+    micros.map(Duration::from_micros).ok_or("give a time from 100us to 1s, such as 10ms".into())
+}
+
+/// Zero for `off`.
+pub fn interval_or_off(text: &str) -> Result<Duration, String> {
+    if text == "off" { Ok(Duration::ZERO) } else { interval(text) }
 }
 
 /// All units count in 1,024s, as the JVM's do.

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use jetlag_attach::{Pid, Plan};
-use jetlag_courier::{Order, Report, STOP};
+use jetlag_courier::{AGENT, Order, Report, STOP};
 use tokio::time::{Instant, sleep};
 
 use super::site::Site;
@@ -27,6 +27,10 @@ fn architecture(executable: &[u8]) -> Option<&'static str> {
         [243, 0] => Some("riscv64"),
         _ => None,
     }
+}
+
+fn is_outcome_of_start(report: &Report) -> bool {
+    matches!(report, Report::Started(_) | Report::Failed(_))
 }
 
 pub fn has_ended(reports: &[Report]) -> bool {
@@ -66,32 +70,42 @@ impl Capture<'_> {
         }
     }
 
+    /// Gives the agent's folder, if that samples.
     pub(super) async fn start_courier(
         &self,
         site: &Site,
         courier: &str,
         jvm: &Process,
         plan: &Plan,
-    ) -> Result<()> {
+    ) -> Result<Option<String>> {
         const RUN: &str = r#"
             log=$1
             shift
             echo running
             { "$@" || echo "failed Jetlag's program in the container ended with status $?. Try again"; } >"$log" 2>&1"#;
+        if let Some(agent) = plan.agent {
+            self.persist(site, async || self.footprint.copy_in(&site.container, AGENT, agent.library).await)
+                .await?;
+        }
         let order = Order { prefix: self.footprint.prefix(), pid: Pid(jvm.pid), plan: *plan }.words();
         let log = self.log_path();
         let words: Vec<&str> =
             [&log, courier, "record"].into_iter().chain(order.iter().map(String::as_str)).collect();
         site.container.launch(Command::script(RUN, &words)).await?;
-        for report in self.wait_for_reports(site, |reports| !reports.is_empty()).await? {
+        let mut agent_folder = None;
+        let reports = self.wait_for_reports(site, |reports| reports.iter().any(is_outcome_of_start)).await?;
+        for report in reports.split_inclusive(is_outcome_of_start).next().unwrap_or_default().iter().cloned()
+        {
             match report {
+                Report::Warning(warning) => (self.report)(Progress::Warning(warning)),
+                Report::Sampling(folder) => agent_folder = Some(folder),
                 // A container that dies leaves it on its volume.
                 Report::Started(folder) => self.footprint.add(&site.container, folder),
                 Report::Failed(message) => return Err(Error::Courier(message)),
-                _ => {}
+                Report::File(_) | Report::Done => {}
             }
         }
-        Ok(())
+        Ok(agent_folder)
     }
 
     /// Gives the paths of the recording's parts.
@@ -99,12 +113,13 @@ impl Capture<'_> {
         let stop = Command::script(r#"true >"$1""#, &[&format!("{}.{STOP}", self.footprint.prefix())]);
         self.persist(site, async || site.container.text(&stop).await).await?;
         let mut paths: Vec<String> = Vec::new();
-        for report in self.wait_for_reports(site, has_ended).await? {
+        let reports = self.wait_for_reports(site, has_ended).await?;
+        for report in reports.into_iter().skip_while(|report| !is_outcome_of_start(report)) {
             match report {
                 Report::Warning(warning) => (self.report)(Progress::Warning(warning)),
                 Report::File(path) => paths.push(path),
                 Report::Failed(message) => return Err(Error::Courier(message)),
-                Report::Started(_) | Report::Done => {}
+                Report::Started(_) | Report::Sampling(_) | Report::Done => {}
             }
         }
         Ok(paths)

@@ -1,4 +1,4 @@
-//! A copy of JFR's working files that follows them during the recording, in case the container dies.
+//! A copy of the recorder's and the agent's working files that follows them during the recording, in case the container dies.
 //!
 //! A chunk only grows, and its header says how much of it is whole. From JDK 14 on that advances every
 //! second, and before only when the chunk is finished.
@@ -24,8 +24,15 @@ const BEING_UPDATED: u8 = 255;
 
 #[derive(Default)]
 pub struct Lifeline {
-    /// As the JVM sees it. Empty when it is unknown, as on OpenJ9.
-    pub repository: String,
+    pub recorder: Trail,
+    pub agent: Trail,
+}
+
+/// The chunks in one folder.
+#[derive(Default)]
+pub struct Trail {
+    /// As the JVM sees it. Empty when there is none or it is unknown, as on OpenJ9.
+    pub folder: String,
     /// The chunks that sort before this are older than the recording, or copied already.
     pub next: String,
     chunks: BTreeMap<String, Copy>,
@@ -37,16 +44,16 @@ struct Copy {
     whole_bytes: u64,
 }
 
-impl Lifeline {
+impl Trail {
     /// Starting a recording opens a new chunk, so the one that is open just afterwards is its first.
-    pub async fn attach(site: &Site, jvm: &Process) -> Result<Self> {
+    pub async fn of_recorder(site: &Site, jvm: &Process) -> Result<Self> {
         const FIND: &str = r#"ls -l "/proc/$1/fd" 2>/dev/null | grep -E '/[0-9_]{19,}\.(jfr|part)$'; true"#;
         let listing = site.container.text(&Command::script(FIND, &[&jvm.pid.to_string()])).await?;
         let open = listing
             .lines()
             .filter_map(|line| line.split_once(" -> ")?.1.rsplit_once('.')?.0.rsplit_once('/'));
         let (repository, first) = open.max().unwrap_or_default();
-        Ok(Self { repository: repository.to_owned(), next: first.to_owned(), chunks: BTreeMap::new() })
+        Ok(Self { folder: repository.to_owned(), next: first.to_owned(), chunks: BTreeMap::new() })
     }
 
     /// `headers` has each chunk's header by its name, as `od` prints it.
@@ -78,7 +85,7 @@ impl Lifeline {
             let Some(Copy { file, whole_bytes }) = self.chunks.get_mut(name) else { break };
             if *whole_bytes < size {
                 file.seek(SeekFrom::Start(*whole_bytes)).map_err(failed)?;
-                let path = jvm.path(&format!("{}/{name}", self.repository));
+                let path = jvm.path(&format!("{}/{name}", self.folder));
                 transfer::read(footprint, site, &path, *whole_bytes..size, |bytes| {
                     file.write_all(bytes).map_err(failed)
                 })
@@ -91,23 +98,24 @@ impl Lifeline {
             header[GENERATION_AT] = FINISHED;
             file.rewind().and_then(|()| file.write_all(&header)).map_err(failed)?;
             *whole_bytes = size;
-            if generation == FINISHED {
+            // The agent calls a chunk finished after every flush.
+            if generation == FINISHED && headers.keys().next_back() != Some(name) {
                 self.next = format!("{name}+");
             }
         }
         Ok(())
     }
+}
 
-    fn bytes(&self) -> u64 {
-        self.chunks.values().map(|copy| copy.whole_bytes).sum()
-    }
-
+impl Lifeline {
     /// Takes the place of the output, if it holds more.
-    pub fn rescue(mut self, output: &mut Output) -> io::Result<()> {
-        if self.bytes() <= output.bytes() {
+    pub fn rescue(self, output: &mut Output) -> io::Result<()> {
+        let mut copies: Vec<Copy> =
+            self.recorder.chunks.into_values().chain(self.agent.chunks.into_values()).collect();
+        if copies.iter().map(|copy| copy.whole_bytes).sum::<u64>() <= output.bytes() {
             return Ok(());
         }
-        self.chunks.values_mut().try_for_each(|copy| copy.file.rewind())?;
-        output.replace_with(self.chunks.into_values().map(|copy| copy.file.take(copy.whole_bytes)))
+        copies.iter_mut().try_for_each(|copy| copy.file.rewind())?;
+        output.replace_with(copies.into_iter().map(|copy| copy.file.take(copy.whole_bytes)))
     }
 }

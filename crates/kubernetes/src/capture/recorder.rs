@@ -1,14 +1,14 @@
 //! The choice between the two ways of reaching a JVM.
 
 use jetlag_attach::memory::Memory;
-use jetlag_attach::{Flavor, Plan};
+use jetlag_attach::{Flavor, Obstacle, Plan};
 
 use super::jcmd::{self, Jcmd};
 use super::locate::find_again;
 use super::room::Room;
 use super::site::Site;
 use super::survey::Process;
-use super::{AttachClient, Capture};
+use super::{AttachClient, Capture, Progress};
 use crate::error::{Error, Result};
 
 /// An attach client, by its path in the container.
@@ -20,7 +20,8 @@ pub enum Program {
 /// A recording that runs.
 pub enum Recorder {
     Jcmd(Jcmd),
-    Courier,
+    /// With the agent's folder, if that samples.
+    Courier(Option<String>),
 }
 
 impl Program {
@@ -33,6 +34,13 @@ impl Program {
 }
 
 impl Capture<'_> {
+    /// The plan without the agent, if there is an obstacle to it and it is not required.
+    pub(super) fn unless_obstructed(&self, plan: Plan, obstacle: Option<Obstacle>) -> Result<Plan> {
+        let Some((agent, obstacle)) = plan.agent.zip(obstacle) else { return Ok(plan) };
+        (self.report)(Progress::Warning(agent.give_up(obstacle)?));
+        Ok(Plan { agent: None, ..plan })
+    }
+
     /// Makes a client ready, which may move the site into an ephemeral container.
     pub(super) async fn choose_program(
         &self,
@@ -42,13 +50,13 @@ impl Capture<'_> {
         wanted: Option<AttachClient>,
     ) -> Result<Program> {
         let jcmd = jvm.jcmd.clone().filter(|_| !site.is_ephemeral() && wanted != Some(AttachClient::Courier));
-        let with_jcmd = |memory: Memory| Memory { used: memory.used + jcmd::MEMORY_BYTES, ..memory }.check();
+        let with_jcmd = |memory: Memory| memory.less(jcmd::MEMORY_BYTES).check(&jvm.facts);
         let fits = room.memory.map_or(Ok(()), with_jcmd);
         // Containers that share /tmp share a socket, if their JVMs have the same pid. `jcmd` does not notice.
         let is_own_socket = !room.has_socket || jvm.has_attach_listener;
         // Only the courier can hold OpenJ9 to its size after the client is killed.
         let suits = fits.is_ok() && is_own_socket && jvm.facts.flavor == Flavor::HotSpot;
-        if wanted != Some(AttachClient::Jcmd) && !(jcmd.is_some() && suits) {
+        if wanted != Some(AttachClient::Jcmd) && (plan.agent.is_some() || !(jcmd.is_some() && suits)) {
             match self.install_courier(site).await {
                 Ok(path) => return Ok(Program::Courier(path)),
                 Err(Error::NeedsImage(_) | Error::Architecture { .. }) if jcmd.is_some() => {}
@@ -80,9 +88,7 @@ impl Capture<'_> {
     ) -> Result<Recorder> {
         match program {
             Program::Jcmd(path) => self.start_jcmd(site, path, jvm, plan, room).await.map(Recorder::Jcmd),
-            Program::Courier(path) => {
-                self.start_courier(site, path, jvm, plan).await.map(|()| Recorder::Courier)
-            }
+            Program::Courier(path) => self.start_courier(site, path, jvm, plan).await.map(Recorder::Courier),
         }
     }
 
@@ -95,7 +101,7 @@ impl Capture<'_> {
     ) -> Result<Vec<String>> {
         match recorder {
             Recorder::Jcmd(jcmd) => Ok(vec![self.finish_jcmd(site, jvm, jcmd).await?]),
-            Recorder::Courier => self.finish_courier(site).await,
+            Recorder::Courier(_) => self.finish_courier(site).await,
         }
     }
 }

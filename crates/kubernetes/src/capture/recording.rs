@@ -3,16 +3,16 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use jetlag_attach::{Ending, Plan, disk};
+use jetlag_attach::{Ending, Obstacle, Plan, disk};
 use jetlag_courier::Report;
 use k8s_openapi::api::core::v1::Pod;
 use tokio::time::{Instant, sleep, sleep_until};
 
 use super::footprint::Footprint;
-use super::lifeline::Lifeline;
+use super::lifeline::{Lifeline, Trail};
 use super::output::Output;
 use super::parts::Parts;
-use super::recorder::Recorder;
+use super::recorder::{Program, Recorder};
 use super::room::{Disk, Room};
 use super::site::Site;
 use super::survey::{Process, start_ticks};
@@ -43,12 +43,16 @@ impl Capture<'_> {
         let prepare = async {
             let (mut site, jvm) = self.find_jvm(pod).await?;
             let room = Room::check(&site, &jvm, plan).await?;
-            let program = self.choose_program(&mut site, &jvm, (plan, &room), client).await?;
-            Ok((site, jvm, room, program))
+            let memory = room.memory.filter(|_| !plan.force);
+            let obstacle = plan.agent.and_then(|agent| agent.check(&jvm.facts, memory).err());
+            let plan = self.unless_obstructed(*plan, obstacle)?;
+            let program = self.choose_program(&mut site, &jvm, (&plan, &room), client).await?;
+            let obstacle = matches!(program, Program::Jcmd(_)).then_some(Obstacle::Jcmd);
+            Ok((site, jvm, room, program, self.unless_obstructed(plan, obstacle)?))
         };
-        let (site, jvm, room, program) = self.unless_interrupted(prepare).await?;
+        let (site, jvm, room, program, plan) = self.unless_interrupted(prepare).await?;
         // Starting and stopping are never given up halfway, which could leave a recording running.
-        let recorder = self.start(&site, &jvm, (plan, &room), &program).await?;
+        let recorder = self.start(&site, &jvm, (&plan, &room), &program).await?;
         let note = format!("Recording {} (pid {}) in {site}, with {}.", jvm.main(), jvm.pid, program.name());
         (self.report)(Progress::Note(note));
 
@@ -90,7 +94,7 @@ impl Capture<'_> {
         };
         if ending == Ending::JvmEnded {
             // A courier that has outlived the JVM holds all that it wrote.
-            if matches!(recording.recorder, Recorder::Courier)
+            if matches!(recording.recorder, Recorder::Courier(_))
                 && let Ok(paths) = self.finish_courier(site).await
             {
                 self.unless_interrupted(self.download(site, &paths, output)).await?;
@@ -113,7 +117,11 @@ impl Capture<'_> {
     /// Returns only when the recording must end early.
     async fn watch(&self, recording: &mut Recording<'_>, output: &Output) -> Result<Ending> {
         let (site, jvm) = (recording.site, recording.jvm);
-        recording.lifeline = self.persist(site, async || Lifeline::attach(site, jvm).await).await?;
+        recording.lifeline.recorder =
+            self.persist(site, async || Trail::of_recorder(site, jvm).await).await?;
+        if let Recorder::Courier(Some(folder)) = &recording.recorder {
+            recording.lifeline.agent.folder.clone_from(folder);
+        }
         loop {
             if let Some(ending) =
                 self.persist(site, async || recording.look(&self.footprint, output).await).await?
@@ -129,8 +137,8 @@ impl Capture<'_> {
         if site.is_ephemeral() {
             let warning = "the recorder's files stay in the container's /tmp, if that is a volume, until the Pod is deleted";
             (self.report)(Progress::Warning(warning.to_owned()));
-        } else if !jvm.facts.has_used_recorder() && !lifeline.repository.is_empty() {
-            self.footprint.add(&site.container, lifeline.repository.clone());
+        } else if !jvm.facts.has_used_recorder() && !lifeline.recorder.folder.is_empty() {
+            self.footprint.add(&site.container, lifeline.recorder.folder.clone());
         }
     }
 }
@@ -138,29 +146,40 @@ impl Capture<'_> {
 impl Recording<'_> {
     async fn look(&mut self, footprint: &Footprint, output: &Output) -> Result<Option<Ending>> {
         let (pid, prefix) = (self.jvm.pid.to_string(), footprint.prefix());
-        let arguments = [&pid, &prefix, &self.lifeline.repository, &self.lifeline.next].map(String::as_str);
+        let Lifeline { recorder, agent } = &self.lifeline;
+        let arguments =
+            [&pid, &prefix, &recorder.folder, &recorder.next, &agent.folder, &agent.next].map(String::as_str);
         let parts = Parts::of(&self.site.container, include_str!("watch.sh"), &arguments).await?;
         if start_ticks(&parts.text("stat")).as_ref() != Some(&self.jvm.start_ticks) {
             return Ok(Some(Ending::JvmEnded));
         }
-        let mut headers: BTreeMap<String, String> = BTreeMap::new();
-        for name in parts.names().filter_map(|name| name.strip_prefix("chunk ")) {
-            let text = parts.text(&format!("chunk {name}"));
-            let (size, header) = text.split_once('\n').unwrap_or_default();
-            self.sizes.insert(name.split('.').next().unwrap_or(name).to_owned(), size.parse().unwrap_or(0));
-            headers.extend(name.ends_with(".jfr").then(|| (name.to_owned(), header.to_owned())));
-        }
+        let headers = ["recorder ", "agent "].map(|writer| self.note_chunks(&parts, writer));
         let ending = match self.recorder {
             // It keeps to the limits itself, and gives its reason with its files.
-            Recorder::Courier => {
+            Recorder::Courier(_) => {
                 courier::has_ended(&Report::parse_all(&parts.text("log"))).then_some(Ending::Elapsed)
             }
             Recorder::Jcmd(_) => self.limit_reached(&parts),
         };
         if ending.is_none() {
-            self.lifeline.follow(footprint, self.site, self.jvm, &headers, output).await?;
+            let Lifeline { recorder, agent } = &mut self.lifeline;
+            for (trail, headers) in [recorder, agent].into_iter().zip(&headers) {
+                trail.follow(footprint, self.site, self.jvm, headers, output).await?;
+            }
         }
         Ok(ending)
+    }
+
+    /// Keeps the sizes of one writer's chunks, and gives their headers by name.
+    fn note_chunks(&mut self, parts: &Parts, writer: &str) -> BTreeMap<String, String> {
+        let mut headers: BTreeMap<String, String> = BTreeMap::new();
+        for name in parts.names().filter_map(|name| name.strip_prefix(writer)) {
+            let text = parts.text(&format!("{writer}{name}"));
+            let (size, header) = text.split_once('\n').unwrap_or_default();
+            self.sizes.insert(name.split('.').next().unwrap_or(name).to_owned(), size.parse().unwrap_or(0));
+            headers.extend(name.ends_with(".jfr").then(|| (name.to_owned(), header.to_owned())));
+        }
+        headers
     }
 
     fn limit_reached(&self, parts: &Parts) -> Option<Ending> {

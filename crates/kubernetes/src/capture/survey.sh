@@ -14,7 +14,7 @@ for process in /proc/[0-9]*; do
   case $name in jcmd | jfr | jinfo | jmap | jps | jstack | jstat) continue ;; esac
   if program=$(readlink "$process/exe"); then
     grep -qE 'libjvm|libj9' "$process/maps" || continue
-    part "$pid.maps"; grep -E 'libjvm|libj9|hsperfdata' "$process/maps"
+    part "$pid.maps"; grep -E 'libjvm|libj9|hsperfdata|libc-|ld-musl|libjetlag' "$process/maps"
     part "$pid.threads"; cat "$process"/task/*/comm
     part "$pid.sockets"; grep java_pid "$process/net/unix"
     part "$pid.jcmd"

@@ -58,6 +58,7 @@ pub(super) fn import(
             os_id: 0,
         }));
     }
+    super::joining::note_jvm_threads(chunk, context, &mut profile);
     runtime::import(&survey, context, query, &mut profile);
     if query.accounts {
         accounts::import(&survey, context, &mut profile);

@@ -1,7 +1,7 @@
 //! A chunk's threads, classes and states, each resolved once however many events refer to it.
 
 use hashbrown::HashMap;
-use jetlag_jfr::{Key, TypeIndex, Value};
+use jetlag_jfr::{Key, Record, TypeIndex, Value};
 
 use crate::ids::{JvmId, StringId, ThreadId};
 use crate::names;
@@ -14,6 +14,8 @@ pub(super) enum RawState {
     /// Absent, or async-profiler's `STATE_DEFAULT`, which marks a CPU sample.
     Unstated,
     Runnable,
+    WaitingForCpu,
+    InIo,
     Contended,
     Blocked,
 }
@@ -68,19 +70,8 @@ impl<'a> Constants<'a> {
     #[inline]
     pub fn thread(&mut self, value: Value, jvm: JvmId, profile: &mut Profile) -> Option<ThreadId> {
         self.threads.get(value, || {
-            let thread = value.record()?;
-            let name =
-                thread.get("javaName").text().filter(|name| !name.is_empty()).or(thread.get("osName").text());
-            let name = profile.symbols.string(&name.unwrap_or_default());
-            let id = |field: &str| thread.get(field).unsigned().unwrap_or(0);
-            let is_virtual = thread.get("virtual").is_true();
-            Some(profile.threads.intern(Thread {
-                jvm,
-                name,
-                java_id: id("javaThreadId"),
-                os_id: id("osThreadId"),
-                is_virtual,
-            }))
+            let thread = thread(value.record()?, jvm, profile);
+            Some(profile.threads.intern(thread))
         })
     }
 
@@ -96,6 +87,8 @@ impl<'a> Constants<'a> {
         self.states.get(value, || match value.text().unwrap_or_default().trim_start_matches("STATE_") {
             "" | "DEFAULT" | "UNKNOWN" => RawState::Unstated,
             "RUNNABLE" | "RUNNING" => RawState::Runnable,
+            "WAITING_FOR_CPU" => RawState::WaitingForCpu,
+            "IN_IO" => RawState::InIo,
             "CONTENDED" | "BLOCKED" | "BLOCKED_ON_MONITOR_ENTER" => RawState::Contended,
             _ => RawState::Blocked,
         })
@@ -104,5 +97,17 @@ impl<'a> Constants<'a> {
     /// Whether Datadog's execution mode says that a runnable thread really ran, rather than sat in a call.
     pub fn is_executing(&mut self, mode: Value) -> bool {
         self.modes.get(mode, || matches!(mode.text().as_deref(), Some("JAVA" | "JVM")))
+    }
+}
+
+pub(super) fn thread(record: Record, jvm: JvmId, profile: &mut Profile) -> Thread {
+    let name = record.get("javaName").text().filter(|name| !name.is_empty()).or(record.get("osName").text());
+    let id = |field: &str| record.get(field).unsigned().unwrap_or(0);
+    Thread {
+        jvm,
+        name: profile.symbols.string(&name.unwrap_or_default()),
+        java_id: id("javaThreadId"),
+        os_id: id("osThreadId"),
+        is_virtual: record.get("virtual").is_true(),
     }
 }

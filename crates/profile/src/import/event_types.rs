@@ -8,6 +8,7 @@ pub(super) enum EventType {
     ActiveRecording,
     ActiveSetting,
     AgentSampling,
+    AgentWallSample,
     AllocationInNewTlab,
     AllocationOutsideTlab,
     AllocationSample,
@@ -110,6 +111,7 @@ impl EventType {
             "jdk.ThreadSleep" => Self::ThreadSleep,
             "jdk.ThreadStart" => Self::ThreadStart,
             "jetlag.Sampling" => Self::AgentSampling,
+            "jetlag.WallSample" => Self::AgentWallSample,
             "profiler.WallClockSample" => Self::WallClockSample,
             _ => return None,
         })

@@ -15,6 +15,7 @@ pub(super) enum Recorder {
     Jvm,
     AsyncProfiler,
     Datadog,
+    Agent,
 }
 
 impl Recorder {
@@ -25,6 +26,8 @@ impl Recorder {
             Self::Datadog
         } else if describes("profiler.Log") || describes("profiler.WallClockSample") {
             Self::AsyncProfiler
+        } else if describes("jetlag.WallSample") {
+            Self::Agent
         } else {
             Self::Jvm
         }
@@ -36,6 +39,12 @@ impl Recorder {
         let version = recording.split_once("profiler ").map_or("", |(_, version)| version);
         match self {
             Self::Jvm => "JDK Flight Recorder".to_owned(),
+            Self::Agent => {
+                format!(
+                    "Jetlag's agent {}",
+                    first(survey, EventType::AgentSampling, "version").text().unwrap_or_default()
+                )
+            }
             Self::AsyncProfiler => format!("async-profiler {version}").trim_end().to_owned(),
             Self::Datadog => format!("Datadog profiler {version}").trim_end().to_owned(),
         }
@@ -54,7 +63,9 @@ pub(super) fn jvm_facts(survey: &Survey) -> JvmFacts {
     JvmFacts {
         name: information("jvmName").map(Into::into),
         version: information("jvmVersion").map(|version| short_version(&version).to_owned()),
-        pid: first(survey, EventType::JvmInformation, "pid").unsigned().filter(|pid| *pid > 0),
+        pid: [EventType::JvmInformation, EventType::AgentSampling]
+            .into_iter()
+            .find_map(|event_type| first(survey, event_type, "pid").unsigned().filter(|pid| *pid > 0)),
         started: first(survey, EventType::JvmInformation, "jvmStartTime")
             .unix_nanos()
             .filter(|nanos| *nanos > 0)

@@ -77,6 +77,9 @@ impl Lineage {
         if self.started.is_some() && next.started.is_some() {
             return (self.pid, self.started) == (next.pid, next.started);
         }
+        if self.recorder == Recorder::Agent {
+            return self.pid == next.pid && self.clock_origin.distance(next.clock_origin) <= SLACK;
+        }
         // Tick frequencies can be off by a quarter, so the origin drifts with the time between chunks.
         let drift = Nanos(SLACK.0 + self.latest.start.distance(next.latest.start).0 / 3);
         let is_adjacent = self.latest.end.distance(next.latest.start) <= SLACK;
@@ -90,7 +93,13 @@ impl Lineage {
                 one.distance(another) <= SLACK
                     && self.pid.zip(other.pid).is_none_or(|(one, another)| one == another)
             }
-            _ => self.input == other.input && jvm.recorded.iter().any(|range| range.overlaps(other.latest)),
+            _ => {
+                let is_related = self
+                    .pid
+                    .zip(other.pid)
+                    .map_or(self.input == other.input, |(one, another)| one == another);
+                is_related && jvm.recorded.iter().any(|range| range.overlaps(other.latest))
+            }
         }
     }
 }

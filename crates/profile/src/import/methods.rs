@@ -123,7 +123,8 @@ impl<'a, 'traces> FrameReader<'a, 'traces> {
             } else {
                 native_origin(&library, &name, &frame_type)
             };
-            let name = if origin == Origin::Marker { format!("[{name}]").into() } else { name };
+            let is_bare = origin == Origin::Marker && !name.starts_with('[');
+            let name = if is_bare { format!("[{name}]").into() } else { name };
             Method { class: symbols.string(&library), name: symbols.string(&name), origin }
         } else {
             Method { class: java_class, name: symbols.string(&name), origin: Origin::Java }
@@ -141,7 +142,9 @@ fn native_origin(library: &str, name: &str, frame_type: &str) -> Origin {
     };
     if frame_type == "Kernel" {
         Origin::Kernel
-    } else if library.is_empty() && (FAILURES.contains(&name) || name.starts_with("break_")) {
+    } else if library.is_empty()
+        && (FAILURES.contains(&name) || name.starts_with("break_") || name.starts_with('['))
+    {
         Origin::Marker
     } else if is_jvm_library || (library.is_empty() && is_jvm_symbol()) {
         Origin::Jvm

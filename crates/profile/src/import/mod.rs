@@ -15,6 +15,7 @@ mod event_types;
 mod facts;
 mod feed;
 mod gc_work;
+mod joining;
 mod lineage;
 mod methods;
 mod overlap;
@@ -94,6 +95,8 @@ pub fn import(query: &Query, read: impl FnOnce(&mut Feed)) -> Result<Profile, No
     }
     (profile.provenance.inputs, profile.provenance.warnings) = (inputs, warnings);
     profile.jvms = lineages.into_inner().finish();
+    joining::identify_threads(&mut profile);
+    joining::name_io_subjects(&mut profile);
     overlap::keep_best_sources(&mut profile);
     allocation_start::exclude_earlier_allocation(&mut profile);
     runtime::attach_heap_readings(&mut profile.runtime);

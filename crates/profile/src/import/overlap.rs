@@ -2,15 +2,14 @@
 
 use hashbrown::HashMap;
 
-use crate::ids::{JvmId, StringId};
+use crate::ids::JvmId;
 use crate::profile::Profile;
-use crate::sample::{Kind, Sample, Track};
+use crate::sample::{Sample, Track};
 use crate::series::Series;
 use crate::source::SourceType;
 use crate::time::TimeRange;
 
 pub(super) fn keep_best_sources(profile: &mut Profile) {
-    name_io_subjects(profile);
     let mut coverage: HashMap<(JvmId, Track), HashMap<SourceType, Vec<TimeRange>>> = HashMap::new();
     // A source that is said to be on may not have worked, so a silent one displaces no other.
     for series in profile.series.iter().filter(|series| series.source.saw_events) {
@@ -41,29 +40,4 @@ pub(super) fn keep_best_sources(profile: &mut Profile) {
         }
         true
     });
-}
-
-/// Wall samples do not know the address or file. An event of the same thread at the same time does.
-fn name_io_subjects(profile: &mut Profile) {
-    let is_io = |series: &Series, is_timed: bool| {
-        series.track == Track::Kind(Kind::Io) && series.source.source_type.is_timed() == is_timed
-    };
-    if !profile.series.iter().any(|series| is_io(series, false)) {
-        return;
-    }
-    let rows =
-        profile.series.iter().filter(|series| is_io(series, true)).flat_map(|series| series.samples.iter());
-    let mut calls: Vec<_> =
-        rows.map(|row| (profile.threads[row.thread].identity(), row.span(), row.subject)).collect();
-    calls.sort_unstable();
-    for series in profile.series.iter_mut().filter(|series| is_io(series, false)) {
-        let named = series.samples.iter().map(|row| {
-            let thread = profile.threads[row.thread].identity();
-            let begun = &calls
-                [..calls.partition_point(|(other, span, _)| (*other, span.start) <= (thread, row.time))];
-            let call = begun.last().filter(|(other, span, _)| *other == thread && span.contains(row.time));
-            Sample { subject: call.map_or(StringId::EMPTY, |(_, _, subject)| *subject), ..row }
-        });
-        series.samples = named.collect();
-    }
 }

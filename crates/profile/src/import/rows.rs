@@ -42,7 +42,7 @@ impl Layout {
             stack: find(&["stackTrace"]),
             state: find(&["state"]),
             class: find(&["objectClass", "monitorClass", "parkedClass"]),
-            amount: find(&["weight", "tlabSize", "allocationSize", "samples", "samplingPeriod"]),
+            amount: find(&["weight", "tlabSize", "allocationSize", "samples", "samplingPeriod", "cpuTime"]),
             holder: find(&["previousOwner"]),
             biased: find(&["biased"]),
             place: [find(&["path", "host"]), find(&["address"]), find(&["port"])],
@@ -115,6 +115,13 @@ impl<'a> RowReader<'a, '_> {
         };
         Some(match event.event_type {
             E::CpuTimeSample => Sample { weight: amount.nanos()?.try_into().ok()?, ..row },
+            E::ExecutionSample if plan.source.source_type == SourceType::AgentCpu => {
+                Sample { weight: amount.nanos()?.try_into().ok()?, ..row }
+            }
+            E::AgentWallSample => Sample {
+                count: amount.unsigned()?.try_into().ok()?,
+                ..wait(self.sampled_state(plan, event, raw_state))
+            },
             E::ExecutionSample | E::WallClockSample | E::DatadogExecutionSample | E::DatadogMethodSample => {
                 let (period, count) =
                     (plan.period_at(row.time), amount.unsigned().unwrap_or(1).max(1).try_into().ok()?);
@@ -155,6 +162,8 @@ impl<'a> RowReader<'a, '_> {
                 UNSURE
             }
             RawState::Unstated | RawState::Runnable => State::Running,
+            RawState::WaitingForCpu => State::Runnable,
+            RawState::InIo => State::Io,
             RawState::Contended => State::Lock,
             RawState::Blocked => State::Waiting,
         }
@@ -164,7 +173,7 @@ impl<'a> RowReader<'a, '_> {
     #[inline]
     fn attribute(&mut self, plan: &Plan, event: &Event<'a, '_>, mut row: Sample) -> Sample {
         let (layout, jvm) = (event.layout, plan.source.jvm);
-        if plan.source.source_type == SourceType::IoEvents {
+        if matches!(plan.source.source_type, SourceType::IoEvents | SourceType::AgentWall) {
             row.subject =
                 self.constants.place(layout.place.map(|position| event.value(position)), self.profile);
         } else if layout.class.is_some() {

@@ -36,7 +36,9 @@ pub(super) fn plan(survey: &Survey, context: &Context) -> Vec<Plan> {
     let mut cpu = vec![SourceType::CpuTimeSample, SourceType::DatadogExecutionSample];
     let mut wall = vec![SourceType::WallClockSample, SourceType::DatadogMethodSample];
     let mut locks = SourceType::LockEvents;
-    if context.recorder == Recorder::AsyncProfiler {
+    if context.recorder == Recorder::Agent {
+        (cpu, wall) = (vec![SourceType::AgentCpu], vec![SourceType::AgentWall]);
+    } else if context.recorder == Recorder::AsyncProfiler {
         locks = SourceType::AsyncProfilerLocks;
         if planner.wall_mode() != WallMode::Only {
             cpu.push(SourceType::AsyncProfilerCpu);
@@ -86,8 +88,10 @@ struct Planner<'a> {
 
 impl Planner<'_> {
     fn best(&self, track: Track, candidates: &[SourceType]) -> Option<Plan> {
-        let is_enabled =
-            |source: &&SourceType| event_types(**source).iter().any(|each| self.settings.was_enabled(*each));
+        let is_enabled = |source: &&SourceType| {
+            self.agent_interval(**source).is_some()
+                || event_types(**source).iter().any(|each| self.settings.was_enabled(*each))
+        };
         let source_type = *candidates
             .iter()
             .find(|source| self.has_events(**source))
@@ -109,7 +113,10 @@ impl Planner<'_> {
             range: self.survey.stated,
             saw_events: self.has_events(source_type),
             is_weighed: periods.as_ref().is_none_or(|periods| !periods.is_empty()),
-            period: if let Some([(_, only)]) = periods.as_deref() { Some(*only) } else { None },
+            period: match periods.as_deref() {
+                Some([(_, only)]) => Some(*only),
+                _ => self.agent_interval(source_type),
+            },
             threshold: values("threshold")
                 .filter_map(settings::timespan)
                 .max()
@@ -129,6 +136,17 @@ impl Planner<'_> {
 
     fn has_events(&self, source_type: SourceType) -> bool {
         event_types(source_type).iter().any(|each| !self.survey.events(*each).is_empty())
+    }
+
+    /// What the agent aimed at. Each of its samples carries its real weight.
+    fn agent_interval(&self, source_type: SourceType) -> Option<Nanos> {
+        let field = match source_type {
+            SourceType::AgentCpu => "cpuInterval",
+            SourceType::AgentWall => "wallInterval",
+            _ => return None,
+        };
+        let interval = self.survey.events(E::AgentSampling).last()?.get(field).nanos()?;
+        interval.try_into().ok().filter(|nanos| *nanos > 0).map(Nanos)
     }
 
     fn wall_mode(&self) -> WallMode {
@@ -205,6 +223,8 @@ impl Planner<'_> {
 
 fn event_types(source_type: SourceType) -> &'static [E] {
     match source_type {
+        SourceType::AgentCpu => &[E::ExecutionSample],
+        SourceType::AgentWall => &[E::AgentWallSample],
         SourceType::CpuTimeSample => &[E::CpuTimeSample],
         SourceType::DatadogExecutionSample => &[E::DatadogExecutionSample],
         SourceType::WallClockSample => &[E::WallClockSample],

@@ -1,0 +1,36 @@
+//! What the JVM agent and its controllers say to each other.
+//!
+//! A controller starts the agent with [`Options`], at launch or by attach. All else goes through files in the
+//! folder that it names, so that stopping needs nothing from a JVM that hangs:
+//!
+//! | File | Written by | Meaning |
+//! |---|---|---|
+//! | `lease` | The controller | Touched to keep the agent going, and removed to stop it |
+//! | `PID.status` | The agent | Its [`Status`] |
+//! | `PID-NNNNNN.jfr` | The agent | A chunk. The last one grows each second, and is whole after each |
+
+mod options;
+mod status;
+
+pub use options::Options;
+pub use status::{Refusal, Status};
+
+/// An agent stays in a JVM for good, and may meet a later controller. Raise this when they would disagree.
+pub const VERSION: u32 = 1;
+
+/// A JVM that has a file of this name mapped has the agent already.
+pub const LIBRARY_FILE: &str = "libjetlag-agent.so";
+/// A JVM that has a thread of this name is being sampled.
+pub const SAMPLER_THREAD: &str = "jetlag-sampler";
+pub const LEASE_FILE: &str = "lease";
+pub const STATUS_SUFFIX: &str = ".status";
+pub const CHUNK_SUFFIX: &str = ".jfr";
+
+/// A JVM's chunks sort by name in the order that they were written.
+pub fn chunk_file(pid: u32, sequence: u64) -> String {
+    format!("{pid}-{sequence:06}{CHUNK_SUFFIX}")
+}
+
+pub fn status_file(pid: u32) -> String {
+    format!("{pid}{STATUS_SUFFIX}")
+}

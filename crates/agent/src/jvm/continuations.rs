@@ -1,0 +1,85 @@
+//! Asks Java where a virtual thread keeps its frames.
+
+use std::ffi::CStr;
+use std::ptr;
+
+use jetlag_walker::{Address, ContinuationLayout, Exports, Memory};
+use jni_sys::jvalue;
+
+use super::exports::VmStructs;
+use super::jni::{Jni, Object};
+
+struct Reflection<'a> {
+    jni: Jni<'a>,
+    unsafe_instance: Object<'a>,
+}
+
+impl<'a> Reflection<'a> {
+    fn new(jni: Jni<'a>) -> Option<Self> {
+        let class = jni.class(c"jdk/internal/misc/Unsafe")?;
+        // SAFETY: the method takes nothing, and returns an object.
+        let unsafe_instance =
+            unsafe { jni.call_static(class, c"getUnsafe", c"()Ljdk/internal/misc/Unsafe;", &[]) }?;
+        Some(Self { jni, unsafe_instance })
+    }
+
+    /// Without initialising it: that would start the scheduler's threads.
+    fn class(&self, name: &CStr) -> Option<Object<'a>> {
+        let (class, descriptor) = (
+            self.jni.class(c"java/lang/Class")?,
+            c"(Ljava/lang/String;ZLjava/lang/ClassLoader;)Ljava/lang/Class;",
+        );
+        let arguments =
+            [jvalue { l: self.jni.string(name)?.0 }, jvalue { z: false }, jvalue { l: ptr::null_mut() }];
+        // SAFETY: the arguments are a string, a boolean and the boot loader.
+        unsafe { self.jni.call_static(class, c"forName", descriptor, &arguments) }
+    }
+
+    fn offset(&self, class: Object, field: &CStr) -> Option<u64> {
+        let arguments = [jvalue { l: class.0 }, jvalue { l: self.jni.string(field)?.0 }];
+        let descriptor = c"(Ljava/lang/Class;Ljava/lang/String;)J";
+        // SAFETY: the arguments are a class and a string.
+        unsafe { self.jni.call_long(self.unsafe_instance, c"objectFieldOffset", descriptor, &arguments) }?
+            .try_into()
+            .ok()
+    }
+
+    /// The JVM's own record of a class, which it keeps in a hidden field at `offset`.
+    fn klass(&self, class: Object, offset: u64) -> Option<Address> {
+        let arguments = [jvalue { l: class.0 }, jvalue { j: offset as i64 }];
+        // SAFETY: the arguments are an object and a `long`, and the JVM itself gave the offset.
+        let klass = unsafe {
+            self.jni.call_long(self.unsafe_instance, c"getLong", c"(Ljava/lang/Object;J)J", &arguments)
+        }?;
+        Some(Address(klass as u64))
+    }
+}
+
+/// None before JDK 19, and where the classes are not as we know them.
+pub fn layout(jni: Jni, exports: &VmStructs, memory: &impl Memory) -> Option<ContinuationLayout> {
+    let mounted_thread = exports.field("JavaThread::_vthread")?;
+    let java = Reflection::new(jni)?;
+    let chunk = java.class(c"jdk.internal.vm.StackChunk")?;
+    let variable = |names: &[&str]| names.iter().find_map(|name| exports.field(name)).map(Address);
+    let klass = java.klass(chunk, memory.read::<4>(variable(&["java_lang_Class::_klass_offset"])?)?)?;
+    let base = memory.pointer(variable(&["CompressedOops::_base", "CompressedOops::_narrow_oop._base"])?)?;
+    let shift =
+        memory.read::<4>(variable(&["CompressedOops::_shift", "CompressedOops::_narrow_oop._shift"])?)?;
+    Some(ContinuationLayout {
+        mounted_thread,
+        continuation: java.offset(java.class(c"java.lang.VirtualThread")?, c"cont")?,
+        newest_chunk: java.offset(java.class(c"jdk.internal.vm.Continuation")?, c"tail")?,
+        older_chunk: java.offset(chunk, c"parent")?,
+        chunk_top: java.offset(chunk, c"sp")?,
+        chunk_size: java.offset(chunk, c"size")?,
+        chunk_bottom: match exports.java_version() {
+            ..23 => Err(java.offset(chunk, c"argsize")?),
+            _ => Ok(java.offset(chunk, c"bottom")?),
+        },
+        // The low bits of the size are flags.
+        chunk_frames: memory.read::<4>(klass + exports.field("Klass::_layout_helper")?)? & !7,
+        compression: exports.is_on("UseCompressedOops")?.then_some((base, shift as u32)),
+        has_coloured_references: exports.is_on("UseZGC") == Some(true)
+            && exports.is_on("ZGenerational") != Some(false),
+    })
+}

@@ -1,0 +1,134 @@
+//! The few JVMTI calls that the agent makes. It asks for no capability, so the JVM gives up no optimisation.
+
+use std::ffi::{CStr, c_char, c_void};
+use std::{mem, ptr, slice};
+
+use jni_sys::jobject;
+
+use super::jni::{Jni, Jvm, Object};
+
+const VERSION_1_0: i32 = 0x3001_0000;
+
+// The functions' numbers in the specification.
+const SET_EVENT_NOTIFICATION_MODE: usize = 2;
+const GET_ALL_THREADS: usize = 4;
+const GET_THREAD_INFO: usize = 9;
+const DEALLOCATE: usize = 47;
+const SET_EVENT_CALLBACKS: usize = 122;
+const GENERATE_EVENTS: usize = 123;
+
+#[derive(Clone, Copy)]
+#[repr(i32)]
+pub enum Event {
+    VmInit = 50,
+    VmDeath = 51,
+    ThreadStart = 52,
+    ThreadEnd = 53,
+    DynamicCodeGenerated = 70,
+}
+
+type Environment = *mut *const *const c_void;
+
+#[derive(Clone, Copy)]
+pub struct Jvmti(Environment);
+
+// SAFETY: an environment may be used from any thread. From one that the JVM does not know, calls fail.
+unsafe impl Send for Jvmti {}
+// SAFETY: as above.
+unsafe impl Sync for Jvmti {}
+
+#[repr(C)]
+struct ThreadInformation {
+    name: *mut c_char,
+    priority: i32,
+    is_daemon: u8,
+    group: jobject,
+    class_loader: jobject,
+}
+
+impl Jvmti {
+    /// # Safety
+    /// Each callback has the type that the specification gives for its event.
+    pub(super) unsafe fn new(jvm: Jvm, callbacks: &[(Event, *const ())]) -> Option<Self> {
+        let jvmti = Self(jvm.environment(VERSION_1_0)?.cast());
+        let mut table =
+            [ptr::null::<()>(); Event::DynamicCodeGenerated as usize - Event::VmInit as usize + 1];
+        callbacks
+            .iter()
+            .for_each(|(event, callback)| table[*event as usize - Event::VmInit as usize] = *callback);
+        // SAFETY: the type is the function's, and the JVM copies as much of the table as we say that there is.
+        let error = unsafe {
+            let set: extern "C" fn(Environment, *const *const (), i32) -> i32 =
+                jvmti.function(SET_EVENT_CALLBACKS);
+            set(jvmti.0, table.as_ptr(), size_of_val(&table) as i32)
+        };
+        (error == 0).then_some(jvmti)
+    }
+
+    /// # Safety
+    /// `F` is the type of the function with that number.
+    unsafe fn function<F>(self, number: usize) -> F {
+        // SAFETY: an environment starts with its table of functions, and the caller names the type.
+        unsafe { mem::transmute_copy(&*(*self.0).add(number - 1)) }
+    }
+
+    pub fn enable(self, event: Event) -> bool {
+        // SAFETY: the type is the function's, and a null thread means all threads.
+        unsafe {
+            let set: unsafe extern "C" fn(Environment, i32, Event, jobject, ...) -> i32 =
+                self.function(SET_EVENT_NOTIFICATION_MODE);
+            set(self.0, 1, event, ptr::null_mut()) == 0
+        }
+    }
+
+    /// Has the JVM tell of the stubs that it has generated so far.
+    pub fn repeat_stub_events(self) {
+        // SAFETY: the type is the function's.
+        let generate: extern "C" fn(Environment, Event) -> i32 = unsafe { self.function(GENERATE_EVENTS) };
+        generate(self.0, Event::DynamicCodeGenerated);
+    }
+
+    pub fn all_threads<'a>(self, jni: Jni<'a>) -> Option<Vec<Object<'a>>> {
+        let (mut count, mut threads) = (0, ptr::null_mut::<jobject>());
+        // SAFETY: the type is the function's. On success it gives an array of so many local references, which
+        // is ours to free. Stating the capacity keeps `-Xcheck:jni` from warning of their number.
+        unsafe {
+            let list: extern "C" fn(Environment, &mut i32, &mut *mut jobject) -> i32 =
+                self.function(GET_ALL_THREADS);
+            (list(self.0, &mut count, &mut threads) == 0 && !threads.is_null()).then_some(())?;
+            jni.checked((jni.functions().EnsureLocalCapacity)(jni.0, count + 16));
+            let objects = slice::from_raw_parts(threads, count as usize)
+                .iter()
+                .filter_map(|thread| Object::new(*thread))
+                .collect();
+            self.free(threads.cast());
+            Some(objects)
+        }
+    }
+
+    pub fn thread_name(self, jni: Jni, thread: Object) -> Option<String> {
+        // SAFETY: the type is the function's, and all zeros is valid information. On success the name is a C
+        // string that is ours to free, and the references are local ones, or null.
+        unsafe {
+            let get: extern "C" fn(Environment, jobject, &mut ThreadInformation) -> i32 =
+                self.function(GET_THREAD_INFO);
+            let mut information: ThreadInformation = mem::zeroed();
+            (get(self.0, thread.0, &mut information) == 0 && !information.name.is_null()).then_some(())?;
+            let name =
+                simd_cesu8::mutf8::decode_lossy(CStr::from_ptr(information.name).to_bytes()).into_owned();
+            self.free(information.name.cast());
+            for reference in [information.group, information.class_loader] {
+                (jni.functions().DeleteLocalRef)(jni.0, reference);
+            }
+            Some(name)
+        }
+    }
+
+    /// # Safety
+    /// The JVM allocated `memory` for us, and it is not used again.
+    unsafe fn free(self, memory: *mut u8) {
+        // SAFETY: the type is the function's, and the rest is the caller's promise.
+        let free: extern "C" fn(Environment, *mut u8) -> i32 = unsafe { self.function(DEALLOCATE) };
+        free(self.0, memory);
+    }
+}

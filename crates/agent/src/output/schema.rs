@@ -1,0 +1,137 @@
+//! The types in our chunks. They have the JDK's names and shapes wherever it has one, so that its tools read them.
+
+use jetlag_jfr::{ChunkWriter, Clock, Datum, FieldDefinition as Field, Key};
+
+use super::State;
+
+pub const THREAD: &str = "java.lang.Thread";
+pub const CLASS: &str = "java.lang.Class";
+pub const METHOD: &str = "jdk.types.Method";
+pub const SYMBOL: &str = "jdk.types.Symbol";
+pub const STACK_TRACE: &str = "jdk.types.StackTrace";
+const STACK_FRAME: &str = "jdk.types.StackFrame";
+const FRAME_TYPE: &str = "jdk.types.FrameType";
+const THREAD_STATE: &str = "jdk.types.ThreadState";
+const THREAD_GROUP: &str = "jdk.types.ThreadGroup";
+const CLASS_LOADER: &str = "jdk.types.ClassLoader";
+const PACKAGE: &str = "jdk.types.Package";
+const STRING: &str = "java.lang.String";
+
+pub const CPU_SAMPLE: &str = "jdk.ExecutionSample";
+pub const WALL_SAMPLE: &str = "jetlag.WallSample";
+pub const SAMPLING: &str = "jetlag.Sampling";
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum FrameType {
+    Interpreted = 1,
+    Compiled,
+    Inlined,
+    Native,
+    Jvm,
+}
+
+pub fn text(text: &str) -> Datum {
+    Datum::Text(Some(text.to_owned()))
+}
+
+pub const NONE: Datum = Datum::Reference(Key(0));
+
+pub fn new_chunk(clock: Clock) -> ChunkWriter {
+    let mut writer = ChunkWriter::new(clock);
+    define_types(&mut writer);
+    define_events(&mut writer);
+    for (frame_type, name) in [
+        (FrameType::Interpreted, "Interpreted"),
+        (FrameType::Compiled, "JIT compiled"),
+        (FrameType::Inlined, "Inlined"),
+        (FrameType::Native, "Native"),
+        (FrameType::Jvm, "C++"),
+    ] {
+        writer.constant(FRAME_TYPE, Key(frame_type as u64), &[text(name)]);
+    }
+    for (state, name) in [
+        (State::Running, "STATE_RUNNABLE"),
+        (State::WaitingForCpu, "STATE_WAITING_FOR_CPU"),
+        (State::Lock, "STATE_BLOCKED_ON_MONITOR_ENTER"),
+        (State::Io, "STATE_IN_IO"),
+        (State::Waiting, "STATE_WAITING"),
+    ] {
+        writer.constant(THREAD_STATE, Key(state as u64), &[text(name)]);
+    }
+    writer
+}
+
+fn define_types(writer: &mut ChunkWriter) {
+    let (inline, pooled) = (Field::inline, Field::pooled);
+    writer.define_simple_type(SYMBOL, inline("string", STRING));
+    writer.define_simple_type(FRAME_TYPE, inline("description", STRING));
+    writer.define_simple_type(THREAD_STATE, inline("name", STRING));
+    writer.define_type(THREAD_GROUP, vec![pooled("parent", THREAD_GROUP), inline("name", STRING)]);
+    writer.define_type(CLASS_LOADER, vec![pooled("type", CLASS), pooled("name", SYMBOL)]);
+    writer.define_type(PACKAGE, vec![pooled("name", SYMBOL)]);
+    let os = [inline("osName", STRING), inline("osThreadId", "long")];
+    let java = [inline("javaName", STRING), inline("javaThreadId", "long"), pooled("group", THREAD_GROUP)];
+    writer.define_type(THREAD, [&os[..], &java].concat());
+    let (name, modifiers) = (pooled("name", SYMBOL), inline("modifiers", "int"));
+    writer.define_type(
+        CLASS,
+        vec![
+            pooled("classLoader", CLASS_LOADER),
+            name.clone(),
+            pooled("package", PACKAGE),
+            modifiers.clone(),
+        ],
+    );
+    writer.define_type(
+        METHOD,
+        vec![
+            pooled("type", CLASS),
+            name,
+            pooled("descriptor", SYMBOL),
+            modifiers,
+            inline("hidden", "boolean"),
+        ],
+    );
+    let position = [inline("lineNumber", "int"), inline("bytecodeIndex", "int")];
+    writer.define_type(
+        STACK_FRAME,
+        [&[pooled("method", METHOD)][..], &position, &[pooled("type", FRAME_TYPE)]].concat(),
+    );
+    writer
+        .define_type(STACK_TRACE, vec![inline("truncated", "boolean"), Field::array("frames", STACK_FRAME)]);
+}
+
+fn define_events(writer: &mut ChunkWriter) {
+    let (start, nanos) =
+        (Field::timestamp("startTime", "TICKS"), |name| Field::timespan(name, "NANOSECONDS"));
+    let (stack, state) = (Field::pooled("stackTrace", STACK_TRACE), Field::pooled("state", THREAD_STATE));
+    let cpu = vec![
+        start.clone(),
+        Field::pooled("sampledThread", THREAD),
+        stack.clone(),
+        state.clone(),
+        nanos("cpuTime"),
+    ];
+    writer.define_event(CPU_SAMPLE, cpu);
+    let when = [start.clone(), Field::timespan("duration", "TICKS")];
+    let what = [
+        Field::pooled("eventThread", THREAD),
+        stack,
+        state,
+        Field::inline("samples", "int"),
+        Field::inline("path", STRING),
+    ];
+    writer.define_event(WALL_SAMPLE, [&when[..], &what].concat());
+    let sampling = vec![
+        start,
+        Field::inline("version", STRING),
+        Field::inline("pid", "long"),
+        Field::inline("cpuEngine", STRING),
+        nanos("cpuInterval"),
+        nanos("wallInterval"),
+        Field::inline("debugInformationFromStart", "boolean"),
+        Field::inline("stackDepth", "int"),
+        Field::inline("lostChunks", "long"),
+    ];
+    writer.define_event(SAMPLING, sampling);
+}

@@ -1,0 +1,96 @@
+//! One chunk's threads.
+
+use hashbrown::HashMap;
+use jetlag_jfr::{ChunkWriter, Datum, Key};
+
+use super::schema::{self, NONE};
+use crate::lock;
+use crate::sampling::registry::Thread;
+use crate::sampling::slots::Serial;
+use crate::system::{Tid, procfs};
+
+#[derive(Clone, PartialEq)]
+struct Name {
+    text: String,
+    java_id: Option<i64>,
+}
+
+struct Entry {
+    key: Key,
+    tid: Tid,
+    name: Name,
+    is_written: bool,
+}
+
+/// A thread is written at the next flush, by which time it may have got its real name.
+#[derive(Default)]
+pub struct Threads {
+    entries: HashMap<Serial, Entry>,
+    last_key: u64,
+}
+
+impl Threads {
+    pub fn key(&mut self, thread: &Thread) -> Key {
+        let java_name = lock(&thread.identity)
+            .as_ref()
+            .map(|java| Name { text: java.name.clone(), java_id: Some(java.id) });
+        // What was written under one name stays there, since a pool may name a thread after each task.
+        let entry = self.entries.get_mut(&thread.serial);
+        if let Some(entry) = entry
+            .filter(|entry| !entry.is_written || java_name.as_ref().is_none_or(|name| *name == entry.name))
+        {
+            if let Some(name) = java_name {
+                entry.name = name;
+            }
+            return entry.key;
+        }
+        self.last_key += 1;
+        let name = java_name
+            .unwrap_or_else(|| Name { text: os_name(thread.tid).unwrap_or_default(), java_id: None });
+        self.entries.insert(
+            thread.serial,
+            Entry { key: Key(self.last_key), tid: thread.tid, name, is_written: false },
+        );
+        Key(self.last_key)
+    }
+
+    pub fn forget(&mut self, writer: &mut ChunkWriter, thread: &Thread) {
+        if self.entries.get(&thread.serial).is_some_and(|entry| !entry.is_written) {
+            self.key(thread);
+        }
+        if let Some(mut entry) = self.entries.remove(&thread.serial) {
+            entry.write(writer);
+        }
+    }
+
+    pub fn flush(&mut self, writer: &mut ChunkWriter) {
+        self.entries.values_mut().for_each(|entry| entry.write(writer));
+    }
+}
+
+impl Entry {
+    fn write(&mut self, writer: &mut ChunkWriter) {
+        if std::mem::replace(&mut self.is_written, true) {
+            return;
+        }
+        // A new thread has its maker's name until it sets its own.
+        if let Some(name) = self.name.java_id.is_none().then(|| os_name(self.tid)).flatten() {
+            self.name.text = name;
+        }
+        let Name { text, java_id } = &self.name;
+        let java_name = Datum::Text(java_id.map(|_| text.clone()));
+        let fields = [
+            schema::text(text),
+            Datum::Integer(self.tid.0.into()),
+            java_name,
+            Datum::Integer(java_id.unwrap_or(0)),
+            NONE,
+        ];
+        writer.constant(schema::THREAD, self.key, &fields);
+    }
+}
+
+/// The kernel cuts names short.
+fn os_name(tid: Tid) -> Option<String> {
+    Some(procfs::name(tid)?.replace(" CompilerThre", " CompilerThread"))
+}

@@ -1,0 +1,88 @@
+//! The buffers that signal handlers write to. A handler takes the first that is free and has room, and more
+//! are made only when the first ones fill up.
+
+use std::sync::OnceLock;
+
+use jetlag_walker::{Frame, NativeRules};
+
+use super::slots::Serial;
+use crate::system::claim::Claimable;
+use crate::system::clocks::Nanos;
+
+/// The most frames on the machine's stack that a sample keeps. Inlined methods come on top of these.
+pub const STACK_DEPTH: usize = 8192;
+
+const LANES: usize = 24;
+const LANE_FRAMES: usize = 4 * STACK_DEPTH;
+const LANE_SAMPLES: usize = 1024;
+
+#[derive(Clone, Copy, Default)]
+pub struct Sample {
+    pub thread: Serial,
+    pub time: Nanos,
+    /// Zero for a sample that was only asked for by the wall clock.
+    pub cpu_time: Nanos,
+    pub is_wall: bool,
+}
+
+struct Lane {
+    /// Each with its number of frames, of which there are none when walking was unsafe.
+    samples: Box<[(Sample, usize)]>,
+    sample_count: usize,
+    frames: Box<[Frame]>,
+    frame_count: usize,
+    rules: Box<NativeRules>,
+}
+
+#[derive(Default)]
+pub struct Lanes([OnceLock<Claimable<Lane>>; LANES]);
+
+impl Lanes {
+    /// Makes sure of `count` lanes, within the limit.
+    pub fn provide(&self, count: usize) {
+        for lane in self.0.iter().take(count) {
+            lane.get_or_init(|| {
+                let samples = vec![Default::default(); LANE_SAMPLES].into();
+                let frames = vec![Frame::NativeGap; LANE_FRAMES].into();
+                Claimable::new(Lane {
+                    samples,
+                    sample_count: 0,
+                    frames,
+                    frame_count: 0,
+                    rules: Box::default(),
+                })
+            });
+        }
+    }
+
+    /// False when no lane has room. `walk` fills frames, and returns their number.
+    pub fn add(&self, sample: Sample, walk: impl Fn(&mut NativeRules, &mut [Frame]) -> usize) -> bool {
+        let add = |lane: &mut Lane| {
+            let entry = lane.samples.get_mut(lane.sample_count)?;
+            let frames = lane.frames.get_mut(lane.frame_count..lane.frame_count + STACK_DEPTH)?;
+            *entry = (sample, walk(&mut lane.rules, frames));
+            (lane.sample_count, lane.frame_count) = (lane.sample_count + 1, lane.frame_count + entry.1);
+            Some(())
+        };
+        self.0.iter().map_while(OnceLock::get).any(|lane| lane.try_with(add).flatten().is_some())
+    }
+
+    /// Empties the lanes, and keeps three in reserve. False if one was in use, and must wait for the next time.
+    pub fn drain(&self, mut visit: impl FnMut(Sample, &[Frame])) -> bool {
+        let (mut in_use, mut is_complete) = (0, true);
+        for (position, lane) in self.0.iter().map_while(OnceLock::get).enumerate() {
+            let drained = lane.try_with(|lane| {
+                let mut frames = &lane.frames[..];
+                for (sample, depth) in &lane.samples[..lane.sample_count] {
+                    visit(*sample, frames.split_off(..*depth).unwrap_or_default());
+                }
+                lane.frame_count = 0;
+                std::mem::take(&mut lane.sample_count)
+            });
+            is_complete &= drained.is_some();
+            in_use = if drained == Some(0) { in_use } else { position + 1 };
+        }
+        self.provide(in_use + in_use.max(3));
+        is_complete
+    }
+}

@@ -1,0 +1,254 @@
+//! The rounds of our own thread: it collects the handlers' samples, looks at each thread, and writes.
+
+use std::io;
+use std::sync::Arc;
+use std::sync::atomic::Ordering;
+
+use hashbrown::HashMap;
+use jetlag_walker::Anchor;
+
+use super::cpu::Engine;
+use super::random;
+use super::registry::Thread;
+use super::session::Session;
+use super::slots::Serial;
+use super::wall::{Observer, WallClock};
+use crate::output::{Recorder, Sampling};
+use crate::system::Tid;
+use crate::system::clocks::{self, Nanos};
+
+/// Samples are named at least this soon, before their code is likely to be unloaded.
+const LONGEST_SLEEP: Nanos = Nanos::millis(50);
+const FLUSH_INTERVAL: Nanos = Nanos::SECOND;
+const IDLE_AFTER: Nanos = Nanos::SECOND;
+const PERF_EVENT_KEPT_FOR: Nanos = Nanos::millis(10_000);
+
+/// With more threads to walk than this, a round takes more than an interval. It does so for all threads alike,
+/// since putting off only the busy ones would favour whatever they do longest.
+const WALKS_AN_INTERVAL: f64 = 48.0;
+
+/// With more idle threads than this, each has its clock read only in some rounds, or when its last frame moves.
+const IDLE_CLOCKS_A_ROUND: usize = 256;
+
+/// Looking for new threads takes at most this part of the time.
+const SEARCH_SHARE: f64 = 0.002;
+
+/// Beyond this many intervals without a sample, CPU time is no longer left to the next one.
+const OVERDUE_INTERVALS: f64 = 10.0;
+const OVERDUE_AT_LEAST: Nanos = Nanos::millis(200);
+
+struct Watched {
+    thread: Arc<Thread>,
+    wall: Option<WallClock>,
+    cpu_time: Nanos,
+    worked_at: Nanos,
+    anchor: Option<Anchor>,
+}
+
+pub struct Sampler<'a> {
+    session: &'a Session,
+    recorder: Recorder,
+    engine: Engine,
+    observer: Observer,
+    own_tid: Tid,
+    threads: HashMap<Serial, Watched>,
+    rounds: u64,
+    idle_threads: usize,
+    /// Averaged over the last rounds.
+    walks_a_round: f64,
+    next_round: Nanos,
+    next_search: Nanos,
+    next_flush: Nanos,
+}
+
+impl<'a> Sampler<'a> {
+    pub fn new(session: &'a Session, recorder: Recorder) -> Self {
+        let (agent, options, now) = (session.agent, &session.options, clocks::now());
+        Self {
+            session,
+            recorder,
+            engine: Engine::new(&agent.slots, options.interval.into(), options.uses_perf),
+            observer: Observer::new(agent),
+            own_tid: Tid::current(),
+            threads: HashMap::new(),
+            rounds: 0,
+            idle_threads: 0,
+            walks_a_round: 0.0,
+            next_round: now,
+            next_search: now,
+            next_flush: now + FLUSH_INTERVAL,
+        }
+    }
+
+    /// Does what is due, and returns how long to sleep.
+    pub fn step(&mut self) -> io::Result<Nanos> {
+        self.collect();
+        let now = clocks::now();
+        if now >= self.next_flush || self.recorder.is_full() {
+            self.next_flush = (self.next_flush + FLUSH_INTERVAL).max(now);
+            self.flush(now, false)?;
+        }
+        if now >= self.next_round {
+            self.search(now);
+            self.round();
+            self.next_round = now + self.round_interval().times(0.5 + random::fraction());
+        }
+        let longest = LONGEST_SLEEP.times(1.5).min(Nanos::from(self.session.options.interval).times(100.0));
+        Ok((self.next_round - clocks::now()).min(longest))
+    }
+
+    pub fn finish(mut self) -> io::Result<()> {
+        self.collect();
+        self.round();
+        // Running threads answer within microseconds, and those that wait for a CPU get a few time slices.
+        std::thread::sleep(Nanos::millis(10).to_duration());
+        self.session.registry.close();
+        self.collect();
+        self.flush(clocks::now(), true)
+    }
+
+    fn round_interval(&self) -> Nanos {
+        let interval = self.session.options.wall.map_or(LONGEST_SLEEP, Nanos::from);
+        interval.times((self.walks_a_round / WALKS_AN_INTERVAL).max(1.0))
+    }
+
+    fn search(&mut self, now: Nanos) {
+        if now >= self.next_search
+            && (self.session.registry.may_lack_threads() || now > self.next_search + FLUSH_INTERVAL)
+        {
+            let before = clocks::own_cpu_time();
+            self.session.registry.search(false);
+            self.next_search = now + (clocks::own_cpu_time() - before).times(1.0 / SEARCH_SHARE);
+            take_over(self.session, self.own_tid, &mut self.threads, &mut self.recorder);
+        }
+    }
+
+    fn collect(&mut self) {
+        let Self { session, own_tid, threads, recorder, .. } = self;
+        recorder.notice_libraries();
+        take_over(session, *own_tid, threads, recorder);
+        // A thread that had ended before the lanes were emptied has no sample left in them.
+        let ended: Vec<Serial> = threads
+            .iter()
+            .filter(|(_, watched)| watched.thread.has_ended())
+            .map(|(serial, _)| *serial)
+            .collect();
+        let is_complete = session.agent.lanes.drain(|sample, frames| {
+            if !threads.contains_key(&sample.thread) {
+                take_over(session, *own_tid, threads, recorder);
+            }
+            // Otherwise it is a late sample of an earlier session.
+            let Some(Watched { thread, wall, .. }) = threads.get_mut(&sample.thread) else { return };
+            let stack = match frames {
+                [] => recorder.unsampled("walking the stack was not safe"),
+                frames => recorder.stack(frames),
+            };
+            recorder.cpu_sample(thread, sample.time, sample.cpu_time, stack);
+            if let Some(wall) = wall.as_mut().filter(|_| sample.is_wall) {
+                wall.answer(thread, sample.time, stack, recorder);
+            }
+        });
+        for mut watched in ended.iter().filter(|_| is_complete).filter_map(|serial| threads.remove(serial)) {
+            watched.report_losses(None, recorder);
+            watched.close_wall(true, recorder);
+            recorder.forget(&watched.thread);
+        }
+    }
+
+    fn round(&mut self) {
+        let (agent, now) = (self.session.agent, clocks::now());
+        let stride = (1 + self.idle_threads / IDLE_CLOCKS_A_ROUND) as u64;
+        let (mut idle_threads, mut walks) = (0, 0u32);
+        self.rounds += 1;
+        for watched in self.threads.values_mut().filter(|watched| !watched.thread.has_ended()) {
+            let thread = &*watched.thread;
+            let anchor = thread.slot.java_thread().and_then(|thread| agent.vm().anchor(thread));
+            let is_blocked = watched.wall.as_ref().is_none_or(WallClock::is_blocked);
+            let is_idle = is_blocked
+                && now - watched.worked_at > IDLE_AFTER
+                && anchor.is_some()
+                && anchor == watched.anchor;
+            idle_threads += usize::from(is_idle);
+            let is_skipped = is_idle && !(self.rounds + thread.serial.0).is_multiple_of(stride);
+            let Some(cpu_time) =
+                (if is_skipped { Some(watched.cpu_time) } else { clocks::cpu_time(thread.tid) })
+            else {
+                self.session.registry.remove(thread);
+                continue;
+            };
+            let has_worked = cpu_time != watched.cpu_time;
+            if has_worked {
+                (watched.cpu_time, watched.worked_at) = (cpu_time, now);
+            }
+            watched.anchor = anchor;
+            if has_worked || (!is_skipped && now - watched.worked_at > PERF_EVENT_KEPT_FOR) {
+                self.engine.adapt(thread, has_worked);
+            }
+            if let Some(wall) = &mut watched.wall {
+                walks += u32::from(
+                    wall.sample(thread, cpu_time, now, &mut self.observer, &mut self.recorder) && has_worked,
+                );
+            }
+        }
+        self.idle_threads = idle_threads;
+        self.walks_a_round += (f64::from(walks) - self.walks_a_round) / 8.0;
+    }
+
+    fn flush(&mut self, now: Nanos, is_last: bool) -> io::Result<()> {
+        let options = &self.session.options;
+        let ends_chunk =
+            is_last || self.recorder.is_full() || self.recorder.age(now) >= options.rotate.into();
+        let overdue = Nanos::from(options.interval).times(OVERDUE_INTERVALS).max(OVERDUE_AT_LEAST);
+        for watched in self.threads.values_mut() {
+            watched.report_losses(Some(overdue), &mut self.recorder);
+            match &mut watched.wall {
+                Some(wall) if !ends_chunk => wall.flush(&watched.thread, &mut self.recorder),
+                _ => watched.close_wall(is_last, &mut self.recorder),
+            }
+        }
+        let wall_interval = options.wall.map(|_| self.round_interval());
+        self.recorder.flush(now, Sampling { cpu_engine: self.engine.name(), wall_interval })?;
+        if ends_chunk && !is_last { self.recorder.rotate(now) } else { Ok(()) }
+    }
+}
+
+fn take_over(
+    session: &Session,
+    own_tid: Tid,
+    threads: &mut HashMap<Serial, Watched>,
+    recorder: &mut Recorder,
+) {
+    for thread in session.registry.take_new() {
+        recorder.unsampled_cpu_time(&thread, thread.unseen_cpu_time, "the thread had not been found yet");
+        let wall =
+            session.options.wall.filter(|_| thread.tid != own_tid).map(|_| WallClock::new(thread.seen_at));
+        let cpu_time = clocks::cpu_time(thread.tid).unwrap_or_default();
+        threads.insert(
+            thread.serial,
+            Watched { wall, cpu_time, worked_at: thread.seen_at, anchor: None, thread },
+        );
+    }
+}
+
+impl Watched {
+    fn report_losses(&self, overdue: Option<Nanos>, recorder: &mut Recorder) {
+        let slot = self.thread.slot;
+        recorder.unsampled_cpu_time(
+            &self.thread,
+            Nanos(slot.unbuffered.swap(0, Ordering::Relaxed)),
+            "the buffers were full",
+        );
+        if overdue.is_some_and(|overdue| slot.unaccounted(self.cpu_time) > overdue) {
+            recorder.unsampled_cpu_time(&self.thread, slot.take(self.cpu_time), "the thread got no signal");
+        }
+    }
+
+    fn close_wall(&mut self, is_last: bool, recorder: &mut Recorder) {
+        if let Some(wall) = &mut self.wall {
+            if is_last {
+                wall.give_up(&self.thread, recorder);
+            }
+            wall.close(&self.thread, recorder);
+        }
+    }
+}

@@ -1,0 +1,192 @@
+//! One thread's wall-clock samples.
+//!
+//! A blocked thread is walked from outside, and is never signalled: that would cut short its system call. One
+//! whose CPU time has not moved is not walked at all, and its run of equal samples grows longer.
+
+use std::sync::atomic::Ordering;
+
+use jetlag_walker::{Frame, NativeRules, Walk};
+
+use super::lanes::STACK_DEPTH;
+use super::registry::Thread;
+use crate::control::Agent;
+use crate::output::{Period, Recorder, Run, State};
+use crate::system::clocks::{self, Nanos};
+use crate::system::procfs::{self, Activity, Wait};
+use crate::system::{signals, sockets};
+
+/// A thread that has not answered by then has the signal blocked, or is starved.
+const ANSWER_PATIENCE: Nanos = Nanos::millis(2000);
+
+/// What walks from outside work in.
+pub struct Observer {
+    agent: &'static Agent,
+    rules: Box<NativeRules>,
+    frames: Vec<Frame>,
+}
+
+impl Observer {
+    pub fn new(agent: &'static Agent) -> Self {
+        Self { agent, rules: Box::default(), frames: vec![Frame::NativeGap; STACK_DEPTH] }
+    }
+
+    /// None if the thread is not blocked, or does not stay so for the length of a walk.
+    fn blocked(&mut self, thread: &Thread, cpu_time: Nanos) -> Option<(&[Frame], State, Option<String>)> {
+        let (vm, java_thread) = (self.agent.vm(), thread.slot.java_thread());
+        let (registers, wait) = match procfs::activity(thread.tid, &self.agent.memory) {
+            Some(Activity::Runnable) => return None,
+            Some(Activity::Blocked(registers, wait)) => (Some(registers), wait),
+            // Without the kernel's word, only a thread in Java code is sure to be runnable.
+            None if java_thread.is_some_and(|thread| vm.anchor(thread).is_none()) => return None,
+            None => (None, Wait::Other),
+        };
+        let (state, descriptor) = match wait {
+            _ if java_thread.is_some_and(|thread| vm.waits_for_monitor(thread)) => (State::Lock, None),
+            Wait::Transfer(descriptor) => (State::Io, descriptor),
+            Wait::Readiness(descriptor) => (State::Waiting, Some(descriptor)),
+            Wait::Other => (State::Waiting, None),
+        };
+        let depth = Walk::new(vm, &self.agent.libraries, &mut self.rules, java_thread, &mut self.frames)
+            .run(registers);
+        let place = descriptor.and_then(sockets::place);
+        (clocks::cpu_time(thread.tid) == Some(cpu_time)).then_some((&self.frames[..depth], state, place))
+    }
+}
+
+pub struct WallClock {
+    /// Samples stand for the time up to here.
+    covered_until: Nanos,
+    /// The thread's CPU time when it was last walked while blocked.
+    blocked_at: Option<Nanos>,
+    run: Option<Run>,
+    /// How much of the same run has been written already.
+    written: Nanos,
+    /// Periods whose stack the thread has been asked for.
+    unanswered: Vec<(Period, State)>,
+    /// Its CPU time and its time in the run queue, when it was last found runnable.
+    scheduling: Option<(Nanos, Nanos)>,
+    /// The part of a sample that it has spent in the run queue, and that no sample has shown yet.
+    queued_share: f64,
+}
+
+impl WallClock {
+    pub fn new(start: Nanos) -> Self {
+        let (blocked_at, run, scheduling, unanswered) = (None, None, None, Vec::new());
+        Self {
+            covered_until: start,
+            blocked_at,
+            run,
+            written: Nanos::ZERO,
+            unanswered,
+            scheduling,
+            queued_share: 0.0,
+        }
+    }
+
+    pub fn is_blocked(&self) -> bool {
+        self.blocked_at.is_some()
+    }
+
+    /// Takes one sample, which stands for the time since the last. True if that took a walk.
+    pub fn sample(
+        &mut self,
+        thread: &Thread,
+        cpu_time: Nanos,
+        now: Nanos,
+        observer: &mut Observer,
+        recorder: &mut Recorder,
+    ) -> bool {
+        let period = Period { start: self.covered_until, end: now.max(self.covered_until), samples: 1 };
+        self.covered_until = period.end;
+        if let Some(run) = self.run.as_mut().filter(|_| self.blocked_at == Some(cpu_time)) {
+            run.period.lengthen(period);
+            return false;
+        }
+        if self.unanswered.first().is_some_and(|(first, _)| now - first.end > ANSWER_PATIENCE) {
+            self.give_up(thread, recorder);
+        }
+        // A thread that wakes during the first attempt may be blocked again by the second.
+        for cpu_time in [Some(cpu_time), None] {
+            let Some(cpu_time) = cpu_time.or_else(|| clocks::cpu_time(thread.tid)) else { return false };
+            if let Some((frames, state, place)) = observer.blocked(thread, cpu_time) {
+                let stack = recorder.stack(frames);
+                self.add(thread, Run { period, stack, state, place }, recorder);
+                self.blocked_at = Some(cpu_time);
+                return true;
+            } else if matches!(
+                procfs::activity(thread.tid, &observer.agent.memory),
+                Some(Activity::Runnable) | None
+            ) {
+                break;
+            }
+        }
+        let state = self.runnable_state(thread, cpu_time);
+        self.blocked_at = None;
+        self.unanswered.push((period, state));
+        thread.slot.wants_wall_sample.store(true, Ordering::Release);
+        signals::request(thread.tid, thread.number);
+        true
+    }
+
+    /// Whether a thread is on a CPU right now says little, since we may be the one who took it. The scheduler
+    /// counts both times exactly, so samples are dealt out in their proportion.
+    fn runnable_state(&mut self, thread: &Thread, cpu_time: Nanos) -> State {
+        let Some(queued) = procfs::time_in_run_queue(thread.tid) else { return State::Running };
+        let (earlier_cpu_time, earlier_queued) =
+            self.scheduling.replace((cpu_time, queued)).unwrap_or_default();
+        let (ran, queued) = ((cpu_time - earlier_cpu_time).0 as f64, (queued - earlier_queued).0 as f64);
+        // A wait is only counted when it ends, so one that still goes on shows as a clock that stands.
+        if ran <= 0.0 {
+            return State::WaitingForCpu;
+        }
+        self.queued_share += queued / (ran + queued);
+        if self.queued_share < 0.5 {
+            return State::Running;
+        }
+        self.queued_share -= 1.0;
+        State::WaitingForCpu
+    }
+
+    /// The thread has taken the sample that it was asked for.
+    pub fn answer(&mut self, thread: &Thread, time: Nanos, stack: jetlag_jfr::Key, recorder: &mut Recorder) {
+        let answered = self.unanswered.partition_point(|(period, _)| period.end <= time);
+        for (period, state) in self.unanswered.drain(..answered).collect::<Vec<_>>() {
+            self.add(thread, Run { period, stack, state, place: None }, recorder);
+        }
+    }
+
+    pub fn give_up(&mut self, thread: &Thread, recorder: &mut Recorder) {
+        if !self.unanswered.is_empty() {
+            let stack = recorder.unsampled("the thread did not take the signal");
+            self.answer(thread, self.covered_until, stack, recorder);
+        }
+    }
+
+    fn add(&mut self, thread: &Thread, next: Run, recorder: &mut Recorder) {
+        match &mut self.run {
+            Some(run) if run.is_continued_by(&next) => run.period.lengthen(next.period),
+            // A late answer, for a time before the run that is open.
+            Some(run) if run.period.end > next.period.start => recorder.wall_run(thread, &next),
+            _ => {
+                self.close(thread, recorder);
+                self.run = Some(next);
+            }
+        }
+    }
+
+    /// Writes what there is of a run each time that it has doubled. So little is lost with a JVM that is killed,
+    /// and an idle thread still takes few events.
+    pub fn flush(&mut self, thread: &Thread, recorder: &mut Recorder) {
+        if let Some(run) = self.run.as_mut().filter(|run| run.period.length() >= self.written) {
+            recorder.wall_run(thread, run);
+            self.written = self.written + run.period.length();
+            run.period = Period { start: run.period.end, end: run.period.end, samples: 0 };
+        }
+    }
+
+    /// A run's stack belongs to one chunk, so the thread is walked anew after this.
+    pub fn close(&mut self, thread: &Thread, recorder: &mut Recorder) {
+        self.run.take().inspect(|run| recorder.wall_run(thread, run));
+        (self.written, self.blocked_at) = (Nanos::ZERO, None);
+    }
+}

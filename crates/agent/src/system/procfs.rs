@@ -1,0 +1,89 @@
+//! What the kernel says of this process's threads.
+
+use std::fs::{self, File};
+use std::io::Read;
+use std::os::fd::RawFd;
+use std::os::unix::fs::MetadataExt;
+
+use jetlag_walker::{Address, Memory, Registers};
+
+use super::Tid;
+use super::clocks::Nanos;
+
+const THREADS: &str = "/proc/self/task";
+
+pub fn threads() -> Vec<Tid> {
+    let entries = fs::read_dir(THREADS).into_iter().flatten().flatten();
+    entries.filter_map(|entry| entry.file_name().to_str()?.parse().ok().map(Tid)).collect()
+}
+
+/// Much cheaper than listing them.
+pub fn thread_count() -> usize {
+    fs::metadata(THREADS).map_or(0, |folder| folder.nlink().saturating_sub(2) as usize)
+}
+
+fn read<T>(thread: Tid, file: &str, parse: impl FnOnce(&str) -> Option<T>) -> Option<T> {
+    let mut bytes = [0; 256];
+    let length = File::open(format!("{THREADS}/{}/{file}", thread.0)).ok()?.read(&mut bytes).ok()?;
+    parse(String::from_utf8_lossy(&bytes[..length]).trim_end())
+}
+
+/// At most 15 bytes.
+pub fn name(thread: Tid) -> Option<String> {
+    read(thread, "comm", |name| Some(name.to_owned()))
+}
+
+/// How long a thread has been ready to run, and without a CPU.
+pub fn time_in_run_queue(thread: Tid) -> Option<Nanos> {
+    read(thread, "schedstat", |figures| figures.split(' ').nth(1)?.parse().ok().map(Nanos))
+}
+
+pub enum Activity {
+    /// On a CPU, or waiting for one.
+    Runnable,
+    Blocked(Registers, Wait),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Wait {
+    /// For a file or a socket. A page fault has no descriptor.
+    Transfer(Option<RawFd>),
+    /// For a descriptor to be ready, which may be I/O or an idle server.
+    Readiness(RawFd),
+    Other,
+}
+
+/// None where the kernel does not tell.
+pub fn activity(thread: Tid, memory: &impl Memory) -> Option<Activity> {
+    read(thread, "syscall", |line| {
+        if line == "running" {
+            return Some(Activity::Runnable);
+        }
+        let (call, rest) = line.split_once(' ')?;
+        let numbers = rest.split(' ').map(|number| u64::from_str_radix(number.strip_prefix("0x")?, 16).ok());
+        let numbers: Vec<u64> = numbers.collect::<Option<_>>()?;
+        let [ref arguments @ .., sp, pc] = numbers[..] else { return None };
+        let registers = Registers::blocked(Address(pc), Address(sp));
+        Some(Activity::Blocked(registers, wait(call.parse().ok()?, arguments, memory)))
+    })
+}
+
+fn wait(call: i64, arguments: &[u64], memory: &impl Memory) -> Wait {
+    use libc::*;
+    #[rustfmt::skip]
+    const ON_A_DESCRIPTOR: [i64; 19] = [
+        SYS_read, SYS_write, SYS_pread64, SYS_pwrite64, SYS_readv, SYS_writev, SYS_preadv, SYS_pwritev, SYS_recvfrom,
+        SYS_sendto, SYS_recvmsg, SYS_sendmsg, SYS_connect, SYS_sendfile, SYS_fsync, SYS_fdatasync, SYS_ftruncate,
+        SYS_getdents64, SYS_copy_file_range,
+    ];
+    const ON_A_PATH: [i64; 6] =
+        [SYS_openat, SYS_newfstatat, SYS_statx, SYS_unlinkat, SYS_renameat, SYS_msync];
+    match *arguments {
+        [descriptor, ..] if ON_A_DESCRIPTOR.contains(&call) => Wait::Transfer(Some(descriptor as RawFd)),
+        [list, 1, ..] if call == SYS_poll || call == SYS_ppoll => memory
+            .read::<4>(Address(list))
+            .map_or(Wait::Other, |descriptor| Wait::Readiness(descriptor as RawFd)),
+        _ if call < 0 || ON_A_PATH.contains(&call) => Wait::Transfer(None),
+        _ => Wait::Other,
+    }
+}

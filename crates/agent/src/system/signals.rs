@@ -1,0 +1,146 @@
+//! The profiling signal: owning it, sending it, and receiving it.
+
+use std::ffi::c_void;
+use std::os::fd::RawFd;
+use std::{mem, panic, ptr};
+
+use jetlag_walker::Registers;
+use libc::{SIG_DFL, SIG_IGN, SIGPROF, c_int, siginfo_t, ucontext_t};
+
+use super::guarded::Guarded;
+use super::{Tid, x86_64};
+
+pub(super) type Handler = extern "C" fn(c_int, *mut siginfo_t, *mut c_void);
+
+/// What a walk and a fault within it need of a stack.
+const STACK_BYTES_NEEDED: usize = 20 << 10;
+
+/// Why a signal came. The number is the one that its sender chose.
+#[derive(Clone, Copy)]
+pub enum Cause {
+    Timer(usize),
+    Perf(RawFd),
+    Request(usize),
+}
+
+/// The interrupted thread.
+pub struct Interruption<'a>(&'a mut ucontext_t);
+
+impl Interruption<'_> {
+    /// None where a walk could kill the process: a fault could not be caught, or the stack might overflow.
+    pub fn registers(&self) -> Option<Registers> {
+        // SAFETY: the mask is a live `sigset_t`.
+        let is_blocked = |signal: c_int| unsafe { libc::sigismember(&self.0.uc_sigmask, signal) } != 0;
+        let (stack, here) = (self.0.uc_stack, ptr::from_ref(self) as usize);
+        let room = here.wrapping_sub(stack.ss_sp as usize);
+        let is_cramped = room < stack.ss_size && room < STACK_BYTES_NEEDED;
+        (!is_cramped && !is_blocked(libc::SIGSEGV) && !is_blocked(libc::SIGBUS))
+            .then(|| x86_64::registers(self.0))
+    }
+
+    pub fn undo_side_effects(&mut self, memory: Guarded) {
+        if self.registers().is_some() {
+            x86_64::restart_endless_poll(self.0, memory);
+        }
+    }
+}
+
+/// The start of a `siginfo_t`, as a queued signal and a file's signal have it.
+#[repr(C)]
+struct Information {
+    signal: c_int,
+    error: c_int,
+    code: c_int,
+    sender_or_band: u64,
+    value_or_file: usize,
+    rest: [u64; 12],
+}
+
+const POLL_IN: c_int = 1;
+
+extern "C" fn on_signal(_: c_int, information: *mut siginfo_t, context: *mut c_void) {
+    // SAFETY: the kernel passes 128 bytes of information, and this thread's saved context. `errno` is this
+    // thread's, and the interrupted code may be about to read it.
+    let (information, context, errno) = unsafe {
+        (&*information.cast::<Information>(), &mut *context.cast(), &mut *libc::__errno_location())
+    };
+    let cause = match information.code {
+        libc::SI_TIMER => Cause::Timer(information.value_or_file),
+        libc::SI_QUEUE => Cause::Request(information.value_or_file),
+        POLL_IN => Cause::Perf(information.value_or_file as RawFd),
+        _ => return,
+    };
+    let errno: *mut c_int = errno;
+    // SAFETY: see above. System calls change it behind the compiler's back, hence the volatile access.
+    let saved = unsafe { errno.read_volatile() };
+    let sample = || crate::sampling::handler::on_signal(cause, Interruption(context));
+    _ = panic::catch_unwind(panic::AssertUnwindSafe(sample));
+    // SAFETY: as above.
+    unsafe { errno.write_volatile(saved) };
+}
+
+pub(super) fn action(signal: c_int) -> libc::sigaction {
+    // SAFETY: all zeros is a valid `sigaction`, and the call only fills it in.
+    unsafe {
+        let mut action = mem::zeroed();
+        libc::sigaction(signal, ptr::null(), &mut action);
+        action
+    }
+}
+
+pub(super) fn set_action(signal: c_int, action: &libc::sigaction) {
+    // SAFETY: callers name only handlers of ours, in a library that is never unloaded.
+    unsafe { libc::sigaction(signal, action, ptr::null_mut()) };
+}
+
+pub(super) fn handler_of(action: &libc::sigaction) -> Option<Handler> {
+    let is_function =
+        ![SIG_DFL, SIG_IGN].contains(&action.sa_sigaction) && action.sa_flags & libc::SA_SIGINFO != 0;
+    // SAFETY: with `SA_SIGINFO`, the field holds a function of this type.
+    is_function.then(|| unsafe { mem::transmute::<usize, Handler>(action.sa_sigaction) })
+}
+
+pub fn is_ours() -> bool {
+    action(SIGPROF).sa_sigaction == on_signal as *const () as usize
+}
+
+/// False if someone else handles the signal.
+pub fn acquire() -> bool {
+    let mut action = action(SIGPROF);
+    if ![SIG_DFL, SIG_IGN].contains(&action.sa_sigaction) {
+        return is_ours();
+    }
+    action.sa_sigaction = on_signal as *const () as usize;
+    // Go's threads have tiny stacks, and another stack for signals.
+    action.sa_flags = libc::SA_SIGINFO | libc::SA_RESTART | libc::SA_ONSTACK;
+    // SAFETY: the mask is a live `sigset_t`. No other handler may run within ours, but for faults.
+    unsafe {
+        libc::sigfillset(&mut action.sa_mask);
+        for fault in [libc::SIGSEGV, libc::SIGBUS, libc::SIGILL, libc::SIGFPE] {
+            libc::sigdelset(&mut action.sa_mask, fault);
+        }
+    }
+    set_action(SIGPROF, &action);
+    true
+}
+
+/// Leaves the signal to other profilers. It is ignored, since by default one that is still on its way kills.
+pub fn release() {
+    if is_ours() {
+        set_action(SIGPROF, &libc::sigaction { sa_sigaction: SIG_IGN, sa_flags: 0, ..action(SIGPROF) });
+    }
+}
+
+pub fn request(thread: Tid, number: usize) {
+    let process = std::process::id();
+    let information = Information {
+        signal: SIGPROF,
+        error: 0,
+        code: libc::SI_QUEUE,
+        sender_or_band: process.into(),
+        value_or_file: number,
+        rest: [0; 12],
+    };
+    // SAFETY: the information has the size that the kernel reads. The call cannot reach another process.
+    unsafe { libc::syscall(libc::SYS_rt_tgsigqueueinfo, process, thread.0, SIGPROF, &information) };
+}
