@@ -6,6 +6,8 @@ use std::path::{Path, PathBuf};
 
 use jetlag_profile::Jvm;
 
+use crate::place::{open_archive, text_of};
+
 pub(crate) fn installed_source() -> Option<PathBuf> {
     let path = env::var_os("PATH").unwrap_or_default();
     let java = env::split_paths(&path)
@@ -20,11 +22,8 @@ pub(crate) fn installed_source() -> Option<PathBuf> {
 /// Warns when `archive` is the source of a JDK that is not known to be the one recorded.
 pub(crate) fn version_note(archive: &Path, jvms: &[Jvm]) -> Option<String> {
     archive.file_name().filter(|name| *name == "src.zip")?;
-    let release =
-        archive.ancestors().skip(1).take(2).find_map(|home| fs::read_to_string(home.join("release")).ok());
-    let own =
-        release.as_deref().and_then(|text| text.lines().find_map(|line| line.strip_prefix("JAVA_VERSION=")));
-    let own = own.map(|version| version.trim_matches('"'));
+    let own = archive.ancestors().skip(1).take(2).find_map(version_of);
+    let own = own.as_deref();
     // HotSpot says `… JRE (17.0.9+9) …`, and async-profiler `17.0.9+9`.
     let is_same = |jvm: &Jvm| {
         let mut words = jvm.facts.version.iter().flat_map(|text| text.split([' ', '(', ')', '+', '-']));
@@ -37,4 +36,18 @@ pub(crate) fn version_note(archive: &Path, jvms: &[Jvm]) -> Option<String> {
             own.map_or("an unknown JDK".to_owned(), |version| format!("JDK {version}"))
         )
     })
+}
+
+/// Some packages leave the `release` file out. The manifest of the JDK's own classes has the version too.
+fn version_of(home: &Path) -> Option<String> {
+    let value = |text: String, key: &str| {
+        text.lines().find_map(|line| Some(line.strip_prefix(key)?.trim_matches('"').to_owned()))
+    };
+    let by_manifest = |jar: &str| {
+        let mut jar = open_archive(&home.join(jar)).ok()?;
+        value(text_of(jar.by_name("META-INF/MANIFEST.MF").ok()?).ok()?, "Implementation-Version: ")
+    };
+    let by_release =
+        fs::read_to_string(home.join("release")).ok().and_then(|text| value(text, "JAVA_VERSION="));
+    by_release.or_else(|| ["lib/jrt-fs.jar", "jre/lib/rt.jar"].into_iter().find_map(by_manifest))
 }

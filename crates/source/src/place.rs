@@ -46,7 +46,7 @@ fn is_source(path: &str) -> bool {
     path.ends_with(".java") || path.ends_with(".kt")
 }
 
-fn open_archive(path: &Path) -> io::Result<ZipArchive<BufReader<File>>> {
+pub(crate) fn open_archive(path: &Path) -> io::Result<ZipArchive<BufReader<File>>> {
     Ok(ZipArchive::new(BufReader::new(File::open(path)?))?)
 }
 
@@ -149,7 +149,7 @@ fn unlinked(path: PathBuf) -> io::Result<PathBuf> {
     }
 }
 
-fn text_of(file: impl Read) -> io::Result<String> {
+pub(crate) fn text_of(file: impl Read) -> io::Result<String> {
     let (limit, mut bytes) = (MAX_FILE_MEBIBYTES << 20, Vec::new());
     if file.take(limit + 1).read_to_end(&mut bytes)? as u64 > limit {
         return Err(io::Error::other(format!("it is larger than {MAX_FILE_MEBIBYTES} MiB")));

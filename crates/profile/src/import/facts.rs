@@ -98,10 +98,13 @@ fn first<'a>(survey: &Survey<'a>, event_type: EventType, field: &str) -> Value<'
     survey.events(event_type).first().map_or(Value::ABSENT, |event| event.get(field))
 }
 
-/// HotSpot writes `… Server VM (21.0.3+9) for linux-amd64 JRE (21.0.3+9), built on …`.
+/// HotSpot writes `… Server VM (21.0.3+9) for linux-amd64 JRE (21.0.3+9), built on …`. Some vendors put their own
+/// name first: `JRE (Zulu 8.90.0.19-CA-linux64) (1.8.0_472-b08)`.
 fn short_version(version: &str) -> &str {
-    let runtime = version.split_once("JRE (").and_then(|(_, rest)| rest.split_once(')'));
-    runtime.map_or(version.lines().next().unwrap_or(version), |(number, _)| number)
+    let runtime = version.split_once("JRE ").map_or("", |(_, rest)| rest);
+    let mut bracketed = runtime.split('(').filter_map(|part| Some(part.split_once(')')?.0));
+    let number = bracketed.find(|text| text.starts_with(|first: char| first.is_ascii_digit()));
+    number.unwrap_or(version.lines().next().unwrap_or(version))
 }
 
 /// The event holds a release file, `uname` and more.
