@@ -85,6 +85,17 @@ fn finish(mut running: Running) -> String {
 }
 
 #[test]
+fn the_agent_is_taken_at_its_word_and_is_not_its_own_remedy() {
+    for jdk in jdks().take(1) {
+        let workload = Workload::compile(jdk, "Loads");
+        let report = json("fidelity", workload.record_with_agent(&[]));
+        assert!(number(&report["missing_share"]) < 0.1, "{report}");
+        assert_eq!(report["cpu_time"]["interval"], Value::Null, "it is no estimate: {report}");
+        assert!(!report["checks"].to_string().contains("--engine agent"), "{report}");
+    }
+}
+
+#[test]
 fn virtual_threads_are_set_against_their_carriers() {
     for jdk in jdks_from(21) {
         let workload = Workload::compile(jdk, "VirtualThreads").set("jdk.ThreadCPULoad", "period", "300 ms");
@@ -104,7 +115,12 @@ fn inlined_self_time_is_marked_and_folds_into_the_compiled_method() {
         let workload = Workload::compile(jdk, "Inlining");
         let debug = ["-XX:+UnlockDiagnosticVMOptions", "-XX:+DebugNonSafepoints"];
         let compiler = ["-Xbatch", "-XX:CompileCommand=dontinline,workloads/Inlining.outer"];
-        stdout(&mut workload.java(&[&[RECORD][..], &debug, &compiler].concat()));
+        // The samplers of JDK 8 and 11 do not mark inlined frames.
+        if jdk.version < 17 {
+            workload.record_with_agent(&compiler);
+        } else {
+            stdout(&mut workload.java(&[&[RECORD][..], &debug, &compiler].concat()));
+        }
         let recording = &workload.recording();
         let top = json("top", recording);
         let heavy = named(&top["rows"], "workloads.Inlining.heavy");

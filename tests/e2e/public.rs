@@ -60,7 +60,9 @@ fn every_recording_adds_up_in_every_kind_and_mode() {
                 server.get(&format!("/api/top?kind={kind}")),
                 server.get(&format!("/api/top?kind={kind}&view=machine&idle=true")),
             );
-            let hidden = number(&user["hidden_idle"]) + number(&user["hidden_jvm_threads"]);
+            let [idle, jvm, both] = ["hidden_idle", "hidden_jvm_threads", "hidden_idle_jvm_threads"]
+                .map(|key| number(&user[key]));
+            let hidden = idle + jvm + both;
             assert_eq!(number(&user["total"]) + hidden, number(&machine["total"]), "{kind} of {file:?}");
             if user["evidence"].is_null() {
                 let own: f64 = list(&user["rows"]).iter().map(|row| number(&row["self"])).sum();

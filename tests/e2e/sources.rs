@@ -83,6 +83,20 @@ fn wall_mode_holds_for_later_chunks_that_repeat_no_settings() {
 }
 
 #[test]
+fn each_hidden_figure_is_what_its_own_switch_adds() {
+    let analyzer = async_profiler_in("wall", "0")
+        .sample(1, "main", "a.A.compute")
+        .sample(1, "GC Thread#0", "libjvm.so!collect")
+        .sample_in("STATE_SLEEPING", 1, "GC Thread#1", "libjvm.so!park")
+        .analyzer();
+    let user = top_of(&analyzer, &kind(Kind::Wall)).scope;
+    let hidden = [user.hidden_idle, user.hidden_jvm_threads, user.hidden_idle_jvm_threads];
+    assert_eq!(hidden, [0, 50 * MILLISECOND, 50 * MILLISECOND]);
+    let expert = Selection { view: jetlag_analysis::request::ViewMode::Expert, ..kind(Kind::Wall) };
+    assert_eq!(top_of(&analyzer, &expert).scope.total, user.total + user.hidden_jvm_threads);
+}
+
+#[test]
 fn cpu_and_wall_samples_in_one_event_type_are_told_apart() {
     let analyzer = async_profiler_in("cpu", "2000000")
         .setting("jdk.ExecutionSample", "wall", "100000000")

@@ -53,9 +53,10 @@ fn the_table_has_each_figure_with_its_share() {
     let row = output.lines().find(|line| line.ends_with("com.acme.A.run")).unwrap();
     assert_eq!(
         row.split_whitespace().collect::<Vec<&str>>().join(" "),
-        "20 ms 100.0% 10 ms 50.0% 20 ms 100.0% com.acme.A.run"
+        "20 ms 100.0% ±65.8 10 ms 50.0% ±40.6 20 ms 100.0% ±65.8 com.acme.A.run"
     );
-    assert!(text("top --kind wall", file.path()).contains("not_recorded"));
+    let wall = text("top --kind wall", file.path());
+    assert!(wall.contains("not_recorded") && wall.contains("jetlag record"), "{wall}");
 }
 
 #[test]

@@ -103,6 +103,8 @@ fn rows_are_grouped_by_pool_and_follow_the_view_mode_and_every_filter() {
     let user = roster(&analyzer, &all());
     assert_eq!((names(&user), user.hidden_jvm_threads), (vec!["web-2", "web-10", "main"], 1));
     assert!(user.notes[0].contains("--engine agent"));
+    let wall = timeline_threads(&analyzer, &all(), &RosterOptions { events: EventChoice::Wall, limit: None });
+    assert!(wall.unwrap().evidence.unwrap().next_check.contains("--engine agent"));
     for (selection, expected) in [
         (expert(), vec!["web-2", "web-10", "GC Thread#0", "main"]),
         (Selection { thread: Some("ai".into()), ..all() }, vec!["main"]),

@@ -20,7 +20,11 @@ public final class Inlining {
         return value;
     }
 
+    /** Long enough that most samples land in it, however they skid. */
     static long heavy(long value) {
+        value = (value * 6364136223846793005L + (value >>> 17)) * (value | 5);
+        value = (value * 2862933555777941757L + (value >>> 23)) * (value | 9);
+        value = (value * 3202034522624059733L + (value >>> 31)) * (value | 7);
         return (value * 6364136223846793005L + (value >>> 29)) * (value | 3);
     }
 }

@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
 use hashbrown::HashMap;
-use jetlag_profile::{Id, Kind, MethodId, StringId, TimeRange, Track};
+use jetlag_profile::{Id, Kind, MethodId, StringId, Track};
 
 use crate::analyzer::{Analyzer, RequestError};
 use crate::call_tree::{CallTree, Node};
@@ -71,12 +71,8 @@ pub fn allocation(
     let frame_count = frames.rows.len() as u64;
     top::sort_and_limit(&mut frames.rows, &by_self);
 
-    // Only the time for which allocation was being recorded.
-    let recorded = selected
-        .effective_range()
-        .covered_by(&TimeRange::union(selected.sources().map(|source| source.range)));
     Ok(Allocation {
-        bytes_per_second: crate::format::share(frames.scope.total, recorded.0) * 1e9,
+        bytes_per_second: crate::format::share(frames.scope.total, frames.scope.recorded_ns) * 1e9,
         scope: frames.scope,
         insights,
         paths: paths.collect(),

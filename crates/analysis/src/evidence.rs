@@ -6,6 +6,9 @@ use crate::format;
 use crate::selected::Selected;
 use crate::views::{Evidence, EvidenceStatus, Scope};
 
+/// The remedy for all that only the agent records. With the flag, a JVM that refuses the agent says why.
+pub(crate) const RECORD_WITH_AGENT: &str = "`jetlag record --engine agent`";
+
 const PROFILE_SETTINGS: &str = "`jcmd PID JFR.start settings=profile duration=60s filename=out.jfr`";
 
 pub(crate) fn evidence(
@@ -30,8 +33,27 @@ pub(crate) fn outside_recording(profile: &Profile, range: TimeRange) -> Option<E
 
 /// For events that the JDK's own recorder can write.
 pub(crate) fn not_recorded(what: &str) -> Evidence {
-    let next_check = format!("Record again with the JDK's `profile` settings: {PROFILE_SETTINGS}.");
+    let next_check = format!(
+        "Record again with `jetlag record`, or with the JDK's `profile` settings: {PROFILE_SETTINGS}."
+    );
     evidence(EvidenceStatus::NotRecorded, format!("The recording did not include {what}."), next_check)
+}
+
+pub(crate) fn kind_not_recorded(kind: Kind) -> Evidence {
+    match kind {
+        Kind::Wall => evidence(
+            EvidenceStatus::NotRecorded,
+            "The recording has no wall-clock samples. The JDK's own recorder cannot take them.",
+            format!(
+                "Record with {RECORD_WITH_AGENT}, which samples every thread, running or waiting. \
+                     Meanwhile the lock, I/O and thread views show the waits that were recorded."
+            ),
+        ),
+        Kind::Cpu => not_recorded("CPU samples"),
+        Kind::Io => not_recorded("socket or file events"),
+        Kind::Alloc => not_recorded("allocation samples"),
+        Kind::Lock => not_recorded("lock events"),
+    }
 }
 
 /// For a selection in which no sample has a stack.
@@ -50,18 +72,7 @@ pub(crate) fn for_samples(selected: &Selected, scope: &Scope) -> Evidence {
         return evidence;
     }
     if scope.source.is_none() {
-        return match scope.kind {
-            Kind::Wall => evidence(
-                EvidenceStatus::NotRecorded,
-                "The recording has no wall-clock samples. The JDK's own recorder cannot take them.",
-                "Record with async-profiler: `asprof -e wall -d 60 -f out.jfr PID`. \
-                 Meanwhile the lock, I/O and thread views show the waits that were recorded.",
-            ),
-            Kind::Cpu => not_recorded("CPU samples"),
-            Kind::Io => not_recorded("socket or file events"),
-            Kind::Alloc => not_recorded("allocation samples"),
-            Kind::Lock => not_recorded("lock events"),
-        };
+        return kind_not_recorded(scope.kind);
     }
     let threshold =
         selected.sources().filter_map(|source| source.threshold).max().filter(|threshold| threshold.0 > 0);
@@ -69,6 +80,10 @@ pub(crate) fn for_samples(selected: &Selected, scope: &Scope) -> Evidence {
         "All of it is idle time. Show that with the idle switch, or `--idle`.".to_owned()
     } else if scope.hidden_jvm_threads > 0 {
         "All of it is in the JVM's own threads. Show those with the expert view, or `--view expert`."
+            .to_owned()
+    } else if scope.hidden_idle_jvm_threads > 0 {
+        "All of it is idle time of the JVM's own threads. Show that with the expert view and the idle switch, \
+         or `--view expert --idle`."
             .to_owned()
     } else if selected.is_narrowed() {
         "Widen the time range, or remove the filters on threads, stacks and subject.".to_owned()

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use jetlag_profile::{Kind, Marker, Source, SourceType};
 
+use crate::evidence::RECORD_WITH_AGENT;
 use crate::selected::Selected;
 use crate::views::Unit;
 use crate::{fidelity, format};
@@ -17,6 +18,12 @@ pub(crate) fn for_sources(selected: &Selected, kind: Kind) -> Vec<String> {
     notes.extend(meaning(kind).map(str::to_owned));
     let types: BTreeSet<SourceType> = sources.iter().map(|source| source.source_type).collect();
     notes.extend(types.iter().filter_map(|source_type| caveat(*source_type, kind)).map(str::to_owned));
+    if types.contains(&SourceType::ExecutionSample) {
+        notes.push(format!(
+            "The JDK's sampler sees Java code only, and silently drops stacks that it cannot walk. \
+             Native code, GC and some intrinsics are missing: {RECORD_WITH_AGENT} has them."
+        ));
+    }
     if selected.unit == Unit::Samples {
         notes.push(
             "The recording does not give the sampling period as a time, so these are counts of samples."
@@ -82,10 +89,6 @@ fn meaning(kind: Kind) -> Option<&'static str> {
 
 fn caveat(source_type: SourceType, kind: Kind) -> Option<&'static str> {
     Some(match source_type {
-        SourceType::ExecutionSample => {
-            "The JDK's sampler sees Java code only, and silently drops stacks that it cannot walk. \
-             Native code, GC and some intrinsics are missing."
-        }
         SourceType::AsyncProfilerWall if kind == Kind::Cpu => {
             "These are wall-clock samples of runnable threads, which include time spent waiting for a CPU."
         }

@@ -128,6 +128,7 @@ pub enum ThreadOrder {
     Cpu,
     Allocated,
     Running,
+    Runnable,
     Lock,
     Io,
     Waiting,

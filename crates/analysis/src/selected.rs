@@ -29,6 +29,8 @@ enum ThreadChoice {
 enum Hidden {
     Idle,
     JvmThread,
+    /// It takes both the idle switch and expert mode to show it.
+    IdleJvmThread,
 }
 
 #[derive(Clone)]
@@ -122,7 +124,9 @@ impl<'a> Selected<'a> {
         let (mut total, mut samples, mut hidden_idle, mut hidden_jvm_threads) = (0u64, 0u64, 0u64, 0u64);
         let mut has_samples = vec![false; self.threads.len()];
         let (mut has_stack, mut effective) = (false, EffectiveCount::default());
+        let mut hidden_twice = 0u64;
         self.for_each_even_hidden(|row, hidden| match hidden {
+            Some(Hidden::IdleJvmThread) => hidden_twice = hidden_twice.saturating_add(row.weight),
             Some(Hidden::Idle) => hidden_idle = hidden_idle.saturating_add(row.weight),
             Some(Hidden::JvmThread) => hidden_jvm_threads = hidden_jvm_threads.saturating_add(row.weight),
             None => {
@@ -147,9 +151,14 @@ impl<'a> Selected<'a> {
             period_ns: periods.first().copied().flatten().filter(|_| periods.len() == 1),
             from,
             to,
+            recorded_ns: self
+                .effective_range()
+                .covered_by(&TimeRange::union(self.sources().map(|source| source.range)))
+                .0,
             threads: has_samples.iter().filter(|has| **has).count() as u64,
             hidden_idle,
             hidden_jvm_threads,
+            hidden_idle_jvm_threads: hidden_twice,
             notes: notes::for_sources(self, kind),
             evidence: None,
         };
@@ -170,10 +179,12 @@ impl<'a> Selected<'a> {
                 if self.unit == Unit::Samples {
                     row.weight = row.count.into();
                 }
-                let hidden = if choice == ThreadChoice::OfTheJvm && !self.has_java_frame(&row) {
-                    Some(Hidden::JvmThread)
-                } else {
-                    (row.state == State::Idle && !self.shows_idle).then_some(Hidden::Idle)
+                let is_of_the_jvm = choice == ThreadChoice::OfTheJvm && !self.has_java_frame(&row);
+                let hidden = match (is_of_the_jvm, row.state == State::Idle && !self.shows_idle) {
+                    (true, true) => Some(Hidden::IdleJvmThread),
+                    (true, false) => Some(Hidden::JvmThread),
+                    (false, true) => Some(Hidden::Idle),
+                    (false, false) => None,
                 };
                 visit(&row, hidden);
             }

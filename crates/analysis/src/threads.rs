@@ -170,6 +170,7 @@ fn rank(figures: &ThreadFigures, order: ThreadOrder) -> Reverse<(u64, u64)> {
         ThreadOrder::Cpu => figures.cpu,
         ThreadOrder::Allocated => figures.allocated_bytes,
         ThreadOrder::Running => states.running,
+        ThreadOrder::Runnable => states.runnable,
         ThreadOrder::Lock => states.lock,
         ThreadOrder::Io => states.io,
         ThreadOrder::Waiting => states.waiting,
@@ -177,13 +178,17 @@ fn rank(figures: &ThreadFigures, order: ThreadOrder) -> Reverse<(u64, u64)> {
         ThreadOrder::Idle => states.idle,
         ThreadOrder::Name => return Reverse((0, 0)),
     };
-    Reverse((first, states.running.saturating_add(states.lock).saturating_add(states.io)))
+    Reverse((
+        first,
+        [states.running, states.runnable, states.lock, states.io].into_iter().fold(0, u64::saturating_add),
+    ))
 }
 
 impl StateTimes {
     fn add(&mut self, state: State, weight: u64) {
         let sum = match state {
-            State::Running | State::Runnable => &mut self.running,
+            State::Running => &mut self.running,
+            State::Runnable => &mut self.runnable,
             State::Lock => &mut self.lock,
             State::Io => &mut self.io,
             State::Waiting => &mut self.waiting,
@@ -193,9 +198,10 @@ impl StateTimes {
         *sum = sum.saturating_add(weight);
     }
 
-    pub fn each(&self) -> [(State, u64); 6] {
+    pub fn each(&self) -> [(State, u64); 7] {
         [
             (State::Running, self.running),
+            (State::Runnable, self.runnable),
             (State::Lock, self.lock),
             (State::Io, self.io),
             (State::Waiting, self.waiting),

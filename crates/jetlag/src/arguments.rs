@@ -77,7 +77,7 @@ pub enum Command {
         report: Report,
         /// The column to sort by
         #[arg(long, default_value = "cpu", value_parser = choice::<ThreadOrder>(&[
-            "cpu", "allocated", "running", "lock", "io", "waiting", "sleeping", "idle", "name",
+            "cpu", "allocated", "running", "runnable", "lock", "io", "waiting", "sleeping", "idle", "name",
         ]))]
         sort: ThreadOrder,
         #[command(flatten)]

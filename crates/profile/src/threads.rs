@@ -28,9 +28,11 @@ impl Thread {
         }
     }
 
-    /// A GC, compiler or other thread that runs no program's code. Compiler threads have a Java id too.
+    /// A GC, compiler or other thread that runs no program's code. Compiler threads have a Java id too,
+    /// as has the one that our agent attaches.
     pub fn is_of_the_jvm(&self, symbols: &Symbols) -> bool {
-        (self.java_id == 0 && self.os_id != 0) || symbols.strings[self.name].contains(" CompilerThread")
+        let name = &*symbols.strings[self.name];
+        (self.java_id == 0 && self.os_id != 0) || name.contains(" CompilerThread") || name == "jetlag-namer"
     }
 
     pub fn identity(&self) -> ThreadIdentity {

@@ -8,7 +8,7 @@ use std::time::Duration;
 use jetlag_attach::{Settings, ThreadDumps};
 use tempfile::TempDir;
 
-use super::{Jdk, stdout};
+use super::{Jdk, jetlag, stdout};
 
 pub const RECORD: &str =
     "-XX:StartFlightRecording=settings=settings.jfc,dumponexit=true,filename=recording.jfr";
@@ -60,6 +60,15 @@ impl<'a> Workload<'a> {
     /// Runs it to its end under the recorder.
     pub fn record(&self, arguments: &[&str]) -> PathBuf {
         stdout(self.java(&[RECORD]).args(arguments));
+        self.recording()
+    }
+
+    /// Runs it to its end under `jetlag record`, with the agent.
+    pub fn record_with_agent(&self, options: &[&str]) -> PathBuf {
+        let java = self.java(options);
+        let mut record = jetlag();
+        record.current_dir(&self.folder).args(["record", "--engine", "agent", "-o", "recording.jfr", "--"]);
+        stdout(record.arg(java.get_program()).args(java.get_args()));
         self.recording()
     }
 

@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use jetlag_profile::{Kind, SourceType};
 
 use super::recorders::{Recorder, remedies};
+use crate::evidence::RECORD_WITH_AGENT;
 use crate::format::{self, duration, percent};
 use crate::selected::Selected;
 use crate::views::{Check, CpuTime, DebugInformation, Fidelity, Grade, Topic, Unit};
@@ -56,6 +57,9 @@ fn missing_time(
         };
         remedy += " On JDK 25 for Linux, `jdk.CPUTimeSample#enabled=true` also misses less.";
     }
+    if time.interval.is_none() {
+        finding += " This is the agent's own count, from each thread's CPU clock.";
+    }
     if time.checked_share < 0.9 {
         let unchecked = percent(1.0 - time.checked_share);
         finding += &format!(
@@ -81,12 +85,14 @@ fn unknown_missing_time(view: &Fidelity, recorders: &BTreeSet<Recorder>) -> Chec
     } else if recorders.contains(&Recorder::AsyncProfiler) {
         (
             "async-profiler does not record it",
-            "Add the JDK's events with `asprof --jfrsync default`.".to_owned(),
+            format!(
+                "Add the JDK's events with `asprof --jfrsync default`, or record with {RECORD_WITH_AGENT}."
+            ),
         )
     } else {
         (
             "too little of it has `jdk.ThreadCPULoad` readings",
-            format!("Record for longer, or with more readings: {READINGS}."),
+            format!("Record for longer, or with {RECORD_WITH_AGENT}, which counts what it misses."),
         )
     };
     // The others keep the samples whose walk fails.
@@ -133,7 +139,8 @@ fn debug_information(view: &Fidelity) -> Option<Check> {
     };
     let finding = format!("`DebugNonSafepoints` {finding}{place}.{effect}");
     Some(Check::new(Topic::DebugInformation, grade, title, finding).remedy(
-        "Start the JVM with `-XX:+UnlockDiagnosticVMOptions -XX:+DebugNonSafepoints`, or fold inlined frames.",
+        "Start the JVM with `-XX:+UnlockDiagnosticVMOptions -XX:+DebugNonSafepoints` or under `jetlag record -- java …`, \
+         or fold inlined frames.",
     ))
 }
 

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use jetlag_profile::{Id, Jvm, Source, SourceType};
 
+use crate::evidence::RECORD_WITH_AGENT;
 use crate::selected::Selected;
 use crate::views::DebugInformation;
 
@@ -25,40 +26,53 @@ impl Recorder {
 
     pub fn of(source: &Source, jvm: &Jvm) -> Self {
         use SourceType as S;
+        // Every source is listed, so that a new one cannot pass for the JDK's.
         match source.source_type {
+            S::AgentCpu | S::AgentWall => Self::Agent,
             S::WallClockSample | S::AsyncProfilerCpu | S::AsyncProfilerWall | S::AsyncProfilerLocks => {
                 Self::AsyncProfiler
             }
             S::TlabEvents if has_recorder(jvm, "async-profiler") => Self::AsyncProfiler,
             S::DatadogExecutionSample | S::DatadogMethodSample | S::DatadogObjectSample => Self::Datadog,
-            _ => Self::Jdk,
+            S::CpuTimeSample
+            | S::ExecutionSample
+            | S::IoEvents
+            | S::AllocationSample
+            | S::TlabEvents
+            | S::LockEvents
+            | S::WaitEvents
+            | S::GcPhases => Self::Jdk,
         }
     }
 
-    pub fn depth_remedy(self) -> &'static str {
-        match self {
-            Self::Jdk => "Start the JVM with `-XX:FlightRecorderOptions=stackdepth=2048`.",
+    pub fn depth_remedy(self) -> String {
+        let own_setting = match self {
             Self::Agent => {
-                "Read such stacks leaf first, where they are whole: the agent has no deeper setting."
+                return "Read such stacks leaf first, where they are whole: the agent has no deeper setting."
+                    .into();
             }
-            Self::AsyncProfiler => "Raise async-profiler's depth, as in `asprof -j 8192`.",
-            Self::Datadog => "Start the JVM with `-Ddd.profiling.stackdepth=2048`.",
-        }
+            Self::Jdk => "start the JVM with `-XX:FlightRecorderOptions=stackdepth=2048`",
+            Self::AsyncProfiler => "raise async-profiler's depth, as in `asprof -j 8192`",
+            Self::Datadog => "start the JVM with `-Ddd.profiling.stackdepth=2048`",
+        };
+        format!("For deeper stacks, {own_setting}. {RECORD_WITH_AGENT} takes CPU and wall stacks whole.")
     }
 
-    pub fn sampling_remedy(self) -> &'static str {
+    pub fn sampling_remedy(self) -> String {
         match self {
             Self::Agent => {
-                "Look at the reasons in the flame graph, and record with `--engine jfr` to see whether the JDK finds more."
+                "Look at the reasons in the flame graph, and record with `--engine jfr` to see whether \
+                            the JDK finds more."
+                    .into()
             }
-            _ => "Record with `jetlag record --engine agent`, which samples every thread by its CPU time.",
+            _ => format!("Record with {RECORD_WITH_AGENT}, which samples every thread by its CPU time."),
         }
     }
 }
 
 /// Each recorder's remedy, once.
-pub(super) fn remedies(recorders: &BTreeSet<Recorder>, remedy: fn(Recorder) -> &'static str) -> String {
-    let remedies: BTreeSet<&str> = recorders.iter().copied().map(remedy).collect();
+pub(super) fn remedies(recorders: &BTreeSet<Recorder>, remedy: fn(Recorder) -> String) -> String {
+    let remedies: BTreeSet<String> = recorders.iter().copied().map(remedy).collect();
     Vec::from_iter(remedies).join(" ")
 }
 

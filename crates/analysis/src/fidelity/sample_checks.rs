@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::recorders::{Recorder, remedies};
+use crate::evidence::RECORD_WITH_AGENT;
 use crate::format::{self, counted, percent};
 use crate::selected::Selected;
 use crate::views::{Check, Fidelity, Flaw, Grade, Topic};
@@ -108,7 +109,7 @@ fn thresholds(selected: &Selected) -> Check {
     };
     let finding = format!("Each wait is timed exactly, but {short}waits that had not ended have no event.");
     Check::new(Topic::Thresholds, Grade::Note, "A lower bound", finding)
-        .remedy("Lower the events' `threshold`, or read the wall-clock samples, which have none.")
+        .remedy(format!("Lower the events' `threshold`, or read the wall-clock samples of {RECORD_WITH_AGENT}, which have none."))
 }
 
 fn lost_data(view: &Fidelity, selected: &Selected) -> Vec<Check> {

@@ -7,8 +7,9 @@ use jetlag_profile::{Kind, Profile, SourceType, Track};
 
 use super::chosen::Chosen;
 use super::lanes::{Lane, sort_of};
-use super::request::RosterOptions;
+use super::request::{EventChoice, RosterOptions};
 use crate::analyzer::{Analyzer, RequestError};
+use crate::evidence::RECORD_WITH_AGENT;
 use crate::request::Selection;
 use crate::views::{EventSort, Evidence, TimelinePool, TimelineThread, TimelineThreads};
 use crate::{evidence, format};
@@ -36,7 +37,8 @@ pub fn timeline_threads(
         thread_count,
         hidden_jvm_threads: hidden.len() as u64,
         notes: notes(chosen.profile, &recorded),
-        evidence: (thread_count == 0).then(|| why_empty(&chosen, &recorded, !hidden.is_empty())),
+        evidence: (thread_count == 0)
+            .then(|| why_empty(&chosen, options.events, &recorded, !hidden.is_empty())),
         recorded: recorded.into_iter().collect(),
     })
 }
@@ -65,7 +67,6 @@ fn pools(chosen: &Chosen, lanes: Vec<&Lane>) -> Vec<TimelinePool> {
 }
 
 fn notes(profile: &Profile, recorded: &BTreeSet<EventSort>) -> Vec<String> {
-    const AGENT: &str = "`jetlag record --engine agent`";
     let sources =
         |track: Track| profile.track(track).map(|series| series.source).filter(|source| source.saw_events);
     let samples = || [Kind::Cpu, Kind::Wall].into_iter().flat_map(|kind| sources(Track::Kind(kind)));
@@ -79,11 +80,11 @@ fn notes(profile: &Profile, recorded: &BTreeSet<EventSort>) -> Vec<String> {
         };
         notes.push(format!(
             "There are no wall-clock samples, so hatched time is unknown: {short}, waits that had not ended, and \
-             missed samples. {AGENT} adds every thread's state and stack throughout, GC threads' too."
+             missed samples. {RECORD_WITH_AGENT} adds every thread's state and stack throughout, GC threads' too."
         ));
     } else if samples().any(|source| is_foreign_wall(source.source_type)) {
         notes.push(format!(
-            "This recorder counts a thread that waits for a CPU as on CPU. {AGENT} tells the two apart."
+            "This recorder counts a thread that waits for a CPU as on CPU. {RECORD_WITH_AGENT} tells the two apart."
         ));
     }
     if samples().any(|source| !source.is_weighed) {
@@ -99,10 +100,21 @@ fn is_foreign_wall(source: SourceType) -> bool {
     )
 }
 
-fn why_empty(chosen: &Chosen, recorded: &BTreeSet<EventSort>, hides_jvm_threads: bool) -> Evidence {
+fn why_empty(
+    chosen: &Chosen,
+    events: EventChoice,
+    recorded: &BTreeSet<EventSort>,
+    hides_jvm_threads: bool,
+) -> Evidence {
     evidence::outside_recording(chosen.profile, chosen.range).unwrap_or_else(|| {
         if !recorded.iter().any(|sort| chosen.has_sort(*sort)) {
-            evidence::not_recorded("such events of any thread")
+            match events {
+                EventChoice::Time => evidence::not_recorded("samples or waits of any thread"),
+                EventChoice::Cpu => evidence::kind_not_recorded(Kind::Cpu),
+                EventChoice::Wall => evidence::kind_not_recorded(Kind::Wall),
+                EventChoice::Waits => evidence::not_recorded("timed waits"),
+                EventChoice::Alloc => evidence::kind_not_recorded(Kind::Alloc),
+            }
         } else if hides_jvm_threads {
             evidence::nothing_happened(
                 "All of it is in the JVM's own threads. Show those with the expert view.",

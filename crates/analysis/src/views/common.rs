@@ -62,12 +62,16 @@ pub struct Scope {
     /// The selected range, held to the time that was recorded.
     pub from: Timestamp,
     pub to: Timestamp,
+    /// How much of that range this kind was being recorded for. Rates are over this time.
+    pub recorded_ns: u64,
     /// Threads with at least one selected sample.
     pub threads: u64,
     /// Weight left out of `total` because it is idle time.
     pub hidden_idle: u64,
     /// Weight left out of `total` because the view mode hides the JVM's own threads.
     pub hidden_jvm_threads: u64,
+    /// Weight left out for both reasons, which neither figure above holds.
+    pub hidden_idle_jvm_threads: u64,
     /// What these numbers mean and miss, a sentence each. They may hold `code` in backticks.
     pub notes: Vec<String>,
     /// Set when there is nothing to show.

@@ -62,6 +62,8 @@ pub struct ThreadFigures {
 #[derive(Clone, Copy, Debug, Default, Serialize, ToSchema)]
 pub struct StateTimes {
     pub running: u64,
+    /// Waiting for a CPU. Recorders other than Jetlag's agent count this as running.
+    pub runnable: u64,
     pub lock: u64,
     pub io: u64,
     pub waiting: u64,

@@ -19,7 +19,8 @@ pub fn threads(view: &Threads) -> String {
         super::range(view.from, view.to),
         view.state_source.as_deref().unwrap_or("CPU samples alone"),
     );
-    let header = ["CPU", "Allocated", "Running", "Lock", "I/O", "Waiting", "Sleeping", "Idle", "Thread"];
+    let header =
+        ["CPU", "Allocated", "Running", "CPU wait", "Lock", "I/O", "Waiting", "Sleeping", "Idle", "Thread"];
     super::paragraphs([
         heading,
         table(&header, header.len() - 1, view.pools.iter().flat_map(|pool| pool_rows(view, pool))),
