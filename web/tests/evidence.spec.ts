@@ -3,11 +3,15 @@
 import { expect, test } from "./support/fixtures";
 import { api, findBlock, graph, openTab, paintedShare, region, rows, settled, visit } from "./support/page";
 
-test("Wall Clock says why the JDK alone has none, and what to do", async ({ page }) => {
-  await visit(page, "page=wall");
-  await expect(region(page, "Evidence")).toContainText(/not_recorded.+Next check.+/);
-  await expect(region(page, "Evidence").locator("p code").first()).toBeVisible();
-  await expect(region(page, "Evidence")).not.toContainText("`");
+test.describe("a plain JFR recording", () => {
+  test.use({ recording: "truth.jfr" });
+
+  test("has no Wall Clock, and says why and what to do", async ({ page }) => {
+    await visit(page, "page=wall");
+    await expect(region(page, "Evidence")).toContainText(/not_recorded.+Next check.+/);
+    await expect(region(page, "Evidence").locator("p code")).toHaveText("jetlag record --engine agent");
+    await expect(region(page, "Evidence")).not.toContainText("`");
+  });
 });
 
 for (const tab of ["cpu", "io", "lock", "alloc", "threads"]) {

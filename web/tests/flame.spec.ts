@@ -45,7 +45,7 @@ test("hover and click give a block's name, category, values and shares", async (
   await visit(page, "page=cpu&graph=leaf_first");
   const top = await api(page, "top");
   const self = top.rows[0]?.self ?? 0;
-  const figures = `${HOT_METHOD} Application Total ${formatDuration(self)} (${formatShare(self, top.total)} of all,`;
+  const figures = `${HOT_METHOD} Application Total ${formatDuration(self)} (${formatShare(self, top.total)} of all ±`;
   await findBlock(page, "editDistance");
   const box = await page.getByRole("treeitem").boundingBox();
   if (!box) throw new Error("The block is not shown.");

@@ -21,7 +21,7 @@ test("threads stand under their pools, and only those in view are asked for", as
   await page.keyboard.press("t");
   const { thread_count } = await api(page, "timeline/threads");
   expect(new URL((await asked).url()).searchParams.getAll("row").length).toBeLessThan(thread_count);
-  await expect(page.getByRole("note")).toContainText(/hatched time is unknown.*--engine agent/);
+  await expect(page.getByRole("note")).toHaveCount(0);
   for (const band of ["CPU load", "Sampled CPU", "GC pauses"])
     await expect(page.getByRole("img", { name: band })).toBeVisible();
   expect((await trackNames(page)).slice(0, 3)).toEqual(["http-search-*", "http-search-1", "http-search-2"]);
@@ -49,7 +49,7 @@ test("a state bar shows locks and I/O where they were recorded", async ({ page }
   const waits = await paintedAt(track(page, name), "io");
   await clickAt(track(page, name), waits[waits.length >> 1]);
   await expect(region(page, "Event")).toContainText(name);
-  expect(await paintedAt(track(page, name), "runnable")).toEqual([]);
+  expect((await paintedAt(track(page, name), "idle")).length).toBeGreaterThan(0);
 });
 
 test("keys, the wheel, a double click and the sliders zoom, down to single events", async ({ page }) => {
@@ -92,7 +92,7 @@ test("an event shows its stack as text, and the arrows step through events and r
   await clickAt(row, (await paintedAt(row, "running"))[0]);
   await expect(region(page, "Event")).toContainText(/CPU sample.*On CPU.*http-search-1/);
   await expect(frames(page).filter({ hasText: "FuzzyMatcher.editDistance" })).toHaveCount(1);
-  await expect(frames(page).last()).toContainText("Thread.run");
+  await expect(frames(page).last()).toContainText("Thread.run", { useInnerText: true });
 
   const first = parameter(page, "event");
   const third = async (id: string | null): Promise<string | undefined> =>
@@ -191,5 +191,21 @@ test.describe("wall samples", () => {
     await page.getByRole("link", { name: /JVM threads/ }).click();
     await page.getByRole("button", { name: "Close all pools" }).click();
     await expect(page.getByRole("treeitem").filter({ hasText: /JVM$/ }).first()).toBeAttached();
+  });
+});
+
+test.describe("a plain JFR recording", () => {
+  test.use({ recording: "truth.jfr" });
+
+  test("leaves time unknown, and says what the agent would add", async ({ page }) => {
+    await visit(page, "page=timeline");
+    await expect(page.getByRole("note")).toContainText(
+      /hatched time is unknown.*jetlag record --engine agent/,
+    );
+    const worker = track(page, "worker");
+    expect((await paintedAt(worker, "running")).length).toBeGreaterThan(0);
+    expect(await paintedAt(worker, "runnable")).toEqual([]);
+    await expect(worker.locator(".unknown")).toBeVisible();
+    await expect(page.getByRole("radio", { name: "Wall", exact: true })).toBeDisabled();
   });
 });

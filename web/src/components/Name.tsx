@@ -12,7 +12,8 @@ export function Swatch({ colour }: { colour: Colour }): ReactNode {
 export function ShortName({ name, title }: { name: SplitName; title: string }): ReactNode {
   const dot = name.package === "" ? -1 : name.short.lastIndexOf(".");
   return (
-    <span className="short-name" title={title}>
+    // biome-ignore lint/a11y/useAriaPropsSupportedByRole: its link or button would be named `Class .method`
+    <span className="short-name" title={title} aria-label={`${name.short} ${name.package}`}>
       <span className="clip">{dot < 0 ? name.short : name.short.slice(0, dot)}</span>
       {dot >= 0 && <span className="clip name-method">{name.short.slice(dot)}</span>}
       {name.package && <span className="clip name-package"> {name.package}</span>}

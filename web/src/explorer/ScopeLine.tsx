@@ -9,7 +9,9 @@ import { navigate, useViewState } from "../state/navigation";
 export function ScopeLine({ scope }: { scope: Scope }): ReactNode {
   const period = scope.period_ns === null ? "" : ` every ${withoutZeros(formatDuration(scope.period_ns))}`;
   const facts = [
-    ...(scope.unit === "samples" ? [] : [plural(scope.samples, "sample")]),
+    ...(scope.unit === "samples"
+      ? []
+      : [plural(scope.samples, scope.effective_samples === null ? "wait" : "sample")]),
     plural(scope.threads, "thread"),
     `${scope.source}${period}`,
   ].join(" · ");

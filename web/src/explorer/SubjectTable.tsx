@@ -45,14 +45,20 @@ function columnsOf(subjects: Subjects): Column<SubjectRow>[] {
     ),
   };
   if (kind === "alloc") return [name, amountColumn("Allocated", subjects, (row) => row.total)];
+  const isTimed = subjects.rows.every((row) => row.longest_ns !== null);
+  const longest: Column<SubjectRow> = {
+    label: "Longest",
+    width: 70,
+    cell: (row) => formatDuration(row.longest_ns ?? 0),
+  };
   return [
     name,
-    { label: "Count", hint: "Waits, or samples of them", width: 56, cell: (row) => formatCount(row.samples) },
     {
-      label: "Longest",
-      width: 70,
-      cell: (row) => (row.longest_ns === null ? "–" : formatDuration(row.longest_ns)),
+      label: isTimed ? "Waits" : "Samples",
+      width: isTimed ? 56 : 70,
+      cell: (row) => formatCount(row.samples),
     },
+    ...(isTimed ? [longest] : []),
     amountColumn("Waited", subjects, (row) => row.total),
   ];
 }

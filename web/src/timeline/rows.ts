@@ -5,7 +5,7 @@ import type { Pixels } from "../components/useCanvas";
 import type { ViewState } from "../state/viewState";
 import type { Viewport } from "./useViewport";
 
-export const NAME_WIDTH: Pixels = 190;
+export const NAME_WIDTH: Pixels = 212;
 export const POOL_HEIGHT: Pixels = 24;
 export const ROW_HEIGHT = { least: 18, usual: 46, most: 640 };
 export const DEPTH = { least: 1, usual: 12, most: 128 };

@@ -5,7 +5,7 @@ import { type Server, serve } from "./programs";
 export { expect };
 
 /** Made by `record.ts`. Any other name is a file in `JETLAG_RECORDINGS`. */
-const OWN_RECORDINGS = ["demo.jfr", "cut-off.jfr", "awkward.jfr", "truth.jfr"];
+const OWN_RECORDINGS = ["demo.jfr", "cut-off.jfr", "awkward.jfr", "truth.jfr", "alternating.jfr"];
 
 interface Fixtures {
   recording: string;

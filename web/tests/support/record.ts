@@ -17,7 +17,10 @@ export default function record(): () => void {
   const whole = readFileSync(demo);
   writeFileSync(join(folder, "cut-off.jfr"), Buffer.concat([whole, whole.subarray(0, 1000)]));
 
-  run("javac", "-d", folder, join(import.meta.dirname, "Awkward.java"));
+  const workloads = ["Alternating", "Truth"].map((name) =>
+    join(import.meta.dirname, `../../../tests/workloads/${name}.java`),
+  );
+  run("javac", "-d", folder, join(import.meta.dirname, "Awkward.java"), ...workloads);
   run(
     "java",
     `-XX:StartFlightRecording=settings=${join(import.meta.dirname, "awkward.jfc")},filename=${join(folder, "awkward.jfr")}`,
@@ -25,11 +28,17 @@ export default function record(): () => void {
     ...["-cp", folder, "awkward.Awkward"],
   );
 
-  run("javac", "-d", folder, join(import.meta.dirname, "../../../tests/workloads/Truth.java"));
   run(
     "java",
     `-XX:StartFlightRecording=settings=default,filename=${join(folder, "truth.jfr")}`,
     ...["-XX:+UnlockDiagnosticVMOptions", "-XX:+DebugNonSafepoints", "-cp", folder, "Truth", "4"],
+  );
+
+  run(
+    jetlagBinary(),
+    ...["record", "--engine", "agent", "-o", join(folder, "alternating.jfr"), "--", "java"],
+    ...["-XX:+UseParallelGC", "-XX:ParallelGCThreads=2", "-Xms256m", "-Xmx256m"],
+    ...["-cp", folder, "workloads.Alternating"],
   );
   return () => rmSync(folder, { recursive: true });
 }

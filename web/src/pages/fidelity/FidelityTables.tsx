@@ -52,9 +52,11 @@ export function MissingTime({ fidelity, time }: { fidelity: Fidelity; time: CpuT
   const header = (
     <>
       <h2 className="grow">CPU time without a sample</h2>
-      <Link className="link small" to={{ page: "cpu", missing: true }}>
-        Show it in the flame graph
-      </Link>
+      {time.missing_ns > 0 && (
+        <Link className="link small" to={{ page: "cpu", missing: true }}>
+          Show it in the flame graph
+        </Link>
+      )}
     </>
   );
   return (
@@ -64,7 +66,8 @@ export function MissingTime({ fidelity, time }: { fidelity: Fidelity; time: CpuT
           { label: "Missing", value: formatShare(share) + margin },
           { label: "CPU time", value: formatDuration(time.cpu_ns) },
           { label: "Sampled", value: formatDuration(time.sampled_ns) },
-          { label: "Samples checked", value: formatShare(time.checked_share) },
+          // Without an interval, the figures are the agent's own count, and no estimate from readings.
+          ...(time.interval ? [{ label: "Samples checked", value: formatShare(time.checked_share) }] : []),
         ]}
       />
       <Table<ThreadBalance & { position: number }>

@@ -7,15 +7,13 @@ import { Name } from "../../components/Name";
 import { showingMethod } from "../../explorer/choice";
 import { KIND_LABELS } from "../../format/kinds";
 import { formatBytes, formatWeight } from "../../format/quantities";
-import { spanOf } from "../../format/time";
 import { useViewState } from "../../state/navigation";
 import { CARD_ROWS, Card, CardEvidence, CardRow } from "./Card";
 
-/** The total against the length of the range, which says whether it matters. */
+/** The total against the time for which it was recorded, which says whether it matters. */
 function rateOf(top: Top): string | null {
-  const { from, to } = spanOf(top);
-  if (top.unit === "samples" || to <= from) return null;
-  const perSecond = (top.total * 1000) / (to - from);
+  if (top.unit === "samples" || top.recorded_ns === 0) return null;
+  const perSecond = (top.total / top.recorded_ns) * 1e9;
   if (top.unit === "bytes") return `${formatBytes(perSecond)}/s`;
   const average = perSecond < 1e7 ? "under 0.01" : (perSecond / 1e9).toFixed(2);
   const what = top.kind === "cpu" ? "cores sampled" : top.kind === "wall" ? "threads" : "threads waiting";

@@ -31,6 +31,7 @@ function longestBusyState({ states }: ThreadFigures): Weight {
 
 const STATES: [state: keyof StateTimes, label: string, kind: Kind][] = [
   ["running", "Running", "wall"],
+  ["runnable", "CPU wait", "wall"],
   ["lock", "Lock", "lock"],
   ["io", "I/O", "io"],
   ["waiting", "Waiting", "wall"],
@@ -98,10 +99,12 @@ function figureColumn(figure: Figure, threads: Threads, rank: Rank): Column<Rank
 }
 
 export function rankingColumns(threads: Threads, rank: Rank): Column<RankingRow>[] {
+  // Only the agent tells waiting for a CPU from running, and a column of dashes would deny that there was any.
+  const knowsRunnable = rank === "runnable" || threads.pools.some(({ states }) => states.runnable > 0);
   const figures: Figure[] = [
     { rank: "cpu", label: "CPU", kind: "cpu", unit: threads.cpu_unit, of: ({ cpu }) => cpu },
     { rank: "allocated", label: "Allocated", kind: "alloc", unit: "bytes", of: (row) => row.allocated_bytes },
-    ...STATES.map(
+    ...STATES.filter(([state]) => state !== "runnable" || knowsRunnable).map(
       ([state, label, kind]): Figure => ({
         rank: state,
         label,
