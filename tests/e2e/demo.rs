@@ -29,7 +29,8 @@ fn each_view_leads_to_its_planted_problem() {
         assert!(string(&locks["rows"][0]["holders"][0]["thread"]).starts_with("http-cart-"), "{locks}");
         let gc = json("gc", recording);
         assert!(number(&gc["collections"]) >= 3.0 && number(&gc["total_pause_ns"]) > 0.0, "{gc}");
-        assert_eq!(json("top --kind wall", recording)["evidence"]["status"], "not_recorded");
+        let wall = json("top --kind wall --limit 5", recording);
+        named(&wall["rows"], "com.example.shop.checkout.PaymentGateway.charge");
         assert_eq!(list(&json("summary", recording)["warnings"]).len(), 0);
     }
 }

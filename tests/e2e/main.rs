@@ -1,5 +1,6 @@
 //! Runs the built binary, as a user would, mostly on recordings of real JVMs made on the spot.
 
+mod agent;
 mod allocation;
 mod bad_input;
 mod compression;

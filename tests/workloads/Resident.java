@@ -32,6 +32,8 @@ public final class Resident {
             } else if (line.equals("burn")) {
                 descend(300);
                 Spin.burn(1000);
+            } else if (line.startsWith("take SIG")) {
+                sun.misc.Signal.handle(new sun.misc.Signal(line.substring(8)), signal -> {});
             } else if (line.startsWith("exit ")) {
                 System.err.println("goodbye");
                 System.exit(Integer.parseInt(line.substring(5)));

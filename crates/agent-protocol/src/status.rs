@@ -35,7 +35,7 @@ impl fmt::Display for Refusal {
             }
             Self::Busy => "the agent is at work for another recording. Wait until that has ended",
             Self::SignalTaken => {
-                "another profiler owns the JVM's SIGPROF signal. Restart the JVM without that profiler"
+                "another profiler owns the JVM's profiling signal. Restart the JVM without that profiler"
             }
             Self::UnknownJvm => {
                 "the JVM does not describe its structures as HotSpot 8 to 25 do. Use one of those"

@@ -68,7 +68,8 @@ impl Agent {
     pub fn check(&self, jvm: &Facts, memory: Option<Memory>) -> std::result::Result<(), Obstacle> {
         let old_glibc = jvm.glibc.zip(Glibc::needed_by(self.library)).filter(|(has, needed)| has < needed);
         let is_short = |memory: Memory| memory.less(MEMORY_BYTES).check(jvm).is_err();
-        let signal_owner = if jvm.has_thread(SAMPLER_THREAD) { Refusal::Busy } else { Refusal::SignalTaken };
+        // An agent that is there already knows better whose the signal is.
+        let is_signal_taken = jvm.has_other_profiler() && !jvm.has_agent;
         let obstacles = [
             (jvm.flavor == Flavor::OpenJ9).then_some(Obstacle::OpenJ9),
             self.library.is_empty().then_some(Obstacle::Platform),
@@ -76,7 +77,8 @@ impl Agent {
             old_glibc.map(|(has, needed)| Obstacle::OldGlibc { has, needed }),
             (jvm.command_line.flag("EnableDynamicAgentLoading") == Some(false))
                 .then_some(Obstacle::Forbidden),
-            jvm.status.catches_profiling_signal.then_some(Obstacle::Refused(signal_owner)),
+            jvm.has_thread(SAMPLER_THREAD).then_some(Obstacle::Refused(Refusal::Busy)),
+            is_signal_taken.then_some(Obstacle::Refused(Refusal::SignalTaken)),
             memory.is_some_and(is_short).then_some(Obstacle::LowMemory),
         ];
         obstacles.into_iter().flatten().next().map_or(Ok(()), Err)

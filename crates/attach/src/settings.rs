@@ -2,6 +2,8 @@
 
 use std::time::Duration;
 
+use crate::Facts;
+
 const TEMPLATE: &str = include_str!("jetlag.jfc");
 const FIRST_WITH_ALLOCATION_SAMPLES: u32 = 16;
 
@@ -9,6 +11,8 @@ const FIRST_WITH_ALLOCATION_SAMPLES: u32 = 16;
 pub struct Settings {
     /// The time between CPU samples, which is rounded to milliseconds. None switches the JDK's sampler off.
     pub sampler: Option<Duration>,
+    /// Whether JDK 25 also samples by CPU time. It logs an error if another profiler has SIGPROF.
+    pub may_take_signal: bool,
     pub thread_dumps: ThreadDumps,
 }
 
@@ -23,11 +27,21 @@ pub enum ThreadDumps {
 
 impl Default for Settings {
     fn default() -> Self {
-        Self { sampler: Some(Duration::from_millis(10)), thread_dumps: ThreadDumps::AtEnd }
+        Self {
+            sampler: Some(Duration::from_millis(10)),
+            may_take_signal: true,
+            thread_dumps: ThreadDumps::AtEnd,
+        }
     }
 }
 
 impl Settings {
+    /// The settings file for a JVM that runs already.
+    pub fn to_jfc_for(&self, jvm: &Facts) -> String {
+        let may_take_signal = self.may_take_signal && !jvm.has_other_profiler();
+        Self { may_take_signal, ..*self }.to_jfc(jvm.version.map(|version| version.feature))
+    }
+
     /// The settings file for a JVM of this feature version. One for an unknown version suits all, and costs more.
     pub fn to_jfc(&self, java: Option<u32>) -> String {
         let dump_period = match self.thread_dumps {
@@ -40,6 +54,7 @@ impl Settings {
                 "{interval}",
                 &self.sampler.map_or(10, |period| ((period.as_micros() + 500) / 1000).max(1)).to_string(),
             )
+            .replace("{cpu_time}", &(self.sampler.is_some() && self.may_take_signal).to_string())
             .replace("{tlabs}", &java.is_none_or(|java| java < FIRST_WITH_ALLOCATION_SAMPLES).to_string())
             .replace("{dumps}", &(!matches!(self.thread_dumps, ThreadDumps::Never)).to_string())
             .replace("{dump_period}", &dump_period)

@@ -115,6 +115,11 @@ impl Facts {
         self.thread_names.iter().any(|name| name.starts_with("JFR "))
     }
 
+    /// Whether SIGPROF has a handler, and that is not the one of JDK 25's recorder.
+    pub(crate) fn has_other_profiler(&self) -> bool {
+        self.status.catches_profiling_signal && !self.has_thread("JFR CPU Sampler Thread")
+    }
+
     /// Raising the depth after the recorder's first use crashes JDK 8 and 17, and asking the recorder is
     /// itself a use. So ask this of fresh facts, right before raising it.
     pub fn may_raise_stack_depth(&self) -> bool {

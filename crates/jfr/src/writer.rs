@@ -62,8 +62,9 @@ struct TypeDefinition {
     constants: Vec<u8>,
 }
 
-/// Ids below this belong to the metadata and checkpoint events.
-const FIRST_TYPE_ID: u64 = 2;
+/// Far above the JDK's ids, and still two bytes long. `jfr summary` gives an id one name for a whole file, and
+/// our chunks share files with the JDK's.
+const FIRST_TYPE_ID: u64 = 16_000;
 
 pub struct ChunkWriter {
     clock: Clock,

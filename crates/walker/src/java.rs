@@ -51,7 +51,21 @@ impl<M: Memory> Walk<'_, M> {
             })
         } else {
             self.push(Frame::Stub(top.pc))?;
-            self.first_that_works(Failure::Stub, |attempt| vm.guess_for_stub(blob, top, attempt))
+            let depth = self.depth;
+            self.first_that_works(Failure::Stub, |attempt| vm.guess_for_stub(blob, top, attempt)).or_else(
+                |stop| {
+                    // The JVM calls some of its stubs itself, such as the one that flushes the instruction cache.
+                    let is_native =
+                        |caller: &Registers| !vm.is_generated(caller.pc) && self.is_code(caller.pc);
+                    let caller = top.native_guesses(vm.memory).find(is_native);
+                    let is_alone =
+                        self.depth == depth && self.thread.and_then(|thread| vm.anchor(thread)).is_none();
+                    caller
+                        .filter(|_| is_alone)
+                        .map(|caller| JavaEnd::CalledFromNative { caller, anchor: None })
+                        .ok_or(stop)
+                },
+            )
         }
     }
 

@@ -7,7 +7,7 @@ use crate::memory::{Address, Memory};
 
 #[derive(Clone, Debug)]
 pub struct Layout {
-    pub(crate) java_version: u32,
+    pub java_version: u32,
     pub(crate) heaps: [CodeHeap; 4],
     pub(crate) interpreter: Range<Address>,
     /// Where Java code returns to when the JVM itself called it.

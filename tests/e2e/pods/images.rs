@@ -12,7 +12,7 @@ fn a_hardened_pod_is_recorded_with_its_jcmd() {
     // A jcmd that took this would not start.
     app["env"] = json!([{"name": "_JAVA_OPTIONS", "value": "-Xms40m"}]);
     let pod = Pod::start("with-jcmd", spec(&[app]));
-    let said = progress(&mut pod.capture("--duration 3s"));
+    let said = progress(&mut pod.capture("--duration 3s --engine jfr"));
     assert_says(&said, &["workloads.Service (pid 1)", "container app", "the image's jcmd", "Most CPU: "]);
     assert_has_service_samples(&pod.output());
     assert_eq!(support::json("deadlocks", pod.output())["checked"], true);
@@ -97,7 +97,8 @@ fn a_tmp_that_runs_no_programs_needs_an_ephemeral_container() {
     app["securityContext"] = json!({"capabilities": {"add": ["SYS_ADMIN"]}});
     let pod = Pod::start("noexec", spec(&[app]));
     assert_says(&failure(&mut pod.capture("--duration 1s")), &["mounted noexec", "--image"]);
-    progress(&mut pod.capture("--duration 1s --image test/busybox:1"));
+    let said = progress(&mut pod.capture("--duration 1s --image test/busybox:1"));
+    assert_says(&said, &["using the JDK's sampler", "mounted noexec"]);
     pod.assert_untouched();
 }
 
@@ -115,8 +116,10 @@ fn every_jdk_is_recorded_with_either_client() {
         let spec = with_host_folder(spec(&[app]), prefix, "/jdk");
         let pod = Pod::start(&format!("jdk-{}", jdk.version), spec);
         for client in ["jcmd", "copy"] {
-            progress(&mut pod.capture(&format!("--duration 3s --attach {client}")));
+            let said = progress(&mut pod.capture(&format!("--duration 3s --attach {client}")));
             assert_has_service_samples(&pod.output());
+            let has_agent = support::json("top", pod.output())["source"] == "Jetlag's agent";
+            assert_eq!([has_agent, !said.contains("this capture uses jcmd")], [client == "copy"; 2], "{said}");
             assert!(number(&support::json("summary", pod.output())["events"]["jdk.ThreadDump"]) >= 1.0);
             pod.assert_untouched();
         }

@@ -47,7 +47,7 @@ fn another_recording_goes_on_and_its_stack_depth_is_left_alone() {
         let mut target = Target::start(jdk, &[]);
         target.command("JFR.start name=theirs settings=profile");
         target.tell("work");
-        let recorder = Recorder::start(&mut target.record("1h"));
+        let recorder = Recorder::start(target.record("1h").args(["--engine", "jfr"]));
         target.tell("burn");
         assert!(recorder.stop().contains("another recording is running"));
         let [theirs] = &target.recordings()[..] else { panic!("{:?}", target.recordings()) };
@@ -121,7 +121,7 @@ fn bad_arguments_are_refused_before_anything_is_touched() {
         "-o x.jfr --duration 0s 4194305",
         "-o x.jfr --duration 1e99 4194305",
         "-o x.jfr --interval 10 4194305",
-        "-o x.jfr --interval 500us 4194305",
+        "-o x.jfr --interval 50us 4194305",
         "-o x.jfr --max-size 12 4194305",
     ] {
         let status = jetlag().arg("record").args(arguments.split(' ')).output().unwrap().status;

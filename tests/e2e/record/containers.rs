@@ -50,6 +50,13 @@ fn another_users_jvm_in_other_namespaces_is_recorded_and_nothing_stays_behind() 
         );
         let recorder = Recorder::start(&mut target.record("1h"));
         target.tell("burn");
+        assert!(recorder.stop().contains("/tmp is mounted noexec"));
+        named(&json("top", target.recording())["rows"], "workloads.Spin.burn");
+        assert_eq!(leftovers(&target), [""; 0]);
+
+        let mut target = contained(jdk, "", "");
+        let recorder = Recorder::start(target.record("1h").args(["--engine", "agent"]));
+        target.tell("burn");
         recorder.stop();
         named(&json("top", target.recording())["rows"], "workloads.Spin.burn");
         assert_eq!(leftovers(&target), [""; 0]);

@@ -24,7 +24,7 @@ fn a_jvm_that_exits_leaves_its_whole_recording() {
 fn a_jvm_that_is_killed_leaves_what_it_had_flushed() {
     let Some(jdk) = jdks_from(17).last() else { return };
     let mut target = Target::start(jdk, &["-Djava.io.tmpdir=."]);
-    let recorder = Recorder::start(&mut target.record("1h"));
+    let recorder = Recorder::start(target.record("1h").args(["--engine", "jfr"]));
     let repository = target.folder.path().to_owned();
     wait_until("samples are on disk", || {
         target.tell("burn");
@@ -37,11 +37,22 @@ fn a_jvm_that_is_killed_leaves_what_it_had_flushed() {
 }
 
 #[test]
+fn the_agents_samples_outlive_a_killed_jvm_of_any_version() {
+    let mut target = Target::start(jdks().next().unwrap(), &[]);
+    let recorder = Recorder::start(&mut target.record("1h"));
+    // Each takes a second, which is also how often the agent flushes.
+    ["burn"; 5].into_iter().for_each(|line| target.tell(line));
+    signal(target.pid, Signal::KILL);
+    assert!(recorder.finish().contains("the JVM was killed"));
+    named(&json("top", target.recording())["rows"], "workloads.Spin.burn");
+}
+
+#[test]
 fn a_killed_client_leaves_a_recording_that_ends_by_itself() {
     for jdk in some_jdks() {
         let mut target = Target::start(jdk, &[]);
         // A client that is merely late must still get the data.
-        let late = Recorder::start(&mut target.record("3s"));
+        let late = Recorder::start(target.record("3s").args(["--engine", "jfr"]));
         signal(late.process.0.id(), Signal::STOP);
         let before = target.recordings();
         drop(Recorder::start(&mut target.record("3s")));

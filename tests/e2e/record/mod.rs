@@ -8,4 +8,4 @@ mod harm;
 mod launched;
 mod library;
 mod openj9;
-mod target;
+pub mod target;

@@ -16,6 +16,9 @@ use crate::system::triggers::{self, CpuTimer, PerfEvent};
 /// A timer that is already due when it is set would fire at once, and always find the thread starting.
 const SOONEST: Nanos = Nanos(20_000);
 
+/// Until its first signal is handled, a perf event repeats its first period.
+const SOONEST_PERF: Nanos = Nanos(100_000);
+
 /// We take at most this part of the descriptors that the process may have.
 const DESCRIPTOR_SHARE: u64 = 16;
 
@@ -80,23 +83,23 @@ impl Engine {
     }
 
     /// Gives a thread the trigger that suits it now.
-    pub fn adapt(&self, thread: &Thread, is_working: bool) {
+    pub fn adapt(&self, thread: &Thread, cpu_time: Nanos, is_working: bool) {
+        // A new trigger goes on where the old one stood.
+        let left = (self.interval - thread.slot.unaccounted(cpu_time)).max(SOONEST_PERF).min(self.interval);
         let mut trigger = lock(&thread.trigger);
         let replacement = match *trigger {
             Some(Trigger::Timer(_))
                 if is_working && self.perf_events > 0 && self.slots.descriptor_count() < self.perf_events =>
             {
-                PerfEvent::start(thread.tid, self.interval).and_then(|event| {
+                thread.slot.next_period.store(self.interval.0, Ordering::Relaxed);
+                PerfEvent::start(thread.tid, left).and_then(|event| {
                     let entry = self.slots.add_descriptor(event.descriptor(), thread.number)?;
                     Some(Trigger::Perf(event, entry))
                 })
             }
-            Some(Trigger::Perf(..)) if !is_working => Trigger::timer(
-                thread.tid,
-                thread.number,
-                self.interval.times(random::fraction()),
-                self.interval,
-            ),
+            Some(Trigger::Perf(..)) if !is_working => {
+                Trigger::timer(thread.tid, thread.number, left, self.interval)
+            }
             _ => None,
         };
         if replacement.is_some() {

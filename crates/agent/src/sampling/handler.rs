@@ -6,9 +6,9 @@ use jetlag_walker::Walk;
 
 use super::lanes::Sample;
 use crate::control;
-use crate::system::Tid;
 use crate::system::clocks::{self, Nanos};
 use crate::system::signals::{Cause, Interruption};
+use crate::system::{Tid, triggers};
 
 /// A thread gets this many times as long for its own work as its last walk took.
 const REST_FACTOR: i64 = 4;
@@ -24,6 +24,11 @@ pub fn on_signal(cause: Cause, mut interruption: Interruption) {
         Cause::Perf(descriptor) => agent.slots.by_descriptor(descriptor),
     };
     let Some(slot) = slot.filter(|slot| slot.is_of(Tid::current())) else { return };
+    if let Cause::Perf(descriptor) = cause
+        && let period @ 1.. = slot.next_period.swap(0, Relaxed)
+    {
+        triggers::set_period(descriptor, Nanos(period));
+    }
 
     // Signals that are pending together arrive as one, so any of them answers the wall clock.
     let is_wall = slot.wants_wall_sample.swap(false, Relaxed);

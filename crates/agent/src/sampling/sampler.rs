@@ -182,7 +182,7 @@ impl<'a> Sampler<'a> {
             }
             watched.anchor = anchor;
             if has_worked || (!is_skipped && now - watched.worked_at > PERF_EVENT_KEPT_FOR) {
-                self.engine.adapt(thread, has_worked);
+                self.engine.adapt(thread, cpu_time, has_worked);
             }
             if let Some(wall) = &mut watched.wall {
                 walks += u32::from(
@@ -198,7 +198,13 @@ impl<'a> Sampler<'a> {
         let options = &self.session.options;
         let ends_chunk =
             is_last || self.recorder.is_full() || self.recorder.age(now) >= options.rotate.into();
-        let overdue = Nanos::from(options.interval).times(OVERDUE_INTERVALS).max(OVERDUE_AT_LEAST);
+        let interval = Nanos::from(options.interval);
+        // At the end there is no next sample. Head starts make up for one interval.
+        let overdue = if is_last {
+            interval.times(2.0)
+        } else {
+            interval.times(OVERDUE_INTERVALS).max(OVERDUE_AT_LEAST)
+        };
         for watched in self.threads.values_mut() {
             watched.report_losses(Some(overdue), &mut self.recorder);
             match &mut watched.wall {

@@ -50,7 +50,7 @@ impl Session {
     pub fn start(agent: &'static Agent, options: Options) -> Result<(), Refusal> {
         let recorder = Recorder::new(agent, &options).map_err(|_| Refusal::Folder)?;
         control::write_status(&options, &Status::Running)?;
-        if !signals::acquire() {
+        if !signals::acquire(agent.layout.java_version) {
             return Err(Refusal::SignalTaken);
         }
         agent.lanes.provide(3);

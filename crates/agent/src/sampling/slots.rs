@@ -32,6 +32,8 @@ pub struct Slot {
     pub rests_until: AtomicI64,
     /// The time of samples for which no buffer had room.
     pub unbuffered: AtomicI64,
+    /// The period that its perf event is to have after its first, shorter one. 0 once that is set.
+    pub next_period: AtomicI64,
     pub wants_wall_sample: AtomicBool,
 }
 

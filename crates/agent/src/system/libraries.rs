@@ -78,6 +78,10 @@ pub fn exported_name(memory: Guarded, pc: Address) -> Option<String> {
     Some(memory.c_string(Address(name as u64), 4096)).filter(|name| !name.is_empty())
 }
 
+pub fn is_in_jvm(code: Address) -> bool {
+    loaded().iter().any(|library| library.code.contains(&code) && library.path.ends_with("/libjvm.so"))
+}
+
 /// The address of one of the JVM's own symbols.
 pub fn jvm_symbol(name: &CStr) -> Option<Address> {
     // SAFETY: both names are C strings. With `RTLD_NOLOAD` no code runs, and the JVM is never unloaded anyway.

@@ -64,8 +64,20 @@ pub fn activity(thread: Tid, memory: &impl Memory) -> Option<Activity> {
         let numbers: Vec<u64> = numbers.collect::<Option<_>>()?;
         let [ref arguments @ .., sp, pc] = numbers[..] else { return None };
         let registers = Registers::blocked(Address(pc), Address(sp));
-        Some(Activity::Blocked(registers, wait(call.parse().ok()?, arguments, memory)))
+        let wait = match call.parse().ok()? {
+            // Outside any system call, a thread is blocked in a page fault.
+            ..0 if reads_a_page(thread) => Wait::Transfer(None),
+            call => wait(call, arguments, memory),
+        };
+        Some(Activity::Blocked(registers, wait))
     })
+}
+
+/// A fault may also wait for a lock of the kernel's, which is no I/O.
+fn reads_a_page(thread: Tid) -> bool {
+    let is_for_disk =
+        |function: &str| ["folio", "page", "io_schedule"].iter().any(|part| function.contains(part));
+    read(thread, "wchan", |function| Some(is_for_disk(function))) == Some(true)
 }
 
 fn wait(call: i64, arguments: &[u64], memory: &impl Memory) -> Wait {
@@ -83,7 +95,7 @@ fn wait(call: i64, arguments: &[u64], memory: &impl Memory) -> Wait {
         [list, 1, ..] if call == SYS_poll || call == SYS_ppoll => memory
             .read::<4>(Address(list))
             .map_or(Wait::Other, |descriptor| Wait::Readiness(descriptor as RawFd)),
-        _ if call < 0 || ON_A_PATH.contains(&call) => Wait::Transfer(None),
+        _ if ON_A_PATH.contains(&call) => Wait::Transfer(None),
         _ => Wait::Other,
     }
 }

@@ -2,15 +2,21 @@
 
 use std::ffi::c_void;
 use std::os::fd::RawFd;
+use std::sync::atomic::{AtomicI32, Ordering};
 use std::{mem, panic, ptr};
 
-use jetlag_walker::Registers;
-use libc::{SIG_DFL, SIG_IGN, SIGPROF, c_int, siginfo_t, ucontext_t};
+use jetlag_walker::{Address, Registers};
+use libc::{SIG_DFL, SIG_IGN, SIGPROF, SIGVTALRM, c_int, siginfo_t, ucontext_t};
 
 use super::guarded::Guarded;
-use super::{Tid, x86_64};
+use super::{Tid, libraries, x86_64};
 
 pub(super) type Handler = extern "C" fn(c_int, *mut siginfo_t, *mut c_void);
+
+/// Its recorder samples CPU time with SIGPROF, complains if that is taken, and never gives it back.
+const FIRST_WITH_OWN_SIGPROF: u32 = 25;
+
+static SIGNAL: AtomicI32 = AtomicI32::new(SIGPROF);
 
 /// What a walk and a fault within it need of a stack.
 const STACK_BYTES_NEEDED: usize = 20 << 10;
@@ -100,16 +106,28 @@ pub(super) fn handler_of(action: &libc::sigaction) -> Option<Handler> {
     is_function.then(|| unsafe { mem::transmute::<usize, Handler>(action.sa_sigaction) })
 }
 
-pub fn is_ours() -> bool {
-    action(SIGPROF).sa_sigaction == on_signal as *const () as usize
+/// The signal that we sample with.
+pub(super) fn number() -> c_int {
+    SIGNAL.load(Ordering::Relaxed)
 }
 
-/// False if someone else handles the signal.
-pub fn acquire() -> bool {
-    let mut action = action(SIGPROF);
-    if ![SIG_DFL, SIG_IGN].contains(&action.sa_sigaction) {
+fn is_handled(signal: c_int) -> bool {
+    ![SIG_DFL, SIG_IGN].contains(&action(signal).sa_sigaction)
+}
+
+pub fn is_ours() -> bool {
+    action(number()).sa_sigaction == on_signal as *const () as usize
+}
+
+/// False if another profiler handles the signal, or SIGPROF.
+pub fn acquire(java_version: u32) -> bool {
+    SIGNAL.store(if java_version >= FIRST_WITH_OWN_SIGPROF { SIGVTALRM } else { SIGPROF }, Ordering::Relaxed);
+    let is_foreign =
+        is_handled(SIGPROF) && !libraries::is_in_jvm(Address(action(SIGPROF).sa_sigaction as u64));
+    if is_foreign || is_handled(number()) {
         return is_ours();
     }
+    let mut action = action(number());
     action.sa_sigaction = on_signal as *const () as usize;
     // Go's threads have tiny stacks, and another stack for signals.
     action.sa_flags = libc::SA_SIGINFO | libc::SA_RESTART | libc::SA_ONSTACK;
@@ -120,27 +138,29 @@ pub fn acquire() -> bool {
             libc::sigdelset(&mut action.sa_mask, fault);
         }
     }
-    set_action(SIGPROF, &action);
+    set_action(number(), &action);
     true
 }
 
 /// Leaves the signal to other profilers. It is ignored, since by default one that is still on its way kills.
 pub fn release() {
     if is_ours() {
-        set_action(SIGPROF, &libc::sigaction { sa_sigaction: SIG_IGN, sa_flags: 0, ..action(SIGPROF) });
+        set_action(number(), &libc::sigaction { sa_sigaction: SIG_IGN, sa_flags: 0, ..action(number()) });
     }
 }
 
-pub fn request(thread: Tid, number: usize) {
+pub fn request(thread: Tid, slot_number: usize) {
     let process = std::process::id();
     let information = Information {
-        signal: SIGPROF,
+        signal: number(),
         error: 0,
         code: libc::SI_QUEUE,
         sender_or_band: process.into(),
-        value_or_file: number,
+        value_or_file: slot_number,
         rest: [0; 12],
     };
     // SAFETY: the information has the size that the kernel reads. The call cannot reach another process.
-    unsafe { libc::syscall(libc::SYS_rt_tgsigqueueinfo, process, thread.0, SIGPROF, &information) };
+    unsafe {
+        libc::syscall(libc::SYS_rt_tgsigqueueinfo, process, thread.0, information.signal, &information)
+    };
 }

@@ -5,8 +5,8 @@ use std::{mem, ptr};
 
 use libc::c_int;
 
-use super::Tid;
 use super::clocks::{Nanos, cpu_clock};
+use super::{Tid, signals};
 
 /// Works in any container, and takes no descriptor. It fires only on the kernel's tick, 1 to 10 ms apart.
 pub struct CpuTimer(c_int);
@@ -26,7 +26,7 @@ impl CpuTimer {
             let mut event: libc::sigevent = mem::zeroed();
             (event.sigev_notify, event.sigev_notify_thread_id) = (libc::SIGEV_THREAD_ID, thread.0);
             (event.sigev_signo, event.sigev_value.sival_ptr) =
-                (libc::SIGPROF, ptr::without_provenance_mut(number));
+                (signals::number(), ptr::without_provenance_mut(number));
             let timer = (libc::syscall(libc::SYS_timer_create, cpu_clock(thread), &event, &mut id) == 0)
                 .then(|| Self(id))?;
             (libc::syscall(libc::SYS_timer_settime, id, 0, &times, ptr::null_mut::<u8>()) == 0)
@@ -64,6 +64,7 @@ struct Attributes {
 const TYPE_SOFTWARE: u32 = 1;
 const TASK_CLOCK: u64 = 1;
 const CLOSE_ON_EXEC: u64 = 8;
+const SET_PERIOD: libc::Ioctl = 0x4008_2404;
 const F_SETSIG: c_int = 10;
 const F_SETOWN_EX: c_int = 15;
 const F_OWNER_TID: c_int = 0;
@@ -85,7 +86,7 @@ impl PerfEvent {
             let file = libc::syscall(libc::SYS_perf_event_open, &attributes, thread.0, -1, -1, CLOSE_ON_EXEC)
                 as RawFd;
             let event = (file >= 0).then(|| Self(OwnedFd::from_raw_fd(file)))?;
-            let is_armed = libc::fcntl(file, F_SETSIG, libc::SIGPROF) == 0
+            let is_armed = libc::fcntl(file, F_SETSIG, signals::number()) == 0
                 && libc::fcntl(file, F_SETOWN_EX, &[F_OWNER_TID, thread.0]) == 0
                 && libc::fcntl(file, libc::F_SETFL, libc::O_ASYNC) == 0;
             is_armed.then_some(event)
@@ -95,6 +96,12 @@ impl PerfEvent {
     pub fn descriptor(&self) -> RawFd {
         self.0.as_raw_fd()
     }
+}
+
+/// A bare system call, which a signal handler may make.
+pub fn set_period(event: RawFd, period: Nanos) {
+    // SAFETY: the request reads one 64-bit number, and any file but a perf event refuses it.
+    unsafe { libc::ioctl(event, SET_PERIOD, &period.0) };
 }
 
 /// The most descriptors that the process may have.

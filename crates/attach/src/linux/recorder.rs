@@ -50,7 +50,7 @@ impl Running {
     /// `folder` is the one that has the recording's settings path.
     pub fn start(&mut self, folder: &Folder, settings: Settings) -> Result<()> {
         let facts = self.jvm.facts();
-        let text = settings.to_jfc(facts.version.map(|version| version.feature));
+        let text = settings.to_jfc_for(facts);
         _ = folder.remove(SETTINGS_FILE);
         let written = folder.create(SETTINGS_FILE).and_then(|mut file| file.write_all(text.as_bytes()));
         written.doing("write in the JVM's /tmp")?;

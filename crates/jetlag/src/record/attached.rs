@@ -33,8 +33,8 @@ pub fn record(wanted: &str, arguments: &RecordArguments, output: &Output) -> Res
 
     let interrupt = Interrupt::catch()?;
     let mut session = interrupt.shield(|| Session::start(jvm, &plan)).with_context(failed)?;
-    session.take_warnings().iter().for_each(|warning| render::complain("warning", warning));
     eprintln!("{}", inert(&announcement));
+    session.take_warnings().iter().for_each(|warning| render::complain("warning", warning));
     let style = ProgressStyle::with_template("{bar:32} {pos} of {len} s, {msg}")?;
     let progress = ProgressBar::new(duration.as_secs()).with_style(style);
     session.wait(&interrupt.is_raised, |session| {

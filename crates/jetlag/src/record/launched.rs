@@ -42,8 +42,10 @@ pub fn record(arguments: &RecordArguments, output: &Output) -> Result<(Result<()
         "on this system, --duration needs a command that begins with `java`"
     );
     add_agent(&mut launch, arguments.sampling.agent(), is_java.then_some(program))?;
+    let may_load_profiler = may_load_profiler(rest.iter().map(OsString::as_os_str));
+    launch.settings.may_take_signal = launch.agent.is_none() && !may_load_profiler;
     // Where the agent may yet fail, the JDK's sampler stays on in reserve. An import uses one of the two.
-    if launch.agent.is_some() && is_java && !may_load_profiler(rest.iter().map(OsString::as_os_str)) {
+    if launch.agent.is_some() && is_java && !may_load_profiler {
         launch.settings.sampler = None;
     }
     let options = launch.prepare()?;

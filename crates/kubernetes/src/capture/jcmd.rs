@@ -43,7 +43,7 @@ impl Capture<'_> {
         room: &Room,
     ) -> Result<Jcmd> {
         let facts = &jvm.facts;
-        let settings = plan.settings.to_jfc(facts.version.map(|version| version.feature));
+        let settings = plan.settings.to_jfc_for(facts);
         let copy = async || self.footprint.copy_in(&site.container, "jfc", settings.as_bytes()).await;
         let (settings_path, path) =
             (self.persist(site, copy).await?, format!("{}.jfr", self.footprint.prefix()));

@@ -1,0 +1,127 @@
+//! What the agent's samples say, against what the programs are known to do.
+
+use std::collections::BTreeMap;
+use std::process::Command;
+
+use super::*;
+use crate::record::target::{Recorder, some_jdks};
+
+/// Records a program from its start, and gives its output.
+fn record(workload: &Workload, flags: &str, java: &mut Command) -> String {
+    let mut record = jetlag();
+    record
+        .current_dir(workload.path(""))
+        .args(["record", "--engine", "agent", "-o"])
+        .arg(workload.recording());
+    stdout(record.args(flags.split(' ')).arg("--").arg(java.get_program()).args(java.get_args()))
+}
+
+#[test]
+fn cpu_time_lands_under_the_phase_that_used_it() {
+    let runs = jdks().map(|jdk| (jdk, "--interval 2ms", "3"));
+    for (jdk, flags, seconds) in runs.chain(jdks().last().map(|jdk| (jdk, "--interval 2ms --no-perf", "6"))) {
+        let workload = Workload::compile(jdk, "Truth");
+        let output = record(&workload, flags, workload.java(&[]).arg(seconds));
+        let truth: BTreeMap<String, f64> = serde_json::from_str(output.lines().last().unwrap()).unwrap();
+        let stacks = stacks("--thread ^worker$", &workload.recording());
+        let found = |phase: &String| weight(&stacks, &format!(";{phase}"));
+        let [true_total, found_total] = [truth.values().sum::<f64>(), truth.keys().map(found).sum()];
+        let errors = truth.iter().map(|(phase, used)| (used / true_total - found(phase) / found_total).abs());
+        // A busy machine leaves few samples. The benchmark holds the agent to far less.
+        let error = errors.sum::<f64>() / 2.0;
+        assert!(error < 0.08, "{flags}: {error} of {truth:?}");
+        assert!((0.95..1.05).contains(&(found_total / true_total)), "{found_total} of {true_total}");
+    }
+}
+
+#[test]
+fn each_thread_has_its_state_and_its_whole_stack() {
+    for jdk in jdks() {
+        let workload = Workload::compile(jdk, "States");
+        let mut java = workload.java(&["-cp", workload.path("").to_str().unwrap()]);
+        let mut target = Target::spawn(&mut java);
+        let port = target.line();
+        let mut target = target.ready();
+        let recorder = Recorder::start(target.record("1h").args(["--engine", "agent", "--interval", "1ms"]));
+        ["burn", "collect", "collect", "collect"].into_iter().for_each(|line| target.tell(line));
+        recorder.stop();
+        target.tell("unharmed");
+
+        let recording = &target.recording();
+        let threads = thread_rows(recording);
+        for (thread, state) in [
+            ("computing", "running"),
+            ("sleeping", "sleeping"),
+            ("waiting", "waiting"),
+            ("entering", "lock"),
+            ("locking", "lock"),
+            ("reading", "io"),
+            ("reading-with-timeout", "io"),
+        ] {
+            let times = named(&threads, thread)["states"].as_object().unwrap();
+            let expected = number(&times[state]);
+            assert!(
+                expected > 0.5e9 && expected > 0.7 * times.values().map(number).sum::<f64>(),
+                "{thread}: {times:?}"
+            );
+        }
+        assert!(
+            weight(&stacks(&format!("--kind io --subject 127.0.0.1:{port}"), recording), "States.read") > 1e9
+        );
+
+        let computing = stacks("--thread ^computing$", recording);
+        let is_whole = |stack: &str| {
+            stack.starts_with("java.lang.Thread.run;") && stack.matches("descend").count() == 5001
+        };
+        assert!(!computing.is_empty() && computing.iter().all(|(stack, _)| is_whole(stack)));
+        let collector = stacks("--view expert --thread ^(VM.Thread|GC|G1)", recording);
+        assert!(weight(&collector, "start_thread;") > 0.5 * weight(&collector, ""), "{collector:?}");
+    }
+}
+
+#[test]
+fn work_on_virtual_threads_is_under_their_own_frames() {
+    for jdk in jdks_from(21) {
+        let workload = Workload::compile(jdk, "VirtualThreads");
+        record(&workload, "--interval 2ms", &mut workload.java(&[]));
+        for kind in ["cpu", "wall"] {
+            let stacks =
+                stacks(&format!("--kind {kind} --contains workloads.Spin.burn"), &workload.recording());
+            let [named, nameless] = ["named;", "nameless;"].map(|method| weight(&stacks, method));
+            assert!(
+                named > 0.0 && nameless > 0.0 && named + nameless > 0.99 * weight(&stacks, ""),
+                "{stacks:?}"
+            );
+            assert_eq!(weight(&stacks, "ForkJoinPool"), 0.0, "{stacks:?}");
+        }
+    }
+}
+
+#[test]
+fn the_jdks_own_tool_reads_the_joined_file() {
+    for jdk in some_jdks() {
+        let workload = Workload::compile(jdk, "Spin");
+        record(&workload, "--wall 20ms", workload.java(&[]).arg("3"));
+        let summary = json("summary", workload.recording());
+        assert_eq!(list(&summary["jvms"]).len(), 1, "{summary}");
+        let jfr = |words: &[&str]| stdout(jdk.tool("jfr").args(words).arg(workload.recording()));
+        for event in ["jdk.ExecutionSample", "jetlag.WallSample"] {
+            let printed = jfr(&["print", "--events", event]);
+            assert_eq!(summary["events"][event], printed.matches(&format!("{event} {{")).count());
+            assert!(printed.contains("workloads.Spin.descend(int) line: 16"), "{printed}");
+        }
+        let counts = jfr(&["summary"]);
+        let count = counts.lines().find_map(|line| line.trim().strip_prefix("jetlag.WallSample"));
+        assert_eq!(
+            count.unwrap().split_whitespace().next().unwrap(),
+            summary["events"]["jetlag.WallSample"].to_string()
+        );
+
+        // The recorder and the agent both saw this thread, and it is one.
+        let threads = thread_rows(&workload.recording());
+        assert_eq!(
+            list(&threads).iter().filter(|thread| string(&thread["name"]).starts_with("spinner")).count(),
+            1
+        );
+    }
+}

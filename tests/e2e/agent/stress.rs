@@ -1,0 +1,87 @@
+//! No JVM crashes, hangs or computes a wrong result under the agent at its fastest.
+//!
+//! JETLAG_STRESS_SAMPLES sets how many CPU samples the whole test takes at least.
+
+use std::env;
+
+use super::*;
+
+const INTERVAL: Duration = Duration::from_micros(100);
+const COLLECTORS: [&str; 6] = ["G1", "Z", "Parallel", "Shenandoah", "Serial", "ConcMarkSweep"];
+
+fn options(collector: &str) -> [String; 2] {
+    ["-XX:+UnlockExperimentalVMOptions".into(), format!("-XX:+Use{collector}GC")]
+}
+
+#[test]
+fn hostile_programs_survive_sampling_and_many_starts_and_stops() {
+    let is_full = env::var_os("JETLAG_FULL").is_some();
+    let mut runs: Vec<(&Jdk, &str)> = Vec::new();
+    for (index, jdk) in jdks().enumerate() {
+        let is_there = |name: &&str| {
+            jdk.tool("java").args(options(name)).arg("-version").output().unwrap().status.success()
+        };
+        // The short form gives each JDK one collector, and each another.
+        let collectors =
+            COLLECTORS.into_iter().cycle().skip(4 * index + 2).take(COLLECTORS.len()).filter(is_there);
+        runs.extend(collectors.take(if is_full { usize::MAX } else { 1 }).map(|collector| (jdk, collector)));
+    }
+    let wanted = env::var("JETLAG_STRESS_SAMPLES")
+        .map_or(if is_full { 500_000.0 } else { 40_000.0 }, |count| count.parse().unwrap());
+    for (jdk, collector) in &runs {
+        let cycles = if is_full && *collector == "G1" { 200 } else { 10 };
+        stress(jdk, collector, wanted / runs.len() as f64, cycles);
+    }
+}
+
+fn stress(jdk: &Jdk, collector: &str, wanted_samples: f64, cycles: u32) {
+    let workload = Workload::compile(jdk, "Stress");
+    fs::write(workload.path("manifest"), "Premain-Class: workloads.Stress\nCan-Redefine-Classes: true\n")
+        .unwrap();
+    stdout(jdk.tool("jar").current_dir(workload.path("")).args([
+        "cfm",
+        "stress.jar",
+        "manifest",
+        "workloads",
+    ]));
+    let fastest = || {
+        let mut session = Session::new(INTERVAL);
+        (session.options.wall, session.options.rotate) =
+            (Some(Duration::from_millis(5)), Duration::from_secs(1));
+        session
+    };
+    let mut session = fastest();
+    let own_agent = format!("-javaagent:{}", workload.path("stress.jar").display());
+    let [unlock, choice] = options(collector);
+    let report = format!("-XX:ErrorFile={}/hs_err_%p.log", env!("CARGO_TARGET_TMPDIR"));
+    let mut target =
+        Target::spawn(&mut workload.java(&[&unlock, &choice, &own_agent, &report, &session.launch_option()]))
+            .ready();
+
+    let (mut samples, mut broken) = (0.0, 0.0);
+    while samples < wanted_samples {
+        let chunks = if wanted_samples > 100_000.0 { 10 } else { 2 };
+        wait_until("chunks are written", || {
+            target.tell("alive");
+            session.chunks().len() >= chunks
+        });
+        session.stop(&target);
+        let stacks = stacks("--count --view machine", session.folder.path());
+        (samples, broken) = (samples + weight(&stacks, ""), broken + weight(&stacks, "[broken"));
+        session = fastest();
+        assert_eq!(session.attach(&target, LIBRARY_FILE), 0);
+    }
+    for cycle in 0..cycles {
+        std::thread::sleep(Duration::from_millis(u64::from(cycle % 5) * 10));
+        session.stop(&target);
+        session = fastest();
+        session.options.uses_perf = cycle % 2 == 0;
+        assert_eq!(session.attach(&target, LIBRARY_FILE), 0);
+    }
+    // The JVM exits while it is being sampled.
+    drop(target.process.0.stdin.take());
+    wait_until("the JVM has exited", || target.process.0.try_wait().unwrap().is_some());
+    assert!(target.process.0.wait().unwrap().success(), "JDK {} with {collector}", jdk.version);
+    eprintln!("JDK {} with {collector}: {samples} samples, {broken} broken, {cycles} cycles", jdk.version);
+    assert!(broken < 0.05 * samples);
+}
