@@ -85,10 +85,9 @@ fn connection(jvm: Jvm, connect: Connect, is_launch: bool) -> Result<Connection,
         let (exports, jvmti) = (VmStructs::find()?, connect(jvm)?);
         let was_on = exports.is_on("DebugNonSafepoints") == Some(true);
         let is_on = exports.switch_on_debug_information();
-        if (is_launch || exports.java_version() >= FIRST_WITH_SAFE_STUB_EVENTS)
-            && jvmti.enable(Event::DynamicCodeGenerated)
-            && !is_launch
-        {
+        let is_safe = is_launch || exports.java_version() >= FIRST_WITH_SAFE_STUB_EVENTS;
+        let has_stub_events = is_safe && jvmti.enable(Event::DynamicCodeGenerated);
+        if has_stub_events && !is_launch {
             jvmti.repeat_stub_events();
         }
         Some(Connection { jvm, jvmti, has_debug_information_from_start: was_on || (is_on && is_launch) })

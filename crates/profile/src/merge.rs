@@ -55,6 +55,8 @@ impl Merger {
         }
         self.whole.accounts.append(part.accounts, &threads);
         self.whole.jvm_threads.extend(part.jvm_threads.iter().map(|thread| threads[thread.index()]));
+        let wait_ends = part.displaced_wait_ends.iter().map(|(thread, end)| (threads[thread.index()], *end));
+        self.whole.displaced_wait_ends.extend(wait_ends);
         self.whole.new_threads.extend(part.new_threads);
         self.whole.dumps.extend(part.dumps);
         self.whole.reported_deadlocks.extend(part.reported_deadlocks);

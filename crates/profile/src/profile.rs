@@ -13,7 +13,7 @@ use crate::series::Series;
 use crate::stack_tree::StackTree;
 use crate::symbols::Symbols;
 use crate::threads::{Thread, ThreadIdentity};
-use crate::time::TimeRange;
+use crate::time::{TimeRange, Timestamp};
 
 /// Any number of JVMs over any time. No two series of one track saw the same work.
 #[derive(Clone, Debug, Default)]
@@ -33,6 +33,8 @@ pub struct Profile {
     pub accounts: Accounts,
     /// In time order.
     pub dumps: Vec<ThreadDump>,
+    /// When the timed waits ended whose place wall-clock samples took. They tell a busy thread from a stuck one.
+    pub displaced_wait_ends: Vec<(ThreadId, Timestamp)>,
     pub reported_deadlocks: Vec<ReportedDeadlock>,
     pub provenance: Provenance,
 }

@@ -69,7 +69,7 @@ impl Libraries for Garbage {
     }
 
     fn unwind_table(&self, pc: Address) -> Option<Address> {
-        (pc.0 % 3 == 0).then_some(Address(self.noise(pc) % ARENA))
+        pc.0.is_multiple_of(3).then_some(Address(self.noise(pc) % ARENA))
     }
 }
 

@@ -118,8 +118,13 @@ fn every_jdk_is_recorded_with_either_client() {
         for client in ["jcmd", "copy"] {
             let said = progress(&mut pod.capture(&format!("--duration 3s --attach {client}")));
             assert_has_service_samples(&pod.output());
-            let has_agent = support::json("top", pod.output())["source"] == "Jetlag's agent";
-            assert_eq!([has_agent, !said.contains("this capture uses jcmd")], [client == "copy"; 2], "{said}");
+            let source = &support::json("top", pod.output())["source"];
+            let has_agent = source == "Jetlag's agent";
+            assert_eq!(
+                [has_agent, !said.contains("this capture uses jcmd")],
+                [client == "copy"; 2],
+                "{source}: {said}"
+            );
             assert!(number(&support::json("summary", pod.output())["events"]["jdk.ThreadDump"]) >= 1.0);
             pod.assert_untouched();
         }

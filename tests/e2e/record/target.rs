@@ -64,6 +64,7 @@ pub fn signal(pid: u32, signal: Signal) {
 
 pub fn java(jdk: &Jdk, options: &[&str]) -> Command {
     let mut java = jdk.tool("java");
+    java.args((jdk.version >= 21).then_some("-XX:+EnableDynamicAgentLoading"));
     java.args(["-Xmx64m", "-XX:TieredStopAtLevel=1", "-cp"]).arg(&*CLASSES).args(options).arg(MAIN);
     java
 }

@@ -90,9 +90,10 @@ impl WaitEnds {
         let mut ends: HashMap<_, Vec<Timestamp>> = HashMap::new();
         let timed =
             profile.series.iter().filter(|series| checks.len() > 1 && series.source.source_type.is_timed());
-        for wait in timed.flat_map(|series| series.samples.iter()) {
-            let thread = &profile.threads[wait.thread];
-            ends.entry((thread.jvm, thread.java_id)).or_default().push(wait.span().end);
+        let waits = timed.flat_map(|series| series.samples.iter()).map(|wait| (wait.thread, wait.span().end));
+        for (thread, end) in waits.chain(profile.displaced_wait_ends.iter().copied()) {
+            let thread = &profile.threads[thread];
+            ends.entry((thread.jvm, thread.java_id)).or_default().push(end);
         }
         ends.values_mut().for_each(|ends| ends.sort_unstable());
         Self(ends)

@@ -28,7 +28,10 @@ pub(super) fn keep_best_sources(profile: &mut Profile) {
         // Recorders start and stop a moment apart, and their clocks drift. Neither is worth a second source.
         let (covered, whole) = (source.range.covered_by(better).0, source.range.duration().0);
         if covered > whole / 50 {
-            if covered >= whole - whole / 50 {
+            if source.source_type.is_timed() && profile.dumps.len() > 1 {
+                profile.displaced_wait_ends.extend(samples.iter().map(|wait| (wait.thread, wait.span().end)));
+            }
+            if covered >= whole - whole / 50 || !source.saw_events {
                 return false;
             }
             let is_uncovered = |row: &Sample| {
