@@ -169,6 +169,29 @@ fn without_wall_samples_a_row_is_its_samples_and_waits_and_the_rest_is_unknown()
 }
 
 #[test]
+fn many_short_waits_in_a_column_add_up_under_every_filter() {
+    let wait = |recording: Synthetic, at: i64| {
+        let stack = if at % 2 == 0 { "a.A.even" } else { "a.A.odd" };
+        recording.event("jdk.JavaMonitorEnter", at * 2, "main", stack, &[Extra::Millis("duration", 1)])
+    };
+    let analyzer = (0..50).fold(Synthetic::sampled(), wait).analyzer();
+    let options = ViewportOptions { columns: Some(5), ..first_tenth(&analyzer, "main") };
+    let all = Selection::default;
+    for (selection, shares, counts) in [
+        (all(), [50; 5], [10; 5]),
+        (Selection { contains: vec!["a.A.odd".into()], ..all() }, [25; 5], [5; 5]),
+        (
+            Selection { from: "24ms".parse().ok(), to: "64ms".parse().ok(), ..all() },
+            [0, 40, 50, 10, 0],
+            [0, 8, 10, 2, 0],
+        ),
+    ] {
+        let view = timeline(&analyzer, &selection, &options).unwrap();
+        assert_eq!((percent(&view, State::Lock), &view.rows[0].counts), (shares.to_vec(), &counts.to_vec()));
+    }
+}
+
+#[test]
 fn a_dense_column_counts_its_events_and_keeps_the_colour_of_a_rare_one() {
     let sample = |recording: Synthetic, at: i64| {
         recording.sample(at * 10, "main", if at == 70 { "a.A.run;a.A$Rare.work" } else { "a.A.run" })

@@ -71,7 +71,12 @@ impl<'a> Chosen<'a> {
         let is_in_range = event.start < self.range.end
             && (event.start >= self.range.start
                 || (!event.is_instant && event.span().end > self.range.start));
-        is_in_range && self.contains.has_all(event.stack)
+        is_in_range && self.takes_stack(event)
+    }
+
+    #[inline]
+    pub fn takes_stack(&self, event: &Event) -> bool {
+        self.contains.has_all(event.stack)
     }
 
     #[inline]

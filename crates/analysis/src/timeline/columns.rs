@@ -1,6 +1,9 @@
 //! A stretch of time, cut into equal columns.
 
-use jetlag_profile::{TimeRange, Timestamp};
+use jetlag_profile::{Nanos, TimeRange, Timestamp};
+
+/// Rounding must not carry a span that ends at a column's edge into the next.
+const SLIVER: f64 = 1e-4;
 
 #[derive(Clone, Copy, Default)]
 pub(super) struct Columns {
@@ -20,6 +23,14 @@ impl Columns {
         time.0.saturating_sub(self.range.start.0) as f64 * self.per_nanosecond
     }
 
+    /// The time that belongs to `column` however it is rounded.
+    #[inline]
+    pub fn inside(&self, column: usize) -> TimeRange {
+        let time = |position: f64| self.range.start.plus(Nanos((position / self.per_nanosecond) as u64));
+        let left = f64::from(column as u32);
+        TimeRange { start: time(left).plus(Nanos(1)), end: time(left + 1.0 - 2.0 * SLIVER) }
+    }
+
     /// Visits each column that `span` touches, with the share of it that is covered.
     #[inline]
     pub fn spread(&self, span: TimeRange, visit: impl FnMut(usize, f32)) {
@@ -29,8 +40,6 @@ impl Columns {
     /// The same, between two positions. An instant touches one column, and covers none of it.
     #[inline]
     pub fn spread_between(&self, start: f64, end: f64, mut visit: impl FnMut(usize, f32)) {
-        /// Rounding must not carry a span that ends at a column's edge into the next.
-        const SLIVER: f64 = 1e-4;
         if start < 0.0 && end <= SLIVER {
             return;
         }

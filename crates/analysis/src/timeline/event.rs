@@ -2,7 +2,7 @@
 
 use jetlag_profile::{StringId, TimeRange, Timestamp};
 
-use super::cells::Cells;
+use super::cells;
 use super::chosen::{Chosen, between};
 use super::columns::Columns;
 use super::lanes::{Event, Lane};
@@ -58,8 +58,8 @@ fn by_id<'a>(chosen: &Chosen<'a>, id: &str, step: Option<Step>) -> Option<(&'a L
 }
 
 fn nearest(chosen: &Chosen, lane: &Lane, near: TimeRange) -> Option<usize> {
-    let column = Cells::of_thread(chosen, Columns::new(near, 1), lane, &StackMarks::default());
-    column.drawn(0).or_else(|| {
+    let columns = cells::of_thread(chosen, Columns::new(near, 1), lane, &StackMarks::default());
+    columns[0].drawn().or_else(|| {
         let events = chosen.lanes.events(lane);
         let (split, shows) =
             (first_at(events, near.start), |position: &usize| is_shown(chosen, &events[*position]));

@@ -8,8 +8,10 @@ mod chosen;
 mod columns;
 mod event;
 mod lanes;
+mod parallel;
 pub mod request;
 mod roster;
+mod sweep;
 mod viewport;
 
 pub use event::timeline_event;

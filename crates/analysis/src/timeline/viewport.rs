@@ -4,10 +4,11 @@ use hashbrown::HashMap;
 use jetlag_profile::{Id, MethodId, StackId, StringId};
 
 use super::bands::bands;
-use super::cells::Cells;
+use super::cells::{self, Cell};
 use super::chosen::{Chosen, between};
 use super::columns::Columns;
 use super::lanes::{Event, Lane, Row};
+use super::parallel;
 use super::request::ViewportOptions;
 use crate::analyzer::{Analyzer, RequestError};
 use crate::categories::Categories;
@@ -49,12 +50,17 @@ pub fn timeline(
         methods: Vec::new(),
         stacks: Vec::new(),
     };
-    let rows = options.row.iter().filter_map(|key| {
-        let row = match chosen.row(key)? {
-            Row::Lane(_) => thread_row(&chosen, columns, chosen.lane(key)?, &mut stacks),
-            Row::Pool(pool) => pool_row(&chosen, columns, &chosen.lanes.pools[pool].lanes),
+    let coloured = &stacks.coloured;
+    let swept = parallel::map(&options.row, |key| {
+        let (row, events) = match chosen.row(key)? {
+            Row::Lane(_) => thread_row(&chosen, columns, chosen.lane(key)?, coloured),
+            Row::Pool(pool) => (pool_row(&chosen, columns, &chosen.lanes.pools[pool].lanes), Vec::new()),
         };
-        Some(TimelineRow { key: key.clone(), ..row })
+        Some((TimelineRow { key: key.clone(), ..row }, events))
+    });
+    let rows = swept.into_iter().flatten().map(|(mut row, events)| {
+        row.blocks.stack = events.into_iter().map(|event| stacks.position(&chosen, event)).collect();
+        row
     });
     Ok(Timeline {
         rows: rows.collect(),
@@ -70,25 +76,32 @@ pub fn timeline(
 fn pool_row(chosen: &Chosen, columns: Columns, members: &[usize]) -> TimelineRow {
     let lanes = members.iter().map(|lane| &chosen.lanes.lanes[*lane]);
     let lanes: Vec<&Lane> = lanes.filter(|lane| chosen.takes_lane(lane) && chosen.has_events(lane)).collect();
-    let states = Cells::of_pool(chosen, columns, &lanes).states();
+    let states = cells::pool_states(chosen, columns, &lanes);
     TimelineRow { threads: lanes.len() as u32, states, ..TimelineRow::default() }
 }
 
-fn thread_row(chosen: &Chosen, columns: Columns, lane: &Lane, stacks: &mut Stacks) -> TimelineRow {
-    let cells = Cells::of_thread(chosen, columns, lane, &stacks.coloured);
-    let drawn: Vec<Option<usize>> = (0..columns.count).map(|column| cells.drawn(column)).collect();
-    let (mut blocks, mut column) = (TimelineBlocks::default(), 0);
+/// The row without its blocks' stacks, which all rows share, and each block's event.
+fn thread_row<'a>(
+    chosen: &Chosen<'a>,
+    columns: Columns,
+    lane: &Lane,
+    coloured: &StackMarks,
+) -> (TimelineRow, Vec<&'a Event>) {
+    let cells = cells::of_thread(chosen, columns, lane, coloured);
+    let drawn: Vec<Option<usize>> = cells.iter().map(Cell::drawn).collect();
+    let (mut blocks, mut events, mut column) = (TimelineBlocks::default(), Vec::new(), 0);
     for run in drawn.chunk_by(PartialEq::eq) {
         if let Some(position) = run[0] {
             blocks.column.push(column);
             blocks.width.push(run.len() as u32);
-            blocks.stack.push(stacks.position(chosen, &chosen.lanes.events(lane)[position]));
+            events.push(&chosen.lanes.events(lane)[position]);
         }
         column += run.len() as u32;
     }
-    let states = cells.states();
-    let colours = if stacks.coloured.is_empty() { Vec::new() } else { cells.colours };
-    TimelineRow { key: String::new(), threads: 1, states, counts: cells.counts, colours, blocks }
+    let (states, counts) = (cells::thread_states(&cells), cells.iter().map(|cell| cell.count).collect());
+    let colours =
+        if coloured.is_empty() { Vec::new() } else { cells.iter().map(|cell| cell.colours).collect() };
+    (TimelineRow { key: String::new(), threads: 1, states, counts, colours, blocks }, events)
 }
 
 /// The stacks and methods that the blocks refer to, each once.
