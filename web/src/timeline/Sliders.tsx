@@ -3,7 +3,7 @@ import { IconButton } from "../components/Icon";
 import { formatDuration } from "../format/quantities";
 import { formatSpan } from "../format/time";
 import { adjust, useViewState } from "../state/navigation";
-import { DEPTH, heldTo, ROW_HEIGHT } from "./rows";
+import { DEPTH, heldTo, NAME_WIDTH, ROW_HEIGHT } from "./rows";
 import { lengthOf, NARROWEST, timeAtShare, type Zoom } from "./useZoom";
 
 const STEPS = 60;
@@ -94,7 +94,12 @@ export function PanSlider({ zoom: { span, recorded, centreOn } }: { zoom: Zoom }
       step="any"
       disabled={room < 0.01}
       value={room < 0.01 ? 0 : (span.from - recorded.from) / room}
-      style={{ "--thumb": `max(20px, ${(100 * lengthOf(span)) / lengthOf(recorded)}%)` } as CSSProperties}
+      style={
+        {
+          marginLeft: NAME_WIDTH,
+          "--thumb": `max(20px, ${(100 * lengthOf(span)) / lengthOf(recorded)}%)`,
+        } as CSSProperties
+      }
       onChange={(event) => centreOn(timeAtShare(event.target.valueAsNumber, centres))}
     />
   );
