@@ -5,6 +5,7 @@ import { api, chips, drag, openTab, pick, region, rows, settled, visit } from ".
 import {
   choose,
   clickAt,
+  clickFirstEvent,
   currentLine,
   frames,
   paintedAt,
@@ -61,8 +62,7 @@ test("the collector's work is traced to the line that allocates", async ({ page 
 
   await test.step("read a GC thread's native stack", async () => {
     await pick(page, "CPU");
-    const running = await paintedAt(collector, "running");
-    await clickAt(collector, running[0]);
+    await clickFirstEvent(collector);
     await expect(region(page, "Event")).toContainText(/CPU sample.*GC Thread#0/);
     // A sample may also find the thread waking, or waiting for the other.
     await expect(async () => {

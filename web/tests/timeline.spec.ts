@@ -3,6 +3,7 @@ import { api, chips, drag, openTab, pick, region, rows, settled, visit } from ".
 import {
   choose,
   clickAt,
+  clickFirstEvent,
   frames,
   paintedAt,
   parameter,
@@ -89,7 +90,7 @@ test("keys, the wheel, a double click and the sliders zoom, down to single event
 test("an event shows its stack as text, and the arrows step through events and rows", async ({ page }) => {
   await visit(page, `${SEARCH}&events=cpu&contains=${HOT}`);
   const row = track(page, "http-search-1");
-  await clickAt(row, (await paintedAt(row, "running"))[0]);
+  await clickFirstEvent(row);
   await expect(region(page, "Event")).toContainText(/CPU sample.*On CPU.*http-search-1/);
   await expect(frames(page).filter({ hasText: "FuzzyMatcher.editDistance" })).toHaveCount(1);
   await expect(frames(page).last()).toContainText("Thread.run", { useInnerText: true });

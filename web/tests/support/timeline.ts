@@ -1,6 +1,7 @@
 /** How the tests find and work the parts of the timeline. */
 
 import { expect, type Locator, type Page } from "@playwright/test";
+import { barsOf, ROW_HEIGHT } from "../../src/timeline/rows";
 import { settled } from "./page";
 
 export function track(page: Page, name: string): Locator {
@@ -41,6 +42,17 @@ export async function paintedAt(row: Locator, colour: string): Promise<number[]>
     }
     return [...columns].sort((one, other) => one - other).map((column) => (column + 0.5) / canvas.width);
   }, colour);
+}
+
+/** Clicks a row's first stack. Its state bar is no guide, since it also shows the events that are not drawn. */
+export async function clickFirstEvent(row: Locator): Promise<void> {
+  await settled(row.page());
+  const share = await row.locator("canvas").evaluate((canvas: HTMLCanvasElement, y) => {
+    const line = canvas.getContext("2d")?.getImageData(0, y, canvas.width, 1).data ?? [];
+    const first = line.findIndex((channel) => channel > 0);
+    return first < 0 ? undefined : ((first >> 2) + 0.5) / canvas.width;
+  }, barsOf(ROW_HEIGHT.usual).floor - 1);
+  await clickAt(row, share);
 }
 
 export async function clickAt(
