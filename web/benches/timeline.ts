@@ -1,7 +1,7 @@
 /** `npm run bench:timeline`: how soon viewports of 2,000 threads and 10 million events come, and how smoothly they pan. */
 
 import { execFileSync } from "node:child_process";
-import { existsSync, mkdirSync } from "node:fs";
+import { existsSync, mkdirSync, readFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { chromium, type Page } from "@playwright/test";
 import type { Summary, TimelineThreads } from "../src/api/types";
@@ -31,6 +31,14 @@ async function timed<Answer>(url: string): Promise<[Answer, Milliseconds]> {
   const response = await fetch(url);
   if (!response.ok) throw new Error(await response.text());
   return [(await response.json()) as Answer, performance.now() - start];
+}
+
+/** A process's CPU time so far, which other work on the machine hardly changes. It needs Linux. */
+function cpuTime(pid: number | undefined): Milliseconds {
+  const path = `/proc/${pid}/stat`;
+  if (!existsSync(path)) return Number.NaN;
+  const [user, system] = readFileSync(path, "utf8").split(" ").slice(13, 15);
+  return (Number(user) + Number(system)) * 10;
 }
 
 function figures(times: Milliseconds[]): Record<string, number> {
@@ -89,6 +97,7 @@ try {
   ];
   for (const [name, keys, share, more = ""] of cases) {
     const times: Milliseconds[] = [];
+    const before = cpuTime(server.pid);
     for (let run = 0; run < VIEWPORTS; run += 1) {
       const from = (seconds * (1 - share) * run) / VIEWPORTS;
       const zoom = `zoom_from=${from.toFixed(6)}s&zoom_to=${(from + seconds * share).toFixed(6)}s`;
@@ -98,7 +107,7 @@ try {
         )[1],
       );
     }
-    table[name] = figures(times);
+    table[name] = { ...figures(times), "server CPU ms": (cpuTime(server.pid) - before) / VIEWPORTS };
   }
 
   const page = await browser.newPage({ baseURL: server.origin, viewport: { width: 1440, height: 900 } });

@@ -25,6 +25,7 @@ export function chromiumOptions(): LaunchOptions {
 
 export interface Server {
   origin: string;
+  pid: number | undefined;
   stop: () => Promise<void>;
 }
 
@@ -49,7 +50,7 @@ export async function serve(recording: string, options: string[] = []): Promise<
   }
   for await (const line of createInterface(child.stdout)) {
     const origin = /http:\/\/[\d.:]+/.exec(line)?.[0];
-    if (origin) return { origin, stop };
+    if (origin) return { origin, pid: child.pid, stop };
   }
   await closed;
   throw new Error(`jetlag open ${recording} ended without a URL: ${complaints}`);
