@@ -86,7 +86,7 @@ fn without_java_it_says_what_to_install() {
 fn a_runtime_without_a_compiler_or_a_recorder_is_named() {
     let Some(jdk) = jdks_from(11).next() else { return };
     let folder = tempfile::tempdir().unwrap();
-    let without_recorder = "--limit-modules=java.base,jdk.compiler,jdk.zipfs";
+    let without_recorder = "-XX:-FlightRecorder";
     let message =
         failure(demo(folder.path()).env("JAVA_HOME", &jdk.home).env("JDK_JAVA_OPTIONS", without_recorder));
     assert!(message.contains("did not start Flight Recorder"), "{message}");

@@ -81,6 +81,11 @@ impl Analyzer {
         self.namesakes[method.index()]
     }
 
+    /// Builds the index that a view of this selection needs, so that the view comes sooner.
+    pub fn warm_up(&self, selection: &Selection) {
+        self.tree(selection.kind, selection);
+    }
+
     /// Built on first use. Requests for other trees do not wait for it.
     pub(crate) fn tree(&self, kind: Kind, selection: &Selection) -> Arc<CallTree> {
         let rule = FrameRule::new(selection, &self.profile.symbols);

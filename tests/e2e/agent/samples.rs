@@ -69,6 +69,7 @@ fn each_thread_has_its_state_and_its_whole_stack() {
             weight(&stacks(&format!("--kind io --subject 127.0.0.1:{port}"), recording), "States.read") > 1e9
         );
 
+        assert_eq!(weight(&stacks("--kind io --native", recording), "read0;[unknown"), 0.0);
         let computing = stacks("--thread ^computing$", recording);
         let is_whole = |stack: &str| {
             stack.starts_with("java.lang.Thread.run;") && stack.matches("descend").count() == 5001

@@ -65,7 +65,10 @@ impl Stacks {
     pub fn stack(&mut self, context: &mut Context, frames: &[Frame]) -> Key {
         self.current.clear();
         let mut is_truncated = false;
-        for frame in frames {
+        for (index, frame) in frames.iter().enumerate() {
+            if *frame == Frame::NativeGap && is_native_method(context, &frames[..index]) {
+                continue;
+            }
             is_truncated = *frame == Frame::Truncated || self.current.len() >= MAX_FRAMES;
             if is_truncated {
                 break;
@@ -180,6 +183,12 @@ impl Stacks {
             },
         )
     }
+}
+
+/// Whether the last frame is a JNI function. Java calls that directly, so a walk that ends there has missed nothing.
+fn is_native_method(context: &mut Context, frames: &[Frame]) -> bool {
+    let Some(Frame::Native(pc)) = frames.last() else { return false };
+    context.symbols.name(*pc).is_some_and(|(_, name)| name.starts_with("Java_"))
 }
 
 /// Without what differs from one JVM to the next.
