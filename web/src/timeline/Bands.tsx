@@ -5,6 +5,7 @@ import { formatShare, plural } from "../format/quantities";
 import type { TimeSpan } from "../format/time";
 import type { Colour } from "../theme/theme";
 import { Bitmap, paintStacked } from "./Bitmap";
+import { Drifting } from "./Drifting";
 import type { Scene } from "./paintRow";
 import type { Viewport } from "./useViewport";
 import { shareAt } from "./useZoom";
@@ -78,7 +79,7 @@ export const Bands = memo(
           {scale}
         </div>
         <div className="track-plot" role="img" aria-label={name}>
-          <div className="drifting">
+          <Drifting>
             <Bitmap
               width={scene.viewport.columns}
               height={height}
@@ -87,7 +88,7 @@ export const Bands = memo(
                 paintStacked(picture, inked, full, 2, height - 3);
               }}
             />
-          </div>
+          </Drifting>
         </div>
       </div>
     )),

@@ -1,4 +1,4 @@
-import type { CSSProperties, ReactNode } from "react";
+import type { ReactNode } from "react";
 import type { TimelineEvent } from "../api/types";
 import type { Pixels } from "../components/useCanvas";
 import type { Instant, TimeSpan } from "../format/time";
@@ -17,15 +17,6 @@ export interface Scale {
 function boxOf({ from, to }: TimeSpan, { span, width }: Scale): { left: Pixels; width: Pixels } {
   const x = (time: Instant): Pixels => Math.max(-20, Math.min(width + 20, shareAt(time, span) * width));
   return { left: x(from), width: x(to) - x(from) };
-}
-
-/** Moves and stretches the last pictures to where their time now is, until new ones come. */
-export function driftOf(drawn: TimeSpan, { span, width }: Scale): CSSProperties {
-  const [left, right] = [shareAt(drawn.from, span), shareAt(drawn.to, span)];
-  const isAtRest = Math.abs(left) * width < 0.75 && Math.abs(right - 1) * width < 0.75;
-  return {
-    "--drift": isAtRest ? "none" : `translateX(${left * width}px) scaleX(${right - left})`,
-  } as CSSProperties;
 }
 
 interface OverlayProps {

@@ -4,6 +4,7 @@ import { Icon } from "../components/Icon";
 import { ThreadLabel } from "../components/Name";
 import { formatCount } from "../format/quantities";
 import { Bitmap } from "./Bitmap";
+import { Drifting } from "./Drifting";
 import { FrameLabels } from "./FrameLabels";
 import { paintPool, paintThread, type Scene } from "./paintRow";
 import { barsOf, type Row } from "./rows";
@@ -15,14 +16,14 @@ export function rowId(key: string): string {
 const Picture = memo(({ row, data, scene }: { row: Row; data: TimelineRow; scene: Scene }): ReactNode => {
   const paint = row.isOpen === null ? paintThread : paintPool;
   return (
-    <div className="drifting" aria-hidden>
+    <Drifting>
       <Bitmap
         width={scene.viewport.columns}
         height={row.height}
         paint={(picture) => paint(picture, data, scene, row.height)}
       />
       {row.isOpen === null && <FrameLabels row={data} viewport={scene.viewport} height={row.height} />}
-    </div>
+    </Drifting>
   );
 });
 

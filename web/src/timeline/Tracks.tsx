@@ -9,8 +9,9 @@ import { adjust, useViewState } from "../state/navigation";
 import { usePalette } from "../theme/theme";
 import { Bands, Ruler } from "./Bands";
 import type { Coloured } from "./colours";
+import { Drift, driftOf } from "./Drifting";
 import { timelineMenu } from "./menu";
-import { driftOf, EventMarker, Overlay } from "./Overlay";
+import { EventMarker, Overlay } from "./Overlay";
 import { sceneOf } from "./paintRow";
 import { RowView, rowId } from "./RowView";
 import { barsOf, bottomOf, DEPTH, heldTo, layOut, NAME_WIDTH, ROW_HEIGHT, rowIndexAt } from "./rows";
@@ -103,6 +104,7 @@ export function Tracks({ pools, coloured, controls }: TracksProps): ReactNode {
   const spot = pointer && spotAt(pointer);
   const eventRow = scroll.shown.find(({ key }) => key === event?.row);
   const hasPools = pools.some(({ threads }) => threads.length > 1);
+  const drift = viewport ? driftOf(spanOf(viewport), scale) : "none";
   const style = {
     "--name-width": `${NAME_WIDTH}px`,
     "--plot-width": `${scale.width}px`,
@@ -114,7 +116,7 @@ export function Tracks({ pools, coloured, controls }: TracksProps): ReactNode {
       className="tracks"
       ref={frame}
       aria-busy={view.loading}
-      style={{ ...style, ...(viewport && driftOf(spanOf(viewport), scale)) } as CSSProperties}
+      style={style as CSSProperties}
       onContextMenu={onContextMenu}
       {...gestures.handlers}
     >
@@ -129,7 +131,7 @@ export function Tracks({ pools, coloured, controls }: TracksProps): ReactNode {
           </button>
         )}
       </Ruler>
-      {scene && <Bands scene={scene} />}
+      <Drift value={drift}>{scene && <Bands scene={scene} />}</Drift>
       {view.error !== null && <Failure view={view} />}
       <div
         className="track-rows"
@@ -146,15 +148,17 @@ export function Tracks({ pools, coloured, controls }: TracksProps): ReactNode {
         }
       >
         <div style={{ height: bottomOf(rows.at(-1)) }} />
-        {scroll.shown.map((row) => (
-          <RowView
-            key={row.key}
-            row={row}
-            scene={scene}
-            isCursor={row === cursor.row}
-            hatches={state.contains.length === 0}
-          />
-        ))}
+        <Drift value={drift}>
+          {scroll.shown.map((row) => (
+            <RowView
+              key={row.key}
+              row={row}
+              scene={scene}
+              isCursor={row === cursor.row}
+              hatches={state.contains.length === 0}
+            />
+          ))}
+        </Drift>
         {event && eventRow && <EventMarker event={event} row={eventRow} scale={scale} />}
       </div>
       <Overlay scale={scale} marked={dragged ?? range.span} pointer={spot?.time ?? null} />
