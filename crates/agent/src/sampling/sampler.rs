@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
 use hashbrown::HashMap;
-use jetlag_walker::Anchor;
+use jetlag_walker::{Anchor, JavaThread};
 
 use super::cpu::Engine;
 use super::random;
@@ -28,7 +28,7 @@ const PERF_EVENT_KEPT_FOR: Nanos = Nanos::millis(10_000);
 const WALKS_AN_INTERVAL: f64 = 48.0;
 
 /// With more idle threads than this, each has its clock read only in some rounds, or when its last frame moves.
-const IDLE_CLOCKS_A_ROUND: usize = 256;
+const IDLE_CLOCKS_A_ROUND: usize = 64;
 
 /// Looking for new threads takes at most this part of the time.
 const SEARCH_SHARE: f64 = 0.002;
@@ -42,7 +42,13 @@ struct Watched {
     wall: Option<WallClock>,
     cpu_time: Nanos,
     worked_at: Nanos,
-    anchor: Option<Anchor>,
+    rest: Option<Rest>,
+}
+
+/// Where an idle Java thread stands. While it stays there, a round reads nothing else of it.
+struct Rest {
+    thread: JavaThread,
+    anchor: Anchor,
 }
 
 pub struct Sampler<'a> {
@@ -130,7 +136,7 @@ impl<'a> Sampler<'a> {
         // A thread that had ended before the lanes were emptied has no sample left in them.
         let ended: Vec<Serial> = threads
             .iter()
-            .filter(|(_, watched)| watched.thread.has_ended())
+            .filter(|(_, watched)| watched.rest.is_none() && watched.thread.has_ended())
             .map(|(serial, _)| *serial)
             .collect();
         let is_complete = session.agent.lanes.drain(|sample, frames| {
@@ -160,19 +166,29 @@ impl<'a> Sampler<'a> {
         let stride = (1 + self.idle_threads / IDLE_CLOCKS_A_ROUND) as u64;
         let (mut idle_threads, mut walks) = (0, 0u32);
         self.rounds += 1;
-        for watched in self.threads.values_mut().filter(|watched| !watched.thread.has_ended()) {
+        // Each of these reads misses the cache. In a loop of their own, the misses overlap.
+        for watched in self.threads.values_mut() {
+            watched.rest.take_if(|rest| agent.vm().anchor(rest.thread) != Some(rest.anchor));
+        }
+        for (serial, watched) in &mut self.threads {
+            idle_threads += usize::from(watched.rest.is_some());
+            if watched.rest.is_some()
+                && !(self.rounds + serial.0).is_multiple_of(stride)
+                && watched.wall.as_mut().is_none_or(|wall| wall.prolong(watched.cpu_time, now))
+            {
+                continue;
+            }
+            watched.rest = None;
             let thread = &*watched.thread;
-            let anchor = thread.slot.java_thread().and_then(|thread| agent.vm().anchor(thread));
-            let is_blocked = watched.wall.as_ref().is_none_or(WallClock::is_blocked);
-            let is_idle = is_blocked
-                && now - watched.worked_at > IDLE_AFTER
-                && anchor.is_some()
-                && anchor == watched.anchor;
-            idle_threads += usize::from(is_idle);
-            let is_skipped = is_idle && !(self.rounds + thread.serial.0).is_multiple_of(stride);
-            let Some(cpu_time) =
-                (if is_skipped { Some(watched.cpu_time) } else { clocks::cpu_time(thread.tid) })
-            else {
+            if thread.has_ended() {
+                continue;
+            }
+            // Before the clock, so that a thread that wakes in between is not taken to rest.
+            let rest = thread
+                .slot
+                .java_thread()
+                .and_then(|thread| Some(Rest { thread, anchor: agent.vm().anchor(thread)? }));
+            let Some(cpu_time) = clocks::cpu_time(thread.tid) else {
                 self.session.registry.remove(thread);
                 continue;
             };
@@ -180,8 +196,7 @@ impl<'a> Sampler<'a> {
             if has_worked {
                 (watched.cpu_time, watched.worked_at) = (cpu_time, now);
             }
-            watched.anchor = anchor;
-            if has_worked || (!is_skipped && now - watched.worked_at > PERF_EVENT_KEPT_FOR) {
+            if has_worked || now - watched.worked_at > PERF_EVENT_KEPT_FOR {
                 self.engine.adapt(thread, cpu_time, has_worked);
             }
             if let Some(wall) = &mut watched.wall {
@@ -189,6 +204,8 @@ impl<'a> Sampler<'a> {
                     wall.sample(thread, cpu_time, now, &mut self.observer, &mut self.recorder) && has_worked,
                 );
             }
+            let is_blocked = watched.wall.as_ref().is_none_or(WallClock::is_blocked);
+            watched.rest = rest.filter(|_| is_blocked && now - watched.worked_at > IDLE_AFTER);
         }
         self.idle_threads = idle_threads;
         self.walks_a_round += (f64::from(walks) - self.walks_a_round) / 8.0;
@@ -229,10 +246,8 @@ fn take_over(
         let wall =
             session.options.wall.filter(|_| thread.tid != own_tid).map(|_| WallClock::new(thread.seen_at));
         let cpu_time = clocks::cpu_time(thread.tid).unwrap_or_default();
-        threads.insert(
-            thread.serial,
-            Watched { wall, cpu_time, worked_at: thread.seen_at, anchor: None, thread },
-        );
+        threads
+            .insert(thread.serial, Watched { wall, cpu_time, worked_at: thread.seen_at, rest: None, thread });
     }
 }
 

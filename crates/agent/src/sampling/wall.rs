@@ -87,6 +87,19 @@ impl WallClock {
         self.blocked_at.is_some()
     }
 
+    fn period_until(&self, now: Nanos) -> Period {
+        Period { start: self.covered_until, end: now.max(self.covered_until), samples: 1 }
+    }
+
+    /// Adds a sample to the open run. False if the thread has run since its last walk, or there is no run.
+    pub fn prolong(&mut self, cpu_time: Nanos, now: Nanos) -> bool {
+        let period = self.period_until(now);
+        let Some(run) = self.run.as_mut().filter(|_| self.blocked_at == Some(cpu_time)) else { return false };
+        run.period.lengthen(period);
+        self.covered_until = period.end;
+        true
+    }
+
     /// Takes one sample, which stands for the time since the last. True if that took a walk.
     pub fn sample(
         &mut self,
@@ -96,12 +109,11 @@ impl WallClock {
         observer: &mut Observer,
         recorder: &mut Recorder,
     ) -> bool {
-        let period = Period { start: self.covered_until, end: now.max(self.covered_until), samples: 1 };
-        self.covered_until = period.end;
-        if let Some(run) = self.run.as_mut().filter(|_| self.blocked_at == Some(cpu_time)) {
-            run.period.lengthen(period);
+        if self.prolong(cpu_time, now) {
             return false;
         }
+        let period = self.period_until(now);
+        self.covered_until = period.end;
         if self.unanswered.first().is_some_and(|(first, _)| now - first.end > ANSWER_PATIENCE) {
             self.give_up(thread, recorder);
         }
