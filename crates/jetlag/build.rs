@@ -25,7 +25,9 @@ fn main() {
 }
 
 fn build(output: &Path) -> PathBuf {
-    for source in ["../agent", "../agent-protocol", "../walker", "../jfr/src", "../../Cargo.lock"] {
+    for source in
+        ["../agent", "../agent-protocol", "../instrument", "../walker", "../jfr/src", "../../Cargo.lock"]
+    {
         println!("cargo::rerun-if-changed={source}");
     }
     // Beside `debug` and `release`, so that every profile and Clippy share one build.

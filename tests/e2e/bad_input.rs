@@ -137,6 +137,14 @@ fn every_view(analyzer: &Analyzer) {
     let row = threads.chain(pools.iter().map(|pool| &pool.key)).cloned().collect();
     let viewport = analysis::request::ViewportOptions { row, columns: Some(50), ..Default::default() };
     serde_json::to_string(&analysis::timeline(analyzer, &selection, &viewport).unwrap()).unwrap();
+    for estimate in [false, true] {
+        use analysis::request::{FlowCallOptions, FlowOptions, FlowViewportOptions};
+        let flow = analysis::flow(analyzer, &selection, &FlowOptions { estimate, ..Default::default() });
+        serde_json::to_string(&flow.unwrap()).unwrap();
+        let viewport = FlowViewportOptions { estimate, fold: true, ..Default::default() };
+        analysis::flow_viewport(analyzer, &selection, &viewport).unwrap();
+        analysis::flow_call(analyzer, &selection, &FlowCallOptions { estimate, call: 0 }).unwrap();
+    }
     analysis::overview(analyzer, &selection, &Default::default()).unwrap();
     serde_json::to_string(&analysis::gc(analyzer, &selection, &Default::default()).unwrap()).unwrap();
 }
@@ -153,6 +161,9 @@ proptest! {
             .event("jdk.JavaMonitorEnter", 2, "main", "…a.A.work", &[Millis("duration", 30), Class("monitorClass", "a/A")])
             .event("jdk.FileRead", 3, "io-1", "a.A.work", &[Millis("duration", 30), Text("path", "/data")])
             .event("jdk.ObjectAllocationSample", 4, "main", "a.A.work", &[Class("objectClass", "[B"), Number("weight", 1 << 20)])
+            .event("jdk.MethodTrace", 1, "main", "", &[Millis("duration", 30)])
+            .event("jdk.MethodTrace", 2, "main", "", &[Millis("duration", 3)])
+            .event("jdk.MethodTiming", 9, "main", "", &[Number("invocations", 4), Millis("average", 3)])
             .event("jdk.GarbageCollection", 5, "GC 0", "", &[Number("gcId", 1), Millis("sumOfPauses", 3)])
             .bytes();
         for (position, byte, length) in edits {

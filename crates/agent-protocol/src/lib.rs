@@ -8,12 +8,15 @@
 //! | `lease` | The controller | Touched to keep the agent going, and removed to stop it |
 //! | `PID.status` | The agent | Its [`Status`] |
 //! | `PID-NNNNNN.jfr` | The agent | A chunk. The last one grows each second, and is whole after each |
+//! | `PID-0-trace-NNNNNN.jfr` | The agent | The same for traced calls |
 
 mod options;
 mod status;
+mod trace;
 
 pub use options::Options;
 pub use status::{Refusal, Status};
+pub use trace::{DEFAULT_TRACE_BUDGET, Pattern};
 
 /// An agent stays in a JVM for good, and may meet a later controller. Raise this when they would disagree.
 pub const VERSION: u32 = 1;
@@ -29,6 +32,11 @@ pub const CHUNK_SUFFIX: &str = ".jfr";
 /// A JVM's chunks sort by name in the order that they were written.
 pub fn chunk_file(pid: u32, sequence: u64) -> String {
     format!("{pid}-{sequence:06}{CHUNK_SUFFIX}")
+}
+
+/// These sort before the others, so that the last of all is still the sampler's newest.
+pub fn trace_chunk_file(pid: u32, sequence: u64) -> String {
+    format!("{pid}-0-trace-{sequence:06}{CHUNK_SUFFIX}")
 }
 
 pub fn status_file(pid: u32) -> String {

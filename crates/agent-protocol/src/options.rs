@@ -4,7 +4,7 @@ use std::fmt;
 use std::str::FromStr;
 use std::time::Duration;
 
-use crate::{Refusal, VERSION};
+use crate::{DEFAULT_TRACE_BUDGET, Pattern, Refusal, VERSION};
 
 const SHORTEST_INTERVAL: Duration = Duration::from_micros(100);
 const LONGEST_TIME: Duration = Duration::from_secs(366 * 86_400);
@@ -25,6 +25,10 @@ pub struct Options {
     pub rotate: Duration,
     /// Past this, the oldest chunks are removed, and counted.
     pub max_bytes: u64,
+    /// Empty traces nothing.
+    pub trace: Vec<Pattern>,
+    /// Past this many traced calls, the others are only added up.
+    pub trace_budget: u64,
     /// As the JVM sees it.
     pub folder: String,
 }
@@ -39,6 +43,8 @@ impl Options {
             duration: None,
             rotate: Duration::from_secs(15),
             max_bytes: 256 << 20,
+            trace: Vec::new(),
+            trace_budget: DEFAULT_TRACE_BUDGET,
             folder,
         }
     }
@@ -54,6 +60,10 @@ impl fmt::Display for Options {
                 Some(time) => write!(formatter, "{name}={}us,", time.as_micros())?,
                 None => write!(formatter, "{name}=off,")?,
             }
+        }
+        self.trace.iter().try_for_each(|pattern| write!(formatter, "trace={pattern},"))?;
+        if !self.trace.is_empty() {
+            write!(formatter, "trace_budget={},", self.trace_budget)?;
         }
         write!(formatter, "folder={}", self.folder)
     }
@@ -77,6 +87,10 @@ impl FromStr for Options {
                 ("duration", value) => options.duration = time_or_off(value)?,
                 ("rotate", value) => options.rotate = time(value)?,
                 ("max_bytes", value) => options.max_bytes = value.parse().map_err(|_| Refusal::Options)?,
+                ("trace", value) => options.trace.push(value.parse().map_err(|_| Refusal::Options)?),
+                ("trace_budget", value) => {
+                    options.trace_budget = value.parse().map_err(|_| Refusal::Options)?
+                }
                 _ => return Err(Refusal::Options),
             }
         }
@@ -104,6 +118,8 @@ mod tests {
     fn options_read_back_whatever_the_folder_is_called() {
         let folder = "/tmp/a,wall=off,folder=b c".to_owned();
         let options = Options { wall: None, lease: Some(Duration::from_secs(9)), ..Options::new(folder) };
+        let trace = ["a.B::<init>", "!a.*"].map(|pattern| pattern.parse().unwrap()).into();
+        let options = Options { trace, trace_budget: 7, ..options };
         assert_eq!(options.to_string().parse(), Ok(options));
         let typed: Options = "interval=2ms,duration=5m,folder=out".parse().unwrap();
         assert_eq!((typed.interval.as_micros(), typed.duration), (2_000, Some(Duration::from_secs(300))));

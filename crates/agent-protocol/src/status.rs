@@ -13,12 +13,13 @@ pub enum Refusal {
     Folder = 106,
     Resources = 107,
     Fault = 108,
+    Tracing = 109,
 }
 
 impl Refusal {
     pub fn from_code(code: i32) -> Option<Self> {
         use Refusal::{Busy, Fault, Folder, Options, Protocol, Resources, SignalTaken, UnknownJvm};
-        let all = [Protocol, Options, Busy, SignalTaken, UnknownJvm, Folder, Resources, Fault];
+        let all = [Protocol, Options, Busy, SignalTaken, UnknownJvm, Folder, Resources, Fault, Self::Tracing];
         all.into_iter().find(|refusal| *refusal as i32 == code)
     }
 }
@@ -44,6 +45,7 @@ impl fmt::Display for Refusal {
             Self::Resources => {
                 "the JVM may not start another thread or timer. Raise its limits on processes and pending signals"
             }
+            Self::Tracing => "the JVM does not let the agent rewrite classes. Record without --trace",
             Self::Fault => "the agent met a fault of its own. Please report this",
         })
     }

@@ -12,13 +12,13 @@ use crate::jvm::exports::VmStructs;
 use crate::jvm::jni::Jvm;
 use crate::jvm::jvmti::{Event, Jvmti};
 use crate::jvm::threads::ThreadReader;
-use crate::lock;
 use crate::sampling::lanes::Lanes;
 use crate::sampling::libraries::LibraryTable;
 use crate::sampling::session::Session;
 use crate::sampling::slots::Slots;
 use crate::system::clocks;
 use crate::system::guarded::Guarded;
+use crate::{lock, tracing};
 
 /// How long the JVM's exit waits for the last samples to be written.
 const EXIT_PATIENCE: Duration = Duration::from_secs(2);
@@ -127,6 +127,7 @@ pub fn on_attach(jvm: Jvm, connect: Connect, options: &str) -> Result<(), Refusa
 }
 
 pub fn on_jvm_exit() {
+    tracing::on_jvm_exit();
     if let Some(session) = current_session() {
         session.stop(EXIT_PATIENCE);
     }
@@ -140,7 +141,9 @@ fn start(connection: Connection, options: Options) -> Result<(), Refusal> {
     if AGENT.get().is_none() {
         _ = AGENT.set(prepare(connection).ok_or(Refusal::UnknownJvm)?);
     }
-    Session::start(agent().ok_or(Refusal::Fault)?, options)
+    let agent = agent().ok_or(Refusal::Fault)?;
+    tracing::start(agent.jvm, &options)?;
+    Session::start(agent, options).inspect_err(|_| _ = tracing::stop())
 }
 
 fn prepare(Connection { jvm, jvmti, has_debug_information_from_start }: Connection) -> Option<Agent> {

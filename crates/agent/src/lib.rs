@@ -11,6 +11,7 @@ mod jvm;
 mod output;
 mod sampling;
 mod system;
+mod tracing;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 

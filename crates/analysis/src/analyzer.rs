@@ -7,6 +7,7 @@ use jetlag_profile::{Id, Kind, MethodId, Profile, TimeRange, TimeSpec, Timestamp
 use thiserror::Error;
 
 use crate::call_tree::CallTree;
+use crate::flow::Forests;
 use crate::request::Selection;
 use crate::shown_frames::{FrameFacts, FrameRule};
 use crate::stack_marks::{MAX_NAMES, RecentMarks};
@@ -37,6 +38,7 @@ pub struct Analyzer {
     pub(crate) frame_facts: OnceLock<Vec<FrameFacts>>,
     pub(crate) recent_marks: RecentMarks,
     pub(crate) lanes: OnceLock<Lanes>,
+    pub(crate) forests: Forests,
 }
 
 impl Analyzer {
@@ -49,8 +51,8 @@ impl Analyzer {
             symbols.methods.iter().map(|(id, _)| *first.entry(&method_names[id.index()]).or_insert(id));
         let namesakes: Vec<MethodId> = namesakes.collect();
         drop(first);
-        let (trees, frame_facts, recent_marks, lanes) = Default::default();
-        Self { namesakes, method_names, profile, trees, frame_facts, recent_marks, lanes }
+        let (trees, frame_facts, recent_marks, lanes, forests) = Default::default();
+        Self { namesakes, method_names, profile, trees, frame_facts, recent_marks, lanes, forests }
     }
 
     pub fn profile(&self) -> &Profile {

@@ -4,6 +4,7 @@ use jetlag_profile::{Detail, Kind, Query, TimeSpec};
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 
+pub use crate::flow::request::*;
 pub use crate::timeline::request::*;
 
 /// Which threads and frames are shown. Time in a hidden frame goes to its nearest shown caller.

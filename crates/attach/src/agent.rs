@@ -3,7 +3,7 @@
 use std::fmt;
 use std::time::Duration;
 
-use jetlag_agent_protocol::{Options, Refusal, SAMPLER_THREAD};
+use jetlag_agent_protocol::{Options, Pattern, Refusal, SAMPLER_THREAD};
 
 use crate::memory::Memory;
 use crate::{Error, Facts, Flavor, MIB, Result};
@@ -27,6 +27,16 @@ pub struct Agent {
     pub wall: Option<Duration>,
     /// False uses CPU timers even where `perf_event` is allowed.
     pub uses_perf: bool,
+    pub trace: Trace,
+}
+
+/// The wish to trace calls.
+#[derive(Clone, Copy, Default)]
+pub struct Trace {
+    /// Empty traces nothing.
+    pub patterns: &'static [Pattern],
+    /// Past this many calls, the others are only added up.
+    pub budget: u64,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -94,7 +104,19 @@ impl Agent {
 
     pub(crate) fn options(&self, folder: String, duration: Option<Duration>, max_bytes: u64) -> Options {
         let Self { interval, wall, uses_perf, .. } = *self;
-        Options { interval, wall, uses_perf, lease: Some(LEASE), duration, rotate: ROTATE, max_bytes, folder }
+        let (trace, trace_budget) = (self.trace.patterns.to_vec(), self.trace.budget);
+        Options {
+            interval,
+            wall,
+            uses_perf,
+            lease: Some(LEASE),
+            duration,
+            rotate: ROTATE,
+            max_bytes,
+            trace,
+            trace_budget,
+            folder,
+        }
     }
 }
 
@@ -135,7 +157,14 @@ mod tests {
             ..ProcessText::default()
         };
         let library = b"\0GLIBC_2.2.5\0GLIBC_2.28\0GLIBC_2.9\0";
-        let agent = Agent { library, is_required: false, interval: LEASE, wall: None, uses_perf: true };
+        let agent = Agent {
+            library,
+            is_required: false,
+            interval: LEASE,
+            wall: None,
+            uses_perf: true,
+            trace: Trace::default(),
+        };
         agent.check(&Facts::of(&text, &mut |_| None).unwrap(), memory).err()
     }
 

@@ -22,7 +22,7 @@ mod status;
 mod verdict;
 mod version;
 
-pub use agent::{Agent, Glibc, Obstacle};
+pub use agent::{Agent, Glibc, Obstacle, Trace};
 pub use error::{Error, Result};
 pub use facts::{Facts, Flavor, ProcessText, ReadFile, choose};
 pub use launched_agent::LaunchedAgent;

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, Parser, Subcommand, ValueEnum};
-use jetlag_analysis::request::{Grouping, Selection, ThreadOrder, TopOrder, ViewMode};
+use jetlag_analysis::request::{FlowOrder, Grouping, Selection, ThreadOrder, TopOrder, ViewMode};
 use jetlag_profile::{Kind, TimeSpec};
 use serde::de::{DeserializeOwned, IntoDeserializer};
 
@@ -96,6 +96,22 @@ pub enum Command {
     },
     /// Say how far a profile can be trusted, and how to get a better one
     Fidelity(Report),
+    /// Count and time each method's calls, and find those that repeat
+    Flow {
+        #[command(flatten)]
+        report: Report,
+        /// The column to sort by
+        #[arg(long, default_value = "cumulative", value_parser = choice::<FlowOrder>(&[
+            "cumulative", "base", "calls", "mean", "p50", "p90", "p99", "max", "name",
+        ]))]
+        sort: FlowOrder,
+        /// Only methods whose name holds this text
+        #[arg(long, value_name = "TEXT")]
+        search: Option<String>,
+        /// Use the samples, even where there is an exact trace
+        #[arg(long)]
+        estimate: bool,
+    },
     /// Write stacks for other tools
     Export {
         #[command(flatten)]

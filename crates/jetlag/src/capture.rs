@@ -96,6 +96,7 @@ pub fn plugin_arguments() -> Option<Capture> {
 }
 
 pub fn run(arguments: &Capture) -> anyhow::Result<()> {
+    arguments.sampling.check().unwrap_or_else(|error| error.exit());
     Output::claim(&arguments.output)?;
     let opening = arguments.open.then(|| open::prepare(&arguments.serving)).transpose()?;
     let Outcome { bytes, result } = {

@@ -5,7 +5,9 @@ use std::io::{self, BufWriter, Write};
 use std::path::Path;
 
 use anyhow::Context;
-use jetlag_analysis::request::{ExportOptions, ListOptions, Selection, ThreadOptions, TopOptions};
+use jetlag_analysis::request::{
+    ExportOptions, FlowOptions, ListOptions, Selection, ThreadOptions, TopOptions,
+};
 use jetlag_analysis::{self as analysis, Collapsed};
 use jetlag_profile::{Kind, Query};
 use serde::Serialize;
@@ -73,6 +75,13 @@ pub fn run(command: Command) -> anyhow::Result<()> {
             let analyzer = load(&report.files.paths, &analysis::fidelity_query(selection.kind))?;
             let view = analysis::fidelity(&analyzer, &selection, &ListOptions { limit: report.limit() })?;
             print(&view, report.json, render::fidelity)
+        }
+        Command::Flow { report, sort, search, estimate } => {
+            let selection = report.selection.selection();
+            let analyzer = load(&report.files.paths, &selection.refine(analysis::flow_query()))?;
+            let options = FlowOptions { estimate, sort, search, reverse: false, limit: report.limit() };
+            let view = analysis::flow(&analyzer, &selection, &options)?;
+            print(&view, report.json, |view| render::flow(view, report.limit().unwrap_or(usize::MAX)))
         }
         Command::Export { files, selection, format: ExportFormat::Collapsed, count, output } => {
             let selection = selection.selection();

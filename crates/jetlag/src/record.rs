@@ -9,6 +9,7 @@ mod interrupt;
 mod java_version;
 mod launched;
 mod output;
+mod tracing;
 pub mod values;
 
 use std::ffi::OsString;
@@ -58,6 +59,7 @@ pub struct RecordArguments {
 }
 
 pub fn run(arguments: &RecordArguments) -> Result<()> {
+    arguments.sampling.check().unwrap_or_else(|error| error.exit());
     let output = Output::claim(&arguments.output)?;
     let opening = arguments.open.then(|| open::prepare(&arguments.serving)).transpose()?;
     let (saved, status) = match &arguments.jvm {

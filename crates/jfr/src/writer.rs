@@ -57,6 +57,7 @@ struct TypeDefinition {
     super_type: Option<&'static str>,
     /// Readers show such a type as its one field.
     is_simple: bool,
+    is_pooled: bool,
     fields: Vec<FieldDefinition>,
     constant_count: u64,
     constants: Vec<u8>,
@@ -65,6 +66,10 @@ struct TypeDefinition {
 /// Far above the JDK's ids, and still two bytes long. `jfr summary` gives an id one name for a whole file, and
 /// our chunks share files with the JDK's.
 const FIRST_TYPE_ID: u64 = 16_000;
+
+/// The JDK's reader takes a constant from the chunk before, if that has the same key under the same type id. So
+/// each chunk picks one of this many ranges for the ids of its pooled types.
+const POOLED_ID_RANGES: u64 = 4_194_301;
 
 pub struct ChunkWriter {
     clock: Clock,
@@ -97,20 +102,29 @@ impl ChunkWriter {
 
     /// The id of the type with this name. Primitive types need no definition.
     pub fn type_id(&mut self, name: &str) -> u64 {
-        let position =
-            self.types.iter().position(|definition| definition.name == name).unwrap_or_else(|| {
-                let (name, fields, constants) = (name.to_owned(), Vec::new(), Vec::new());
-                self.types.push(TypeDefinition {
-                    name,
-                    super_type: None,
-                    is_simple: false,
-                    fields,
-                    constant_count: 0,
-                    constants,
-                });
-                self.types.len() - 1
+        let position = self.position(name);
+        self.id_at(position)
+    }
+
+    fn id_at(&self, position: usize) -> u64 {
+        let pooled = (1 << 30) + ((self.clock.start_nanos as u64 % POOLED_ID_RANGES) << 8);
+        position as u64 + if self.types[position].is_pooled { pooled } else { FIRST_TYPE_ID }
+    }
+
+    fn position(&mut self, name: &str) -> usize {
+        self.types.iter().position(|definition| definition.name == name).unwrap_or_else(|| {
+            let (name, fields, constants) = (name.to_owned(), Vec::new(), Vec::new());
+            self.types.push(TypeDefinition {
+                name,
+                super_type: None,
+                is_simple: false,
+                is_pooled: false,
+                fields,
+                constant_count: 0,
+                constants,
             });
-        FIRST_TYPE_ID + position as u64
+            self.types.len() - 1
+        })
     }
 
     pub fn define_type(&mut self, name: &str, fields: Vec<FieldDefinition>) {
@@ -126,6 +140,11 @@ impl ChunkWriter {
         self.define(name, Some("jdk.jfr.Event"), fields);
     }
 
+    pub fn add_field(&mut self, type_name: &str, field: FieldDefinition) {
+        self.definition(field.type_name).is_pooled |= field.is_pooled;
+        self.definition(type_name).fields.push(field);
+    }
+
     pub fn constant(&mut self, type_name: &str, key: Key, fields: &[Datum]) {
         let definition = self.definition(type_name);
         definition.constant_count += 1;
@@ -138,6 +157,17 @@ impl ChunkWriter {
         fields.iter().for_each(|datum| write_datum(&mut body, datum));
         let type_id = self.type_id(type_name);
         self.append_event(type_id, &body);
+    }
+
+    /// The fast way to write millions of events whose fields are all integers or references.
+    #[inline]
+    pub fn numeric_event<const N: usize>(&mut self, type_id: u64, fields: [u64; N]) {
+        const { assert!(1 + 9 * (N + 1) < 0x80, "the size must fit one byte") };
+        let offset = self.bytes.len();
+        self.bytes.push(0);
+        write_varint(&mut self.bytes, type_id);
+        fields.into_iter().for_each(|field| write_varint(&mut self.bytes, field));
+        self.bytes[offset] = (self.bytes.len() - offset) as u8;
     }
 
     /// The chunk's bytes so far.
@@ -179,13 +209,13 @@ impl ChunkWriter {
     }
 
     fn definition(&mut self, name: &str) -> &mut TypeDefinition {
-        let position = self.type_id(name) - FIRST_TYPE_ID;
-        &mut self.types[position as usize]
+        let position = self.position(name);
+        &mut self.types[position]
     }
 
     fn define(&mut self, name: &str, super_type: Option<&'static str>, fields: Vec<FieldDefinition>) {
         for field in &fields {
-            self.type_id(field.type_name);
+            self.definition(field.type_name).is_pooled |= field.is_pooled;
         }
         let definition = self.definition(name);
         (definition.super_type, definition.fields) = (super_type, fields);
@@ -208,7 +238,8 @@ impl ChunkWriter {
     fn checkpoint(&mut self) -> Vec<u8> {
         let to_previous =
             self.last_checkpoint.map_or(0, |offset| offset - (self.flushed + self.bytes.len()) as i64);
-        let pools = self.types.iter_mut().zip(FIRST_TYPE_ID..);
+        let ids: Vec<u64> = (0..self.types.len()).map(|position| self.id_at(position)).collect();
+        let pools = self.types.iter_mut().zip(ids);
         let pools: Vec<_> = pools.filter(|(definition, _)| definition.constant_count > 0).collect();
         let mut body = Vec::new();
         // Start time, duration, distance to the previous checkpoint, purpose, and the number of pools.
@@ -227,8 +258,8 @@ impl ChunkWriter {
         let ids: HashMap<&str, String> = self
             .types
             .iter()
-            .zip(FIRST_TYPE_ID..)
-            .map(|(each, id)| (each.name.as_str(), id.to_string()))
+            .enumerate()
+            .map(|(position, each)| (each.name.as_str(), self.id_at(position).to_string()))
             .collect();
         let mut tree = ElementWriter::default();
         tree.element("root", &[], 2);

@@ -18,6 +18,7 @@ mod stack_tree;
 mod symbols;
 mod threads;
 mod time;
+mod trace;
 pub mod waits;
 
 pub use accounts::{Accounts, CpuUse, Loss, Lost, Processors};
@@ -34,3 +35,4 @@ pub use stack_tree::{StackInterner, StackTree};
 pub use symbols::{Frame, FrameType, Marker, Method, Origin, Symbols};
 pub use threads::{Thread, ThreadIdentity};
 pub use time::{Nanos, TimeRange, TimeSpec, Timestamp};
+pub use trace::{Call, CallTotals, Ending, NotTraced, Trace, Tracer, Tracing};

@@ -53,6 +53,7 @@ impl Merger {
         for (counter, readings) in part.runtime.counters {
             runtime.counters.entry(counter).or_default().extend(readings);
         }
+        self.whole.trace.append(part.trace, &strings, &methods, &threads);
         self.whole.accounts.append(part.accounts, &threads);
         self.whole.jvm_threads.extend(part.jvm_threads.iter().map(|thread| threads[thread.index()]));
         let wait_ends = part.displaced_wait_ends.iter().map(|(thread, end)| (threads[thread.index()], *end));

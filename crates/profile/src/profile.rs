@@ -14,6 +14,7 @@ use crate::stack_tree::StackTree;
 use crate::symbols::Symbols;
 use crate::threads::{Thread, ThreadIdentity};
 use crate::time::{TimeRange, Timestamp};
+use crate::trace::Trace;
 
 /// Any number of JVMs over any time. No two series of one track saw the same work.
 #[derive(Clone, Debug, Default)]
@@ -29,6 +30,7 @@ pub struct Profile {
     pub jvms: Vec<Jvm>,
     /// A track that the query did not ask for has its series too, without rows.
     pub series: Vec<Series>,
+    pub trace: Trace,
     pub runtime: Runtime,
     pub accounts: Accounts,
     /// In time order.

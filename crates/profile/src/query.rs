@@ -20,6 +20,8 @@ pub struct Query {
     /// Collections and counters.
     pub runtime: bool,
     pub dumps: bool,
+    /// Traced calls.
+    pub calls: bool,
     /// Threads' CPU use and the recorders' losses. They need `runtime` too.
     pub accounts: bool,
 }
@@ -34,6 +36,7 @@ impl Query {
             detail: Detail::Lines,
             runtime: true,
             dumps: true,
+            calls: true,
             accounts: true,
             ..Self::kinds(&Kind::ALL)
         };

@@ -11,9 +11,10 @@ use axum::response::{IntoResponse, Response};
 use axum::routing::get;
 use axum::{Extension, Json, Router};
 use jetlag_analysis::request::{
-    ChartOptions, Direction, DumpOptions, EventChoice, EventOptions, ExportOptions, FlameOptions, Grouping,
-    ListOptions, MethodOptions, RosterOptions, Selection, Step, ThreadOptions, ThreadOrder, TopOptions,
-    TopOrder, ViewMode, ViewportOptions,
+    ChartOptions, Direction, DumpOptions, EventChoice, EventOptions, ExportOptions, FlameOptions,
+    FlowCallOptions, FlowOptions, FlowOrder, FlowViewportOptions, Grouping, ListOptions, MethodOptions,
+    RosterOptions, Selection, Step, ThreadOptions, ThreadOrder, TopOptions, TopOrder, ViewMode,
+    ViewportOptions,
 };
 use jetlag_analysis::{self as analysis, Analyzer, RequestError, views};
 use jetlag_source::{Lookup, Sources};
@@ -52,7 +53,7 @@ macro_rules! views {
         #[openapi(
             info(title = "Jetlag"),
             paths(summary, collapsed, source, $($name),*),
-            components(schemas(Direction, EventChoice, Grouping, Step, ThreadOrder, TopOrder, ViewMode))
+            components(schemas(Direction, EventChoice, FlowOrder, Grouping, Step, ThreadOrder, TopOrder, ViewMode))
         )]
         struct Description;
     };
@@ -74,6 +75,9 @@ views! {
     "/api/timeline": timeline(ViewportOptions) -> views::Timeline,
     "/api/timeline/threads": timeline_threads(RosterOptions) -> views::TimelineThreads,
     "/api/timeline/event": timeline_event(EventOptions) -> Option<views::TimelineEvent>,
+    "/api/flow": flow(FlowOptions) -> views::Flow,
+    "/api/flow/viewport": flow_viewport(FlowViewportOptions) -> views::FlowViewport,
+    "/api/flow/call": flow_call(FlowCallOptions) -> Option<views::Invocation>,
     "/api/lines": lines(MethodOptions) -> views::Lines,
 }
 

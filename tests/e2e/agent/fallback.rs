@@ -76,8 +76,14 @@ fn a_library_that_does_not_load_restarts_the_recorder_with_its_sampler() {
         let mut library = fs::read(&*LIBRARY).unwrap();
         library[18] = 183;
         let interval = Duration::from_millis(10);
-        let agent =
-            Agent { library: library.leak(), is_required: false, interval, wall: None, uses_perf: true };
+        let agent = Agent {
+            library: library.leak(),
+            is_required: false,
+            interval,
+            wall: None,
+            uses_perf: true,
+            trace: Default::default(),
+        };
         let (settings, duration) = (Settings::default(), Duration::from_secs(3600));
         let plan = Plan { settings, agent: Some(agent), duration, max_bytes: 1 << 30, force: false };
         let jvm = jetlag_attach::find(&target.pid.to_string()).unwrap();

@@ -9,3 +9,4 @@ mod launched;
 mod library;
 mod openj9;
 pub mod target;
+mod tracing;

@@ -12,10 +12,15 @@ export interface Tick {
   label: string;
 }
 
+/** The first round length of time that is at least `least`. */
+export function stepFor(least: Milliseconds): Milliseconds {
+  if (least > 0 && least <= 0.05) return stepFor(least * 10) / 10;
+  return STEPS.find((candidate) => candidate >= least) ?? Math.ceil(least / DAY) * DAY;
+}
+
 /** At most `most` instants at round local times. */
 export function timeTicks({ from, to }: TimeSpan, most: number): Tick[] {
-  const least = (to - from) / most;
-  const step = STEPS.find((candidate) => candidate >= least) ?? Math.ceil(least / DAY) * DAY;
+  const step = stepFor(Math.max(0.1, (to - from) / most));
   const zone = new Date(from).getTimezoneOffset() * 60e3;
   const ticks: Tick[] = [];
   for (let count = Math.ceil((from - zone) / step); count * step + zone <= to; count += 1) {

@@ -1,4 +1,4 @@
-import type { FlameMethod } from "../api/types";
+import type { FlameMethod, MethodName } from "../api/types";
 import type { Pixels, Size } from "../components/useCanvas";
 import { abbreviations } from "../format/names";
 import type { Palette } from "../theme/theme";
@@ -42,8 +42,12 @@ export function boxOf(block: Block, { base }: FlameLayout, geometry: Geometry): 
   };
 }
 
-function fittingLabel(context: CanvasRenderingContext2D, method: FlameMethod, room: Pixels): string {
-  const names = abbreviations(method);
+export function fittingLabel(context: CanvasRenderingContext2D, method: MethodName, room: Pixels): string {
+  return fitting(context, abbreviations(method), room);
+}
+
+/** The first name that fits, or else the last one cut short. */
+export function fitting(context: CanvasRenderingContext2D, names: string[], room: Pixels): string {
   const fits = (text: string): boolean => context.measureText(text).width <= room;
   const whole = names.find(fits);
   if (whole !== undefined) return whole;

@@ -36,6 +36,7 @@ function Tabs(): ReactNode {
   const deadlocks = useDeadlocks().data?.cycles.length ?? 0;
   useShortcut("page", (key) => navigate({ page: TABS[Number(key) - 1] ?? page }));
   useShortcut("timeline", () => navigate({ page: "timeline" }));
+  useShortcut("flow", () => navigate({ page: "flow" }));
   useShortcut("fidelity", () => navigate({ page: "fidelity" }));
   return (
     <nav className="tabs" aria-label="Pages">

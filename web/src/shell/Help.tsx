@@ -1,5 +1,6 @@
 import { type ReactNode, useRef } from "react";
 import { IconButton } from "../components/Icon";
+import { FLOW_KEYS } from "../flow/keys";
 import { SHORTCUTS, type Shortcut, useShortcut } from "../state/shortcuts";
 import { TIMELINE_KEYS } from "../timeline/keys";
 
@@ -41,6 +42,7 @@ export function Help(): ReactNode {
         <Keys title="Anywhere" shortcuts={Object.values(SHORTCUTS)} />
         <Keys title="In the flame graph" shortcuts={IN_THE_GRAPH} />
         <Keys title="In the timeline" shortcuts={Object.values(TIMELINE_KEYS)} />
+        <Keys title="In the flow" shortcuts={Object.values(FLOW_KEYS)} />
       </dialog>
     </>
   );

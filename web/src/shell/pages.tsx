@@ -1,5 +1,6 @@
 import type { ReactNode } from "react";
 import type { Kind } from "../api/types";
+import { FlowPage } from "../flow/FlowPage";
 import { KIND_LABELS } from "../format/kinds";
 import { AllocationPage } from "../pages/allocation/AllocationPage";
 import { DeadlocksPage } from "../pages/deadlocks/DeadlocksPage";
@@ -32,5 +33,6 @@ export const PAGES: Record<Page, PageEntry> = {
   threads: { label: "Threads", content: <ThreadsPage /> },
   deadlocks: { label: "Deadlocks", content: <DeadlocksPage /> },
   timeline: { label: "Timeline", content: <TimelinePage /> },
+  flow: { label: "Flow", content: <FlowPage /> },
   fidelity: { label: "Fidelity", content: <FidelityPage /> },
 };

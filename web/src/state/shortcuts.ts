@@ -11,6 +11,7 @@ export interface Shortcut {
 export const SHORTCUTS = {
   page: { keys: [..."123456789"], shown: "1–9", action: "Go to a page" },
   timeline: { keys: ["t"], action: "Go to the timeline" },
+  flow: { keys: ["e"], action: "Go to the execution flow" },
   fidelity: { keys: ["q"], action: "Go to the fidelity report" },
   foldInlined: { keys: ["i"], action: "Fold inlined frames, or unfold them" },
   search: { keys: ["/"], action: "Search" },

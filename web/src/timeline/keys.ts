@@ -20,17 +20,18 @@ export const TIMELINE_KEYS = {
   clear: { keys: ["Escape"], action: "Drop the range, and then the event" },
 } satisfies Record<string, Shortcut>;
 
-type Action = keyof typeof TIMELINE_KEYS;
-
 /** Each action is told whether its key was the last of those listed: right, down, `-` or `]`. */
-export function useTimelineKeys(actions: Record<Action, (isLast: boolean) => void>): void {
+export function usePageKeys<Action extends string>(
+  table: Record<Action, Shortcut>,
+  actions: Record<Action, (isLast: boolean) => void>,
+): void {
   const onKey = useEffectEvent((event: KeyboardEvent): void => {
     const isArrow = event.key.startsWith("Arrow");
     const control =
       event.target instanceof Element && event.target.closest(isArrow ? "input" : "button, a, input");
     if (isTaken(event) || (control && (isArrow || event.key === "Enter"))) return;
     const key = event.shiftKey && isArrow ? `Shift+${event.key}` : event.key;
-    for (const [action, { keys }] of Object.entries(TIMELINE_KEYS)) {
+    for (const [action, { keys }] of Object.entries<Shortcut>(table)) {
       if (!keys.includes(key)) continue;
       event.preventDefault();
       actions[action as Action](key === keys.at(-1));

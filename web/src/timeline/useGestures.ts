@@ -15,9 +15,9 @@ import type { Controls } from "./useRowCursor";
 import { shareAt, timeAtShare } from "./useZoom";
 
 /** A shorter drag is a click, and a press this near the range's edge moves that edge. */
-const GRIP: Pixels = 4;
+export const GRIP: Pixels = 4;
 /** The wheel doubles the zoom in this much of its travel. */
-const DOUBLING: Pixels = 200;
+export const DOUBLING: Pixels = 200;
 const LINE: Pixels = 33;
 
 type Drag = { sort: "pan"; x: Pixels } | { sort: "mark"; x: Pixels; anchor: Instant };
@@ -29,6 +29,22 @@ export interface Gestures {
   cursor: string;
   timeAt: (pointer: Pointer) => Instant;
   handlers: ComponentProps<"div">;
+}
+
+/** Gives the wheel's travel in pixels. React's own listener is passive, and could not keep the page from zooming. */
+export function useWheel(
+  frame: RefObject<HTMLElement | null>,
+  onTurn: (event: WheelEvent, across: Pixels, down: Pixels) => void,
+): void {
+  const onWheel = useEffectEvent((event: WheelEvent): void => {
+    const unit = event.deltaMode ? LINE : 1;
+    onTurn(event, event.deltaX * unit, event.deltaY * unit);
+  });
+  useEffect(() => {
+    const element = frame.current;
+    element?.addEventListener("wheel", onWheel, { passive: false });
+    return () => element?.removeEventListener("wheel", onWheel);
+  }, [frame]);
 }
 
 /** Dragging, the wheel and double clicks, over the ruler, the bands and the rows alike. */
@@ -84,10 +100,7 @@ export function useGestures(
     if (shareOf(event) >= 0) zoom.zoomBy(event.shiftKey || event.altKey ? 1 / 4 : 4, shareOf(event));
   }
 
-  const onWheel = useEffectEvent((event: WheelEvent): void => {
-    const [across = 0, down = 0] = [event.deltaX, event.deltaY].map(
-      (delta) => delta * (event.deltaMode ? LINE : 1),
-    );
+  useWheel(frame, (event, across, down) => {
     const scroller = event.target instanceof Element && event.target.closest("[role=tree]");
     const scrolls = scroller && scroller.scrollHeight > scroller.clientHeight;
     if (event.shiftKey || Math.abs(across) > Math.abs(down)) zoom.panBy((across || down) / width);
@@ -96,12 +109,6 @@ export function useGestures(
     else return;
     event.preventDefault();
   });
-  // React's own listener is passive, and could not keep the browser from zooming the page.
-  useEffect(() => {
-    const element = frame.current;
-    element?.addEventListener("wheel", onWheel, { passive: false });
-    return () => element?.removeEventListener("wheel", onWheel);
-  }, [frame]);
 
   const isOnEdge = pointer && oppositeEdge(pointer.share) !== null;
   return {

@@ -1,7 +1,7 @@
 import { useEffect, useEffectEvent, useState } from "react";
 import { adjust, useViewState } from "../state/navigation";
 import { toggle } from "../state/viewState";
-import { useTimelineKeys } from "./keys";
+import { TIMELINE_KEYS, usePageKeys } from "./keys";
 import { heldTo, ROW_HEIGHT, type Row } from "./rows";
 import { type SelectedEvent, spanOfEvent } from "./useEvent";
 import { type MarkedRange, UNMARKED } from "./useMarkedRange";
@@ -46,7 +46,7 @@ export function useRowCursor(rows: Row[], scroll: RowScroll, { zoom, range, sele
   const firstThread = scroll.shown.find(({ isOpen, top }) => isOpen === null && top >= scroll.top);
   const togglePool = ({ pool }: Row): void => adjust({ toggled: toggle(state.toggled, pool.name) });
 
-  useTimelineKeys({
+  usePageKeys(TIMELINE_KEYS, {
     step(isNext) {
       if (state.event && event !== null) selected.step(isNext ? "next" : "previous");
       else enter(row?.isOpen === null ? row : firstThread);

@@ -16,7 +16,7 @@ export interface Zoom {
   /** The change that shows a span. */
   showing: (span: TimeSpan) => Change;
   /** A step that the back button undoes. */
-  jump: (span: TimeSpan) => void;
+  jump: (span: TimeSpan, beside?: Change) => void;
   /** Narrows by `factor`, and leaves the time at `share` of the width where it is. */
   zoomBy: (factor: number, share?: number) => void;
   /** In widths. */
@@ -36,26 +36,38 @@ export function timeAtShare(share: number, span: TimeSpan): Instant {
   return span.from + share * lengthOf(span);
 }
 
+interface Scale {
+  narrowest: Milliseconds;
+  /** The limits, from the start of the recording. All times then count from there, which keeps their nanoseconds. */
+  relativeBounds?: TimeSpan;
+}
+
 /** The time in view. It moves at once, and the URL follows when it comes to rest. */
-export function useZoom(): Zoom {
+export function useZoom({ narrowest, relativeBounds }: Scale = { narrowest: NARROWEST }): Zoom {
   const { zoom_from, zoom_to } = useViewState();
-  const { recorded } = useTimeRange();
+  const absolute = useTimeRange().recorded;
+  const [recorded, start] = relativeBounds ? [relativeBounds, 0] : [absolute, absolute.from];
+  function timeOf(spec: string): Instant | null {
+    const time = parseTimeSpec(spec, start);
+    return time !== null && time >= absolute.from ? time - (absolute.from - start) : time;
+  }
   const address = `${zoom_from} ${zoom_to}`;
   const [moving, setMoving] = useState<{ span: TimeSpan; address: string } | null>(null);
   if (moving && moving.address !== address) setMoving(null);
 
   const heldLength = (length: Milliseconds): Milliseconds =>
-    Math.max(NARROWEST, Math.min(lengthOf(recorded), length));
+    Math.max(narrowest, Math.min(lengthOf(recorded), length));
   function held(span: TimeSpan): TimeSpan {
     const length = heldLength(lengthOf(span));
     const from = Math.max(recorded.from, Math.min(recorded.to - length, span.from));
     return { from, to: from + length };
   }
   const resting = held({
-    from: parseTimeSpec(zoom_from, recorded.from) ?? recorded.from,
-    to: parseTimeSpec(zoom_to, recorded.from) ?? recorded.to,
+    from: timeOf(zoom_from) ?? recorded.from,
+    to: timeOf(zoom_to) ?? recorded.to,
   });
-  const offsetOf = (time: Instant): string => `${Math.round(Math.max(0, time - recorded.from) * 1e3) / 1e6}s`;
+  const offsetOf = (time: Instant): string =>
+    `${(Math.max(0, time - start) / 1e3).toFixed(relativeBounds ? 9 : 6).replace(/\.?0+$/, "")}s`;
   function showing(wanted: TimeSpan): Change {
     const span = held(wanted);
     if (lengthOf(span) > lengthOf(recorded) - 0.01) return { zoom_from: "", zoom_to: "" };
@@ -78,9 +90,9 @@ export function useZoom(): Zoom {
     span: useMemo(() => ({ from, to }), [from, to]),
     offsetOf,
     showing,
-    jump(span) {
+    jump(span, beside) {
       setMoving(null);
-      navigate(showing(span));
+      navigate({ ...showing(span), ...beside });
     },
     zoomBy: (factor, share = 0.5) =>
       move((span) => {

@@ -5,7 +5,14 @@ import { type Server, serve } from "./programs";
 export { expect };
 
 /** Made by `record.ts`. Any other name is a file in `JETLAG_RECORDINGS`. */
-const OWN_RECORDINGS = ["demo.jfr", "cut-off.jfr", "awkward.jfr", "truth.jfr", "alternating.jfr"];
+const OWN_RECORDINGS = [
+  "demo.jfr",
+  "cut-off.jfr",
+  "awkward.jfr",
+  "truth.jfr",
+  "alternating.jfr",
+  "traced.jfr",
+];
 
 interface Fixtures {
   recording: string;

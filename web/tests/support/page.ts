@@ -67,18 +67,16 @@ export async function api<R extends Route>(page: Page, route: R, query = ""): Pr
   return (await page.request.get(`/api/${route}?native=true&${query}`)).json();
 }
 
-/** The share of the graph's pixels that have one of the theme's colours. */
-export function paintedShare(page: Page, colour: string): Promise<number> {
-  return graph(page)
-    .locator("canvas")
-    .evaluate((canvas: HTMLCanvasElement, name) => {
-      canvas.style.color = `var(--${name})`;
-      const wanted = (getComputedStyle(canvas).color.match(/\d+/g) ?? []).map(Number);
-      const pixels = canvas.getContext("2d")?.getImageData(0, 0, canvas.width, canvas.height).data ?? [];
-      let count = 0;
-      for (let at = 0; at < pixels.length; at += 4) {
-        if (wanted.every((channel, index) => pixels[at + index] === channel)) count += 1;
-      }
-      return (4 * count) / pixels.length;
-    }, colour);
+/** The share of a canvas's pixels that have one of the theme's colours. */
+export function paintedShare(page: Page, colour: string, within = graph(page)): Promise<number> {
+  return within.locator("canvas").evaluate((canvas: HTMLCanvasElement, name) => {
+    canvas.style.color = `var(--${name})`;
+    const wanted = (getComputedStyle(canvas).color.match(/\d+/g) ?? []).map(Number);
+    const pixels = canvas.getContext("2d")?.getImageData(0, 0, canvas.width, canvas.height).data ?? [];
+    let count = 0;
+    for (let at = 0; at < pixels.length; at += 4) {
+      if (wanted.every((channel, index) => pixels[at + index] === channel)) count += 1;
+    }
+    return (4 * count) / pixels.length;
+  }, colour);
 }

@@ -17,7 +17,7 @@ export default function record(): () => void {
   const whole = readFileSync(demo);
   writeFileSync(join(folder, "cut-off.jfr"), Buffer.concat([whole, whole.subarray(0, 1000)]));
 
-  const workloads = ["Alternating", "Truth"].map((name) =>
+  const workloads = ["Alternating", "Truth", "traced/Orders"].map((name) =>
     join(import.meta.dirname, `../../../tests/workloads/${name}.java`),
   );
   run("javac", "-d", folder, join(import.meta.dirname, "Awkward.java"), ...workloads);
@@ -39,6 +39,12 @@ export default function record(): () => void {
     ...["record", "--engine", "agent", "-o", join(folder, "alternating.jfr"), "--", "java"],
     ...["-XX:+UseParallelGC", "-XX:ParallelGCThreads=2", "-Xms256m", "-Xmx256m"],
     ...["-cp", folder, "workloads.Alternating"],
+  );
+
+  run(
+    jetlagBinary(),
+    ...["record", "--trace", "workloads.traced.Orders", "-o", join(folder, "traced.jfr"), "--", "java"],
+    ...["-cp", folder, "workloads.traced.Orders"],
   );
   return () => rmSync(folder, { recursive: true });
 }

@@ -17,7 +17,8 @@ fn contained(work: impl FnOnce() -> Result<(), Refusal>) -> Result<(), Refusal> 
     panic::catch_unwind(AssertUnwindSafe(work)).unwrap_or(Err(Refusal::Fault))
 }
 
-fn notify(work: impl FnOnce()) {
+#[inline(always)]
+pub(super) fn notify(work: impl FnOnce()) {
     _ = panic::catch_unwind(AssertUnwindSafe(work));
 }
 

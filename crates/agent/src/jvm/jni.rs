@@ -81,6 +81,12 @@ impl Jvm {
 }
 
 impl<'a> Jni<'a> {
+    /// # Safety
+    /// The JVM gave `environment` to the call that is running, and the result does not outlive that call.
+    pub(super) unsafe fn of(environment: *mut JNIEnv) -> Self {
+        Self(environment, PhantomData)
+    }
+
     pub(super) fn functions(self) -> &'a jni_sys::JNINativeInterface__1_2 {
         // SAFETY: the environment is this thread's, and every JVM has the functions of JNI 1.2.
         unsafe { &(**self.0).v1_2 }

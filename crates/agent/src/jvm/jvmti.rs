@@ -24,13 +24,14 @@ pub enum Event {
     VmDeath = 51,
     ThreadStart = 52,
     ThreadEnd = 53,
+    ClassFileLoadHook = 54,
     DynamicCodeGenerated = 70,
 }
 
-type Environment = *mut *const *const c_void;
+pub(super) type Environment = *mut *const *const c_void;
 
 #[derive(Clone, Copy)]
-pub struct Jvmti(Environment);
+pub struct Jvmti(pub(super) Environment);
 
 // SAFETY: an environment may be used from any thread. From one that the JVM does not know, calls fail.
 unsafe impl Send for Jvmti {}
@@ -67,17 +68,21 @@ impl Jvmti {
 
     /// # Safety
     /// `F` is the type of the function with that number.
-    unsafe fn function<F>(self, number: usize) -> F {
+    pub(super) unsafe fn function<F>(self, number: usize) -> F {
         // SAFETY: an environment starts with its table of functions, and the caller names the type.
         unsafe { mem::transmute_copy(&*(*self.0).add(number - 1)) }
     }
 
     pub fn enable(self, event: Event) -> bool {
+        self.switch(event, true)
+    }
+
+    pub(super) fn switch(self, event: Event, is_on: bool) -> bool {
         // SAFETY: the type is the function's, and a null thread means all threads.
         unsafe {
             let set: unsafe extern "C" fn(Environment, i32, Event, jobject, ...) -> i32 =
                 self.function(SET_EVENT_NOTIFICATION_MODE);
-            set(self.0, 1, event, ptr::null_mut()) == 0
+            set(self.0, is_on.into(), event, ptr::null_mut()) == 0
         }
     }
 
@@ -89,19 +94,25 @@ impl Jvmti {
     }
 
     pub fn all_threads<'a>(self, jni: Jni<'a>) -> Option<Vec<Object<'a>>> {
-        let (mut count, mut threads) = (0, ptr::null_mut::<jobject>());
+        // SAFETY: the function lists local references.
+        unsafe { self.objects(jni, GET_ALL_THREADS) }
+    }
+
+    /// # Safety
+    /// The function with that number takes only the places for a count and an array of local references.
+    pub(super) unsafe fn objects<'a>(self, jni: Jni<'a>, number: usize) -> Option<Vec<Object<'a>>> {
+        let (mut count, mut array) = (0, ptr::null_mut::<jobject>());
         // SAFETY: the type is the function's. On success it gives an array of so many local references, which
         // is ours to free. Stating the capacity keeps `-Xcheck:jni` from warning of their number.
         unsafe {
-            let list: extern "C" fn(Environment, &mut i32, &mut *mut jobject) -> i32 =
-                self.function(GET_ALL_THREADS);
-            (list(self.0, &mut count, &mut threads) == 0 && !threads.is_null()).then_some(())?;
+            let list: extern "C" fn(Environment, &mut i32, &mut *mut jobject) -> i32 = self.function(number);
+            (list(self.0, &mut count, &mut array) == 0 && !array.is_null()).then_some(())?;
             jni.checked((jni.functions().EnsureLocalCapacity)(jni.0, count + 16));
-            let objects = slice::from_raw_parts(threads, count as usize)
+            let objects = slice::from_raw_parts(array, count as usize)
                 .iter()
-                .filter_map(|thread| Object::new(*thread))
+                .filter_map(|object| Object::new(*object))
                 .collect();
-            self.free(threads.cast());
+            self.free(array.cast());
             Some(objects)
         }
     }
@@ -126,7 +137,7 @@ impl Jvmti {
 
     /// # Safety
     /// The JVM allocated `memory` for us, and it is not used again.
-    unsafe fn free(self, memory: *mut u8) {
+    pub(super) unsafe fn free(self, memory: *mut u8) {
         // SAFETY: the type is the function's, and the rest is the caller's promise.
         let free: extern "C" fn(Environment, *mut u8) -> i32 = unsafe { self.function(DEALLOCATE) };
         free(self.0, memory);

@@ -7,4 +7,6 @@ mod entry_points;
 pub mod exports;
 pub mod jni;
 pub mod jvmti;
+pub mod probe;
 pub mod threads;
+pub mod transformer;

@@ -7,7 +7,7 @@ use super::jni::{Jni, Object};
 use super::jvmti::Jvmti;
 
 /// No thread needs a longer name, and a program could make them huge.
-const MAX_NAME_BYTES: usize = 512;
+pub(super) const MAX_NAME_BYTES: usize = 512;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct JavaIdentity {

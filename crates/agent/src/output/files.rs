@@ -12,6 +12,7 @@ use jetlag_jfr::Flush;
 pub struct Files {
     folder: PathBuf,
     max_bytes: u64,
+    name: fn(u32, u64) -> String,
     sequence: u64,
     /// Made at the first flush, so that no file is ever empty for long.
     current: Option<(File, PathBuf)>,
@@ -28,7 +29,19 @@ impl Files {
             fs::create_dir_all(&folder)?;
         }
         let (current, finished) = (None, VecDeque::new());
-        Ok(Self { folder, max_bytes: options.max_bytes, sequence: 0, current, finished, lost_chunks: 0 })
+        Ok(Self {
+            folder,
+            max_bytes: options.max_bytes,
+            name: chunk_file,
+            sequence: 0,
+            current,
+            finished,
+            lost_chunks: 0,
+        })
+    }
+
+    pub fn named(self, name: fn(u32, u64) -> String) -> Self {
+        Self { name, ..self }
     }
 
     /// Room is made by whole chunks, so each must be a small part of it.
@@ -64,7 +77,7 @@ impl Files {
     fn create(&mut self) -> io::Result<(File, PathBuf)> {
         loop {
             self.sequence += 1;
-            let path = self.folder.join(chunk_file(std::process::id(), self.sequence));
+            let path = self.folder.join((self.name)(std::process::id(), self.sequence));
             match File::options().write(true).create_new(true).mode(0o600).open(&path) {
                 Err(error) if error.kind() == io::ErrorKind::AlreadyExists => {}
                 created => return Ok((created?, path)),

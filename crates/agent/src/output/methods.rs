@@ -58,6 +58,12 @@ impl Methods {
         self.methods.get(&self.names[..]).copied().unwrap_or_else(|| self.add(writer, ACC_NATIVE))
     }
 
+    /// It stands for all its overloads, so its descriptor is the plainest that readers accept.
+    pub fn traced(&mut self, writer: &mut ChunkWriter, class: &[u8], name: &[u8]) -> Key {
+        self.names = [class, name, b"()V"].join(&SEPARATOR);
+        self.add(writer, 0)
+    }
+
     fn add(&mut self, writer: &mut ChunkWriter, modifiers: u16) -> Key {
         let names: Box<[u8]> = self.names[..].into();
         let mut parts = names.split(|byte| *byte == SEPARATOR);

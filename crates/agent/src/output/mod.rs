@@ -8,10 +8,12 @@ mod stacks;
 pub mod stubs;
 mod symbols;
 mod threads;
+mod trace;
 
 use jetlag_jfr::Key;
 
 pub use self::recorder::{Recorder, Sampling};
+pub use self::trace::TraceRecorder;
 use crate::system::clocks::Nanos;
 
 /// What the kernel and the JVM say of a thread. Whoever reads the stack can tell more.

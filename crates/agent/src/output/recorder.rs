@@ -43,15 +43,15 @@ pub struct Recorder {
 }
 
 fn new_chunk(start: Nanos, clock_offset: Nanos) -> ChunkWriter {
-    schema::new_chunk(Clock {
-        start_nanos: (start + clock_offset).0,
-        start_ticks: start.0,
-        ticks_per_second: Nanos::SECOND.0,
-    })
+    schema::new_chunk(chunk_clock(start, clock_offset))
+}
+
+pub(super) fn chunk_clock(start: Nanos, clock_offset: Nanos) -> Clock {
+    Clock { start_nanos: (start + clock_offset).0, start_ticks: start.0, ticks_per_second: Nanos::SECOND.0 }
 }
 
 /// The best of a few readings, since we may lose the CPU between the two clocks.
-fn clock_offset() -> Nanos {
+pub(super) fn clock_offset() -> Nanos {
     (0..3).map(|_| clocks::unix_time() - clocks::now()).max().unwrap_or_default()
 }
 

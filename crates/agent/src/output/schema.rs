@@ -15,7 +15,7 @@ const THREAD_STATE: &str = "jdk.types.ThreadState";
 const THREAD_GROUP: &str = "jdk.types.ThreadGroup";
 const CLASS_LOADER: &str = "jdk.types.ClassLoader";
 const PACKAGE: &str = "jdk.types.Package";
-const STRING: &str = "java.lang.String";
+pub const STRING: &str = "java.lang.String";
 
 pub const CPU_SAMPLE: &str = "jdk.ExecutionSample";
 pub const WALL_SAMPLE: &str = "jetlag.WallSample";

@@ -103,6 +103,7 @@ impl Session {
     fn run(&self, recorder: Recorder) {
         let outcome = panic::catch_unwind(AssertUnwindSafe(|| self.sample(Sampler::new(self, recorder))));
         let outcome = outcome.unwrap_or_else(|_| Err(Refusal::Fault.to_string()));
+        let outcome = outcome.and(crate::tracing::stop());
         self.end(&outcome.map_or_else(Status::Failed, |()| Status::Stopped));
     }
 

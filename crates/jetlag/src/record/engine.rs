@@ -9,6 +9,7 @@ use clap::{Args, ValueEnum};
 use jetlag_agent_protocol::LIBRARY_FILE;
 use jetlag_attach::{Agent, Obstacle, Settings};
 
+use super::tracing::Tracing;
 use super::values;
 
 /// Empty on a platform that has no agent.
@@ -38,12 +39,14 @@ pub struct Sampling {
     /// Have the agent use CPU timers even where perf_event is allowed
     #[arg(long)]
     no_perf: bool,
+    #[command(flatten)]
+    tracing: Tracing,
 }
 
 impl Default for Sampling {
     fn default() -> Self {
         let (interval, wall) = (Duration::from_millis(10), Duration::from_millis(50));
-        Self { engine: Engine::Auto, interval, wall, no_perf: false }
+        Self { engine: Engine::Auto, interval, wall, no_perf: false, tracing: Tracing::default() }
     }
 }
 
@@ -53,13 +56,20 @@ impl Sampling {
         Settings { sampler: Some(self.interval), ..Settings::default() }
     }
 
+    /// What the flags' own parsers cannot know.
+    pub fn check(&self) -> Result<(), clap::Error> {
+        self.tracing.check(self.engine != Engine::Jfr)
+    }
+
     pub fn agent(&self) -> Option<Agent> {
+        let trace = self.tracing.wish();
         (self.engine != Engine::Jfr).then_some(Agent {
             library: AGENT_LIBRARY,
-            is_required: self.engine == Engine::Agent,
+            is_required: self.engine == Engine::Agent || !trace.patterns.is_empty(),
             interval: self.interval,
             wall: Some(self.wall).filter(|wall| !wall.is_zero()),
             uses_perf: !self.no_perf,
+            trace,
         })
     }
 }

@@ -6,10 +6,10 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use jetlag_analysis::format::{self, inert};
-use jetlag_profile::Kind;
+use jetlag_profile::{Kind, Query};
 use tempfile::NamedTempFile;
 
-use crate::inputs;
+use crate::{inputs, render};
 
 pub struct Output(PathBuf);
 
@@ -66,7 +66,8 @@ impl Output {
 
 /// Reads a new recording back, and says on standard error what it holds.
 pub fn summarize(path: &Path) -> Result<()> {
-    let analyzer = inputs::load(&[path.to_owned()], &jetlag_analysis::top_query(Kind::Cpu))?;
+    let analyzer =
+        inputs::load(&[path.to_owned()], &Query { calls: true, ..jetlag_analysis::top_query(Kind::Cpu) })?;
     let summary = jetlag_analysis::summary(&analyzer);
     let top = jetlag_analysis::top(&analyzer, &Default::default(), &Default::default())?;
     let name = path.to_string_lossy();
@@ -81,6 +82,10 @@ pub fn summarize(path: &Path) -> Result<()> {
         let weight = if row.figures.app_self > 0 { row.figures.app_self } else { row.figures.self_weight };
         format!("Most CPU: {} ({})", row.name, format::percent(format::share(weight, top.scope.total)))
     }));
+    if let Some(traced) = jetlag_analysis::trace_summary(&analyzer) {
+        traced.notes.iter().for_each(|note| render::complain("warning", note));
+        lines.push(format!("Traced {}: jetlag flow {name}", format::counted(traced.calls, "call")));
+    }
     lines.push(format!("Next: jetlag open {name}"));
     lines.iter().for_each(|line| eprintln!("{}", inert(line)));
     Ok(())

@@ -3,6 +3,7 @@
 mod deadlocks;
 mod dump;
 mod fidelity;
+mod flow;
 mod gc;
 mod jvms;
 mod locks;
@@ -19,6 +20,7 @@ use serde::Serialize;
 pub use self::deadlocks::deadlocks;
 pub use self::dump::dump;
 pub use self::fidelity::fidelity;
+pub use self::flow::flow;
 pub use self::gc::gc;
 pub use self::jvms::jvms;
 pub use self::locks::locks;

@@ -7,7 +7,7 @@ use super::lineage::Context;
 use super::rows::RowReader;
 use super::states::Settler;
 use super::survey::Survey;
-use super::{accounts, gc_work, runtime, sources};
+use super::{accounts, gc_work, runtime, sources, trace};
 use crate::profile::Profile;
 use crate::query::Query;
 use crate::sample::{Kind, Track};
@@ -37,7 +37,7 @@ pub(super) fn import(
             }
         }
     }
-    let RowReader { stacks, damaged, .. } = reader;
+    let RowReader { stacks, mut damaged, .. } = reader;
     // async-profiler cuts stacks at this depth without marking them.
     let depth_limit = context.settings.last(EventType::ActiveRecording, "jstackdepth");
     let depth_limit = depth_limit.and_then(|depth| depth.parse().ok()).filter(|depth| *depth > 0);
@@ -60,6 +60,9 @@ pub(super) fn import(
     }
     super::joining::note_jvm_threads(chunk, context, &mut profile);
     runtime::import(&survey, context, query, &mut profile);
+    if query.calls {
+        damaged += trace::import(&survey, context, &mut profile);
+    }
     if query.accounts {
         accounts::import(&survey, context, &mut profile);
     }

@@ -3,9 +3,10 @@
 use hashbrown::HashMap;
 use jetlag_jfr::{Key, Record, TypeIndex, Value};
 
-use crate::ids::{JvmId, StringId, ThreadId};
+use crate::ids::{JvmId, MethodId, StringId, ThreadId};
 use crate::names;
 use crate::profile::Profile;
+use crate::symbols::{Marker, Method, Origin};
 use crate::threads::Thread;
 
 /// A thread's state as its sampler wrote it.
@@ -45,6 +46,7 @@ pub(super) struct Constants<'a> {
     places: HashMap<[&'a [u8]; 3], StringId>,
     threads: Memo<Option<ThreadId>>,
     classes: Memo<StringId>,
+    methods: Memo<MethodId>,
     states: Memo<RawState>,
     modes: Memo<bool>,
 }
@@ -79,6 +81,20 @@ impl<'a> Constants<'a> {
     pub fn class(&mut self, value: Value, profile: &mut Profile) -> StringId {
         self.classes.get(value, || {
             profile.symbols.string(&names::class_name(&value.get("name").text().unwrap_or_default()))
+        })
+    }
+
+    /// A Java method that an event names, outside any stack.
+    #[inline]
+    pub fn method(&mut self, value: Value, profile: &mut Profile) -> MethodId {
+        self.methods.get(value, || {
+            let Some((class, name)) = value.get("type").get("name").text().zip(value.get("name").text())
+            else {
+                return Marker::UnknownMethod.method();
+            };
+            let (class, name) =
+                (profile.symbols.string(&names::class_name(&class)), profile.symbols.string(&name));
+            profile.symbols.methods.intern(Method { class, name, origin: Origin::Java })
         })
     }
 

@@ -16,6 +16,8 @@ pub(super) enum Recorder {
     AsyncProfiler,
     Datadog,
     Agent,
+    /// Our agent writes traced calls in chunks of their own.
+    Tracer,
 }
 
 impl Recorder {
@@ -26,6 +28,8 @@ impl Recorder {
             Self::Datadog
         } else if describes("profiler.Log") || describes("profiler.WallClockSample") {
             Self::AsyncProfiler
+        } else if describes("jetlag.Tracing") {
+            Self::Tracer
         } else if describes("jetlag.WallSample") {
             Self::Agent
         } else {
@@ -45,6 +49,7 @@ impl Recorder {
                     first(survey, EventType::AgentSampling, "version").text().unwrap_or_default()
                 )
             }
+            Self::Tracer => "Jetlag's tracer".to_owned(),
             Self::AsyncProfiler => format!("async-profiler {version}").trim_end().to_owned(),
             Self::Datadog => format!("Datadog profiler {version}").trim_end().to_owned(),
         }
@@ -63,7 +68,7 @@ pub(super) fn jvm_facts(survey: &Survey) -> JvmFacts {
     JvmFacts {
         name: information("jvmName").map(Into::into),
         version: information("jvmVersion").map(|version| short_version(&version).to_owned()),
-        pid: [EventType::JvmInformation, EventType::AgentSampling]
+        pid: [EventType::JvmInformation, EventType::AgentSampling, EventType::Tracing]
             .into_iter()
             .find_map(|event_type| first(survey, event_type, "pid").unsigned().filter(|pid| *pid > 0)),
         started: first(survey, EventType::JvmInformation, "jvmStartTime")

@@ -77,7 +77,7 @@ impl Lineage {
         if self.started.is_some() && next.started.is_some() {
             return (self.pid, self.started) == (next.pid, next.started);
         }
-        if self.recorder == Recorder::Agent {
+        if matches!(self.recorder, Recorder::Agent | Recorder::Tracer) {
             return self.pid == next.pid && self.clock_origin.distance(next.clock_origin) <= SLACK;
         }
         // Tick frequencies can be off by a quarter, so the origin drifts with the time between chunks.

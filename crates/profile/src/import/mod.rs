@@ -27,6 +27,7 @@ mod sources;
 mod stacks;
 mod states;
 mod survey;
+mod trace;
 mod turnstile;
 
 use std::sync::Mutex;
@@ -101,6 +102,7 @@ pub fn import(query: &Query, read: impl FnOnce(&mut Feed)) -> Result<Profile, No
     allocation_start::exclude_earlier_allocation(&mut profile);
     runtime::attach_heap_readings(&mut profile.runtime);
     cpu_use::settle(&mut profile);
+    trace::settle(&mut profile);
     Ok(profile)
 }
 
