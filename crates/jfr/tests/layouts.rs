@@ -11,8 +11,8 @@ fn padded(value: u64) -> [u8; 9] {
 }
 
 /// A checkpoint that defines key 0 of the pool `type_id` as `text`, and links `delta` bytes on.
-fn checkpoint(delta: i64, type_id: u8, text: &str) -> Vec<u8> {
-    let pool = [&[0, 1, type_id, 1, 0, 3, text.len() as u8], text.as_bytes()].concat();
+fn checkpoint(delta: i64, type_id: u64, text: &str) -> Vec<u8> {
+    let pool = [&[0, 1][..], &padded(type_id), &[1, 0, 3, text.len() as u8], text.as_bytes()].concat();
     let body = [&[1, 0, 0][..], &padded(delta as u64), &pool].concat();
     [&padded(body.len() as u64 + 9)[..], &body].concat()
 }
@@ -24,7 +24,7 @@ fn a_checkpoint_chain_may_run_either_way_and_the_earliest_key_wins() {
         let mut writer = ChunkWriter::new(CLOCK);
         writer.define_event("Note", vec![FieldDefinition::pooled("text", "java.lang.String")]);
         writer.event("Note", &[Datum::Reference(Key(0))]);
-        let strings = writer.type_id("java.lang.String") as u8;
+        let strings = writer.type_id("java.lang.String");
         let mut bytes = writer.finish(0);
         let first = bytes.len() as i64;
         bytes.extend(

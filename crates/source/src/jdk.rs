@@ -23,7 +23,8 @@ pub(crate) fn installed_source() -> Option<PathBuf> {
 pub(crate) fn version_note(archive: &Path, jvms: &[Jvm]) -> Option<String> {
     archive.file_name().filter(|name| *name == "src.zip")?;
     let own = archive.ancestors().skip(1).take(2).find_map(version_of);
-    let own = own.as_deref();
+    // Without what follows the number, such as `-ea`.
+    let own = own.as_deref().and_then(|version| version.split(['+', '-']).next());
     // HotSpot says `… JRE (17.0.9+9) …`, and async-profiler `17.0.9+9`.
     let is_same = |jvm: &Jvm| {
         let mut words = jvm.facts.version.iter().flat_map(|text| text.split([' ', '(', ')', '+', '-']));

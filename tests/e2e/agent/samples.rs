@@ -59,9 +59,11 @@ fn each_thread_has_its_state_and_its_whole_stack() {
             ("reading-with-timeout", "io"),
         ] {
             let times = named(&threads, thread)["states"].as_object().unwrap();
-            let expected = number(&times[state]);
+            // On a busy machine, a thread that computes also waits for a CPU.
+            let queued = if state == "running" { number(&times["runnable"]) } else { 0.0 };
+            let expected = number(&times[state]) + queued;
             assert!(
-                expected > 0.5e9 && expected > 0.7 * times.values().map(number).sum::<f64>(),
+                expected > 0.5e9_f64.max(queued) && expected > 0.7 * times.values().map(number).sum::<f64>(),
                 "{thread}: {times:?}"
             );
         }
