@@ -116,7 +116,7 @@ test("GC pauses stand beside the allocation of the same range", async ({ page })
 test("threads are ranked by pool, and a stuck one leads to its stack", async ({ page }) => {
   await visit(page, "page=threads");
   await expect(rows(page, "Threads").first()).toContainText("http-search-*");
-  await rows(page, "Threads").first().click();
+  await rows(page, "Threads").first().getByText("http-search-*").click();
   await expect(rows(page, "Threads").nth(1)).toContainText(/http-search-\d.*FuzzyMatcher.editDistance/);
   await page.getByRole("button", { name: "Lock", exact: true }).click();
   await expect(rows(page, "Threads").first()).toContainText("http-cart-*");

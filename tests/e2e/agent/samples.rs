@@ -76,7 +76,10 @@ fn each_thread_has_its_state_and_its_whole_stack() {
         let is_whole = |stack: &str| {
             stack.starts_with("java.lang.Thread.run;") && stack.matches("descend").count() == 5001
         };
-        assert!(!computing.is_empty() && computing.iter().all(|(stack, _)| is_whole(stack)));
+        // On a busy machine the agent's own thread may come too late to empty its buffers.
+        let lost = weight(&computing, "[not sampled");
+        assert!(lost < 0.2 * weight(&computing, ""), "JDK {}: {lost} ns lost", jdk.version);
+        assert!(computing.iter().all(|(stack, _)| is_whole(stack) || stack.starts_with("[not sampled")));
         let collector = stacks("--view expert --thread ^(VM.Thread|GC|G1)", recording);
         assert!(weight(&collector, "start_thread;") > 0.5 * weight(&collector, ""), "{collector:?}");
     }

@@ -34,6 +34,13 @@ struct Lane {
     rules: Box<NativeRules>,
 }
 
+pub struct Drained {
+    /// False if a lane was in use, and must wait for the next time.
+    pub is_complete: bool,
+    /// More than half of the lanes had samples.
+    pub was_crowded: bool,
+}
+
 #[derive(Default)]
 pub struct Lanes([OnceLock<Claimable<Lane>>; LANES]);
 
@@ -67,8 +74,8 @@ impl Lanes {
         self.0.iter().map_while(OnceLock::get).any(|lane| lane.try_with(add).flatten().is_some())
     }
 
-    /// Empties the lanes, and keeps three in reserve. False if one was in use, and must wait for the next time.
-    pub fn drain(&self, mut visit: impl FnMut(Sample, &[Frame])) -> bool {
+    /// Empties the lanes, and keeps three in reserve.
+    pub fn drain(&self, mut visit: impl FnMut(Sample, &[Frame])) -> Drained {
         let (mut in_use, mut is_complete) = (0, true);
         for (position, lane) in self.0.iter().map_while(OnceLock::get).enumerate() {
             let drained = lane.try_with(|lane| {
@@ -82,7 +89,8 @@ impl Lanes {
             is_complete &= drained.is_some();
             in_use = if drained == Some(0) { in_use } else { position + 1 };
         }
+        let was_crowded = 2 * in_use > self.0.iter().map_while(OnceLock::get).count();
         self.provide(in_use + in_use.max(3));
-        is_complete
+        Drained { is_complete, was_crowded }
     }
 }

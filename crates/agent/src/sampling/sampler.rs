@@ -8,6 +8,7 @@ use hashbrown::HashMap;
 use jetlag_walker::{Anchor, JavaThread};
 
 use super::cpu::Engine;
+use super::lanes::Drained;
 use super::random;
 use super::registry::Thread;
 use super::session::Session;
@@ -19,6 +20,8 @@ use crate::system::clocks::{self, Nanos};
 
 /// Samples are named at least this soon, before their code is likely to be unloaded.
 const LONGEST_SLEEP: Nanos = Nanos::millis(50);
+/// The first sleep, and the shortest while deep stacks fill the lanes.
+const SHORTEST_SLEEP: Nanos = Nanos::millis(4);
 const FLUSH_INTERVAL: Nanos = Nanos::SECOND;
 const IDLE_AFTER: Nanos = Nanos::SECOND;
 const PERF_EVENT_KEPT_FOR: Nanos = Nanos::millis(10_000);
@@ -62,6 +65,8 @@ pub struct Sampler<'a> {
     idle_threads: usize,
     /// Averaged over the last rounds.
     walks_a_round: f64,
+    /// How long the lanes may go without being emptied.
+    patience: Nanos,
     next_round: Nanos,
     next_search: Nanos,
     next_flush: Nanos,
@@ -80,6 +85,7 @@ impl<'a> Sampler<'a> {
             rounds: 0,
             idle_threads: 0,
             walks_a_round: 0.0,
+            patience: SHORTEST_SLEEP,
             next_round: now,
             next_search: now,
             next_flush: now + FLUSH_INTERVAL,
@@ -88,7 +94,7 @@ impl<'a> Sampler<'a> {
 
     /// Does what is due, and returns how long to sleep.
     pub fn step(&mut self) -> io::Result<Nanos> {
-        self.collect();
+        let was_crowded = self.collect();
         let now = clocks::now();
         if now >= self.next_flush || self.recorder.is_full() {
             self.next_flush = (self.next_flush + FLUSH_INTERVAL).max(now);
@@ -100,7 +106,9 @@ impl<'a> Sampler<'a> {
             self.next_round = now + self.round_interval().times(0.5 + random::fraction());
         }
         let longest = LONGEST_SLEEP.times(1.5).min(Nanos::from(self.session.options.interval).times(100.0));
-        Ok((self.next_round - clocks::now()).min(longest))
+        self.patience =
+            self.patience.times(if was_crowded { 0.5 } else { 1.5 }).max(SHORTEST_SLEEP).min(longest);
+        Ok((self.next_round - clocks::now()).min(self.patience))
     }
 
     pub fn finish(mut self) -> io::Result<()> {
@@ -129,7 +137,8 @@ impl<'a> Sampler<'a> {
         }
     }
 
-    fn collect(&mut self) {
+    /// True if the lanes were crowded.
+    fn collect(&mut self) -> bool {
         let Self { session, own_tid, threads, recorder, .. } = self;
         recorder.notice_libraries();
         take_over(session, *own_tid, threads, recorder);
@@ -139,7 +148,7 @@ impl<'a> Sampler<'a> {
             .filter(|(_, watched)| watched.rest.is_none() && watched.thread.has_ended())
             .map(|(serial, _)| *serial)
             .collect();
-        let is_complete = session.agent.lanes.drain(|sample, frames| {
+        let Drained { is_complete, was_crowded } = session.agent.lanes.drain(|sample, frames| {
             if !threads.contains_key(&sample.thread) {
                 take_over(session, *own_tid, threads, recorder);
             }
@@ -159,6 +168,7 @@ impl<'a> Sampler<'a> {
             watched.close_wall(true, recorder);
             recorder.forget(&watched.thread);
         }
+        was_crowded
     }
 
     fn round(&mut self) {
