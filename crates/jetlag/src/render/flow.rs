@@ -98,7 +98,7 @@ fn repetitions(repetitions: &[Repetition]) -> String {
     if repetitions.is_empty() {
         String::new()
     } else {
-        table(&["Repeated", "Runs", "Cumulative", "In", "Calls"], 3, rows)
+        table(&["Repeated", "Runs", "Time", "In", "Calls"], 3, rows)
     }
 }
 
