@@ -18,6 +18,10 @@ use jetlag_analysis::RequestError;
 
 use crate::arguments::{Arguments, Command};
 
+/// It asks for huge pages, which spares an import most of its page faults.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 fn main() -> ExitCode {
     let command = capture::plugin_arguments().map_or_else(|| Arguments::parse().command, Command::Capture);
     let Err(error) = commands::run(command) else { return ExitCode::SUCCESS };

@@ -62,6 +62,8 @@ impl<'a> Cursor<'a> {
 
     /// Counts final bytes, 64 bytes at a time. Returns how many varints are left to skip.
     fn skip_varints_in_blocks(&mut self, mut count: usize) -> usize {
+        /// Any varint that starts within it shows in its block whether it has nine bytes.
+        const STEP: usize = 56;
         while let Some(block) = self.0.first_chunk::<64>().filter(|_| count > 0) {
             let quarters = block.as_chunks::<16>().0.iter().enumerate();
             let continued = quarters.fold(0, |bits, (index, quarter)| {
@@ -70,6 +72,12 @@ impl<'a> Cursor<'a> {
             let pairs = continued & continued >> 1;
             let fours = pairs & pairs >> 2;
             let eights = fours & fours >> 4;
+            // A fixed step lets the processor load ahead. It may end inside a varint, whose rest counts as one.
+            let in_step = (!continued << (64 - STEP)).count_ones() as usize;
+            if eights == 0 && in_step < count {
+                (count, self.0) = (count - in_step, &self.0[STEP..]);
+                continue;
+            }
             // A ninth byte ends its varint whatever its high bit, so the block is cut before such a one.
             let mut ends = !continued & (eights & eights.wrapping_neg()).wrapping_sub(1);
             let found = ends.count_ones() as usize;
@@ -157,7 +165,9 @@ mod tests {
     proptest! {
         #[test]
         fn skipping_in_blocks_agrees_with_reading(
-            bytes in prop::collection::vec(prop_oneof![1 => 0..0x80u8, 4 => 0x80..=0xffu8], 0..600),
+            bytes in (1..5u32).prop_flat_map(|length| {
+                prop::collection::vec(prop_oneof![1 => 0..0x80u8, length => 0x80..=0xffu8], 0..600)
+            }),
             count in 0..150usize,
         ) {
             let (mut skipped, mut read) = (Cursor(&bytes), Cursor(&bytes));

@@ -12,6 +12,9 @@ use crate::limits;
 const SEARCH_BLOCK: usize = 1 << 16;
 const READ_BLOCK: usize = 1 << 20;
 
+/// Room for any usual chunk, so that a buffer is not copied as it grows. Pages cost nothing until they are used.
+const USUAL_CAPACITY: usize = 32 << 20;
+
 /// The magic with the high byte of the major version, which makes a chance match rare.
 const CHUNK_START: &[u8; 5] = b"FLR\0\0";
 
@@ -160,6 +163,9 @@ impl<'a> Splitter<'a> {
         if self.pending().len() < length && self.start >= self.pending().len() {
             self.buffer.copy_within(self.start..self.end, 0);
             (self.start, self.end) = (0, self.end - self.start);
+        }
+        if length > READ_BLOCK {
+            self.buffer.reserve(USUAL_CAPACITY.saturating_sub(self.buffer.len()));
         }
         while self.pending().len() < length && !self.is_exhausted {
             let goal = (self.start + length).min(self.end + READ_BLOCK);

@@ -11,6 +11,9 @@ use tempfile::NamedTempFile;
 
 use crate::{inputs, render};
 
+/// A larger recording is checked without keeping its samples, so that memory does not grow with it.
+const LARGEST_PROFILED: u64 = 128 << 20;
+
 pub struct Output(PathBuf);
 
 impl Output {
@@ -66,16 +69,22 @@ impl Output {
 
 /// Reads a new recording back, and says on standard error what it holds.
 pub fn summarize(path: &Path) -> Result<()> {
-    let analyzer =
-        inputs::load(&[path.to_owned()], &Query { calls: true, ..jetlag_analysis::top_query(Kind::Cpu) })?;
+    let size = path.metadata()?.len();
+    let is_profiled = size <= LARGEST_PROFILED;
+    let query = is_profiled.then(|| Query { calls: true, ..jetlag_analysis::top_query(Kind::Cpu) });
+    let analyzer = inputs::load(&[path.to_owned()], &query.unwrap_or_default())?;
     let summary = jetlag_analysis::summary(&analyzer);
     let top = jetlag_analysis::top(&analyzer, &Default::default(), &Default::default())?;
     let name = path.to_string_lossy();
     let mut lines = vec![format!(
         "Wrote {name}: {}, {}, {}, {}.",
-        format::bytes(path.metadata()?.len()),
+        format::bytes(size),
         format::duration(summary.end.since(summary.start).0),
-        format::counted(top.scope.samples, "CPU sample"),
+        if is_profiled {
+            format::counted(top.scope.samples, "CPU sample")
+        } else {
+            format::counted(summary.events.values().sum(), "event")
+        },
         format::counted(summary.thread_dumps, "thread dump"),
     )];
     lines.extend(top.rows.first().map(|row| {

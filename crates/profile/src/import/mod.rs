@@ -59,7 +59,9 @@ pub struct NothingReadable(Vec<String>);
 
 /// Imports what `read` gives to its [`Feed`]. Whatever cannot be read becomes a warning, unless nothing can.
 pub fn import(query: &Query, read: impl FnOnce(&mut Feed)) -> Result<Profile, NothingReadable> {
-    let workers = thread::available_parallelism().map_or(1, usize::from).min(MAX_WORKERS);
+    // Without samples there is little to decode, and each further worker would only hold another chunk.
+    let most_workers = if query.tracks.is_empty() && !query.calls { 2 } else { MAX_WORKERS };
+    let workers = thread::available_parallelism().map_or(1, usize::from).min(most_workers);
     let (lineages, merger) = (Turnstile::<Lineages>::default(), Turnstile::<Merger>::default());
     let (job_sender, jobs) = mpsc::channel::<Job>();
     let (buffer_sender, buffers) = mpsc::channel::<Vec<u8>>();
