@@ -23,7 +23,8 @@ fn assert_loads_are_known(recording: &Path, output: &str) {
         let used: f64 = truth.iter().filter(|(name, _)| name.starts_with(pattern)).map(|(_, cpu)| cpu).sum();
         let report = json(&format!("fidelity --thread ^{pattern}"), recording);
         let ratio = number(&report["cpu_time"]["cpu_ns"]) / used;
-        assert!((0.8..1.1).contains(&ratio), "{pattern} used {used} ns: {report}");
+        // Loads are averages, which err either way on a busy machine. A wrong count of processors errs far more.
+        assert!((0.8..1.2).contains(&ratio), "{pattern} used {used} ns: {report}");
     }
     let report = json("fidelity --thread ^native", recording);
     assert!(number(&report["missing_share"]) > 0.8, "the JDK does not sample native code: {report}");

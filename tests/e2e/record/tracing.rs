@@ -214,10 +214,14 @@ fn all_of_javac_and_of_h2_can_be_traced() {
             .trace("--trace com.sun.tools.javac.* --trace-budget 200000", program.java(&quick).args(sources));
         assert_eq!(calls(&javac, "com.sun.tools.javac.parser.JavacParser.parseCompilationUnit"), 3);
 
-        let program = Program::compile(jdk, "H2", &[]);
-        let h2 = program.trace("--trace org.h2 --trace-budget 200000", &mut program.java(&quick));
-        assert_eq!(calls(&h2, "org.h2.command.dml.Insert.update"), 2000);
-        for flow in [javac, h2] {
+        // Debian builds H2 for Java 11.
+        let h2 = (jdk.version >= 11).then(|| {
+            let program = Program::compile(jdk, "H2", &[]);
+            let h2 = program.trace("--trace org.h2 --trace-budget 200000", &mut program.java(&quick));
+            assert_eq!(calls(&h2, "org.h2.command.dml.Insert.update"), 2000);
+            h2
+        });
+        for flow in [javac].into_iter().chain(h2) {
             assert!(
                 number(&flow["method_count"]) > 1000.0 && number(&flow["calls"]) > 1e6,
                 "{}",
