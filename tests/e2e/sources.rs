@@ -152,6 +152,20 @@ fn a_better_source_displaces_another_only_in_its_jvm_and_its_time() {
 }
 
 #[test]
+fn a_sample_left_from_an_earlier_recording_makes_no_second_source() {
+    let jdk = Synthetic::new(5_000, 3_300).jvm(7, "a.Main").setting("jdk.ExecutionSample", "period", "10 ms");
+    let jdk = jdk.sample(4_000, "main", "a.Jdk.stale").bytes();
+    let fields = [State("RUNNABLE"), Number("weight", 1)];
+    let datadog = Synthetic::new(5_300, 3_000)
+        .jvm(7, "a.Main")
+        .setting("datadog.ExecutionSample", "interval", "9000000")
+        .event("datadog.ExecutionSample", 6_000, "main", "a.Datadog.work", &fields)
+        .bytes();
+    let top = top_of(&analyzer_of(&[&jdk, &datadog]), &kind(Kind::Cpu));
+    assert_eq!((top.scope.source.as_deref(), top.scope.samples), (Some("datadog.ExecutionSample"), 1));
+}
+
+#[test]
 fn io_from_wall_samples_takes_its_address_from_the_events_that_it_displaces() {
     let call =
         [Millis("duration", 300), Text("host", "db"), Text("address", "10.0.0.1"), Number("port", 5432)];

@@ -40,6 +40,8 @@ pub(super) fn keep_best_sources(profile: &mut Profile) {
                     .is_some_and(|range| range.contains(row.time))
             };
             *samples = samples.iter().filter(is_uncovered).collect();
+            // Nor is a source that saw nothing in the rest. JDK 8 may begin with a sample of an earlier recording.
+            return covered <= whole / 2 || samples.iter().any(|row| source.range.contains(row.time));
         }
         true
     });
