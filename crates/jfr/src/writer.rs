@@ -333,6 +333,10 @@ fn write_varint(bytes: &mut Vec<u8>, mut value: u64) {
 }
 
 fn write_text(bytes: &mut Vec<u8>, text: &str) {
+    // The JDK's reader takes UTF-8 of no bytes for null, when that is the first text that it reads.
+    if text.is_empty() {
+        return bytes.push(1);
+    }
     bytes.push(3);
     write_varint(bytes, text.len() as u64);
     bytes.extend(text.as_bytes());

@@ -38,6 +38,14 @@ fn a_checkpoint_chain_may_run_either_way_and_the_earliest_key_wins() {
     }
 }
 
+#[test]
+fn empty_text_has_the_encoding_that_the_jdk_reads_right() {
+    let mut writer = ChunkWriter::new(CLOCK);
+    writer.define_event("Note", vec![FieldDefinition::array("texts", "java.lang.String")]);
+    writer.event("Note", &[Datum::Array(["<", "", ">"].map(|text| Datum::Text(Some(text.into()))).into())]);
+    assert!(writer.finish(0).windows(7).any(|bytes| bytes == [3, 1, b'<', 1, 3, 1, b'>']));
+}
+
 proptest! {
     #[test]
     fn fields_read_back(number in -i64::MAX..=i64::MAX, text: Option<String>, ticks in 0..1i64 << 50) {
