@@ -1,5 +1,6 @@
-import { type KeyboardEvent, type ReactNode, useRef } from "react";
-import { Icon, IconButton } from "../components/Icon";
+import type { KeyboardEvent, ReactNode } from "react";
+import { IconButton } from "../components/Icon";
+import { SearchField } from "../components/SearchField";
 import { blocksWhere } from "../flame/layout";
 import { formatShare, formatWeight } from "../format/quantities";
 import { adjust, useViewState } from "../state/navigation";
@@ -21,7 +22,6 @@ function stepThroughRows(stride: Stride): void {
 
 export function SearchBox({ graphs }: { graphs: Graphs }): ReactNode {
   const { search, layout } = useViewState();
-  const input = useRef<HTMLInputElement>(null);
   const matches = graphs.shown.flatMap((graph) =>
     (graph.layout && search !== "" ? blocksWhere(graph.layout, (method) => method.matches_search) : []).map(
       (block) => ({
@@ -39,31 +39,19 @@ export function SearchBox({ graphs }: { graphs: Graphs }): ReactNode {
     else if (next) graphs.choose(next.graph, next.block);
   }
 
-  function onKeyDown(event: KeyboardEvent): void {
+  function onKeyDown(event: KeyboardEvent<HTMLInputElement>): void {
     if (event.key === "Enter") step(event.shiftKey ? -1 : 1);
     else if (event.key !== "Escape") return;
-    else if (search === "") input.current?.blur();
+    else if (search === "") event.currentTarget.blur();
     else adjust({ search: "" });
     event.preventDefault();
   }
 
-  useShortcut("search", () => input.current?.select());
   useShortcut("nextMatch", () => step(1));
   useShortcut("previousMatch", () => step(-1));
 
   return (
-    <div className="search field row muted">
-      <Icon name="search" />
-      <input
-        className="grow"
-        ref={input}
-        aria-label="Search"
-        placeholder="Search: text or regex"
-        spellCheck={false}
-        value={search}
-        onChange={(event) => adjust({ search: event.target.value })}
-        onKeyDown={onKeyDown}
-      />
+    <SearchField placeholder="Search: text or regex" onKeyDown={onKeyDown}>
       {search !== "" && flame && flame.matched !== null && (
         <>
           <output
@@ -79,6 +67,6 @@ export function SearchBox({ graphs }: { graphs: Graphs }): ReactNode {
           <IconButton icon="down" label="Next match" onClick={() => step(1)} />
         </>
       )}
-    </div>
+    </SearchField>
   );
 }

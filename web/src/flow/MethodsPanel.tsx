@@ -1,13 +1,12 @@
-import { type ReactNode, useRef } from "react";
+import type { ReactNode } from "react";
 import type { Flow, FlowMethod } from "../api/types";
-import { Icon } from "../components/Icon";
 import { MoreRows } from "../components/MoreRows";
 import { Name } from "../components/Name";
 import { Panel } from "../components/Panel";
+import { SearchField } from "../components/SearchField";
 import { type Column, Table } from "../components/Table";
 import { formatCount, formatDuration } from "../format/quantities";
 import { adjust, useViewState } from "../state/navigation";
-import { useShortcut } from "../state/shortcuts";
 import type { ViewState } from "../state/viewState";
 import type { FlowControls } from "./useFlow";
 
@@ -46,9 +45,7 @@ function figureOf(row: FlowMethod, order: Exclude<Order, "name">): ReactNode {
 }
 
 export function MethodsPanel({ flow, controls }: { flow: Flow; controls: FlowControls }): ReactNode {
-  const { order, reverse, search } = useViewState();
-  const input = useRef<HTMLInputElement>(null);
-  useShortcut("search", () => input.current?.select());
+  const { order, reverse } = useViewState();
   const sorting = (by: Order): Pick<Column<FlowMethod>, "sorted" | "onSort"> => ({
     sorted: by !== order ? undefined : reverse === (by === "name") ? "descending" : "ascending",
     onSort: () => adjust({ order: by, reverse: by === order && !reverse }),
@@ -66,18 +63,7 @@ export function MethodsPanel({ flow, controls }: { flow: Flow; controls: FlowCon
     <>
       <h2>Method statistics</h2>
       <span className="grow muted small clip">A row opens the method's slowest call.</span>
-      <div className="search field row muted">
-        <Icon name="search" />
-        <input
-          className="grow"
-          ref={input}
-          aria-label="Search"
-          placeholder="Search methods"
-          spellCheck={false}
-          value={search}
-          onChange={(event) => adjust({ search: event.target.value })}
-        />
-      </div>
+      <SearchField placeholder="Search methods" />
     </>
   );
   return (
