@@ -42,7 +42,9 @@ impl Facts {
         if !self.has_started() {
             return Err(Error::Starting);
         }
-        if has_socket {
+        let has_listened = self.has_bound_socket || self.has_thread("Attach Listener");
+        // A killed JVM leaves its socket behind, for the next process with its pid.
+        if has_socket && (has_listened || !self.names_threads()) {
             return Ok(());
         }
         self.check_attach_is_enabled()?;
@@ -52,7 +54,6 @@ impl Facts {
         if !tmp_is_writable {
             return Err(Error::Unwritable("/tmp".into()));
         }
-        let has_listened = self.has_bound_socket || self.has_thread("Attach Listener");
         if has_listened && self.version.is_none_or(|version| version < REMAKES_SOCKET) {
             return Err(Error::SocketDeleted(self.socket_path()));
         }
