@@ -23,7 +23,7 @@ pub fn gc(analyzer: &Analyzer, selection: &Selection, options: &ListOptions) -> 
     Ok(Gc {
         from: effective.start,
         to: effective.end,
-        collections: collections.len() as u64,
+        collections: collections.iter().map(|each| each.count).sum(),
         total_pause_ns,
         pause_share: format::share(total_pause_ns, recorded).min(1.0),
         pauses: percentiles(profile, &collections),
@@ -52,22 +52,31 @@ fn why_empty(profile: &Profile, range: TimeRange) -> Evidence {
 }
 
 fn percentiles(profile: &Profile, collections: &[&Collection]) -> Option<PausePercentiles> {
-    let mut phases: HashMap<(JvmId, u64), Vec<u64>> = HashMap::new();
+    let mut phases: HashMap<(JvmId, u64), Vec<(u64, u64)>> = HashMap::new();
     for pause in &profile.runtime.pauses {
-        phases.entry((pause.jvm, pause.gc_id)).or_default().push(pause.duration.0);
+        phases.entry((pause.jvm, pause.gc_id)).or_default().push((pause.duration.0, pause.count));
     }
-    let mut pauses: Vec<u64> = Vec::new();
+    // Each duration, and how many pauses it stands for.
+    let mut pauses: Vec<(u64, u64)> = Vec::new();
     for collection in collections {
         // Without events for its phases, only a collection's longest pause is known.
         pauses.extend(
-            phases.remove(&(collection.jvm, collection.gc_id)).unwrap_or(vec![collection.longest_pause.0]),
+            phases
+                .remove(&(collection.jvm, collection.gc_id))
+                .unwrap_or(vec![(collection.longest_pause.0, 1)]),
         );
     }
     pauses.sort_unstable();
-    let max_ns = *pauses.last()?;
-    let nearest_rank = |percent: usize| pauses[(pauses.len() * percent).div_ceil(100) - 1];
+    let mut count = 0;
+    for (_, rank) in &mut pauses {
+        count += *rank;
+        *rank = count;
+    }
+    let (max_ns, _) = *pauses.last()?;
+    let nearest_rank =
+        |percent: u64| pauses[pauses.partition_point(|(_, rank)| *rank < (count * percent).div_ceil(100))].0;
     Some(PausePercentiles {
-        count: pauses.len() as u64,
+        count,
         p50_ns: nearest_rank(50),
         p90_ns: nearest_rank(90),
         p99_ns: nearest_rank(99),
@@ -81,7 +90,7 @@ fn causes(collections: &[&Collection]) -> Vec<GcCause> {
     let causes = groups.into_iter().map(|((collector, cause), members)| GcCause {
         collector: collector.to_owned(),
         cause: cause.to_owned(),
-        collections: members.len() as u64,
+        collections: members.iter().map(|each| each.count).sum(),
         total_pause_ns: members.iter().map(|each| each.total_pause.0).fold(0, u64::saturating_add),
         longest_pause_ns: members.iter().map(|each| each.longest_pause.0).max().unwrap_or(0),
     });
@@ -97,9 +106,14 @@ fn thinned<'a>(collections: &[&'a Collection], range: TimeRange, limit: usize) -
     let buckets = Buckets::new(range, limit);
     let stretches = collections.chunk_by(|one, next| buckets.of(one.time) == buckets.of(next.time));
     stretches
-        .filter_map(|stretch| stretch.iter().copied().max_by_key(|each| each.total_pause))
+        .filter_map(|stretch| stretch.iter().copied().max_by_key(|each| own_pause(each)))
         .take(limit)
         .collect()
+}
+
+/// Of one that stands for many, only the longest pause is its own.
+fn own_pause(collection: &Collection) -> u64 {
+    if collection.count > 1 { collection.longest_pause.0 } else { collection.total_pause.0 }
 }
 
 fn event(collection: &Collection) -> GcEvent {
@@ -108,7 +122,7 @@ fn event(collection: &Collection) -> GcEvent {
         collector: collection.collector.clone(),
         cause: collection.cause.clone(),
         duration_ns: collection.duration.0,
-        pause_ns: collection.total_pause.0,
+        pause_ns: own_pause(collection),
         longest_pause_ns: collection.longest_pause.0,
         heap_before_bytes: collection.heap_before_bytes,
         heap_after_bytes: collection.heap_after_bytes,

@@ -57,7 +57,7 @@ impl SubjectTallies {
 
     pub fn rows(&self, selected: &Selected, categories: &Categories, limit: usize) -> Vec<SubjectRow> {
         let profile = selected.profile;
-        let is_timed = selected.sources().all(|source| source.source_type.is_timed());
+        let is_timed = !profile.is_summed && selected.sources().all(|source| source.source_type.is_timed());
         let mut totals = Tally::default();
         self.0.iter().for_each(|(subject, tally)| totals.add(*subject, tally.threads.total()));
         let holder = |(thread, total): (ThreadId, u64)| Holder {

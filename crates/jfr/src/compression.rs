@@ -49,13 +49,21 @@ pub(crate) fn archive_without_recording() -> InputError {
 }
 
 /// Weighs what all of an input's decompressors put out against what was read of it.
-#[derive(Default)]
 pub(crate) struct Expansion {
+    most_bytes: u64,
     read: Cell<u64>,
     produced: Cell<u64>,
 }
 
 impl Expansion {
+    pub fn within(most_bytes: u64) -> Self {
+        Self { most_bytes, read: Cell::new(0), produced: Cell::new(0) }
+    }
+
+    pub fn is_too_large(&self) -> bool {
+        self.produced.get().max(self.read.get()) > self.most_bytes
+    }
+
     pub fn is_exceeded(&self) -> bool {
         self.produced.get() > limits::FREE_EXPANSION_BYTES.max(self.read.get() * limits::EXPANSION_RATIO)
     }
@@ -77,7 +85,7 @@ pub(crate) struct Counted<'a, R> {
 
 impl<R: Read> Read for Counted<'_, R> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        if self.expansion.is_exceeded() {
+        if self.expansion.is_exceeded() || self.expansion.is_too_large() {
             return Err(io::Error::other("past the limit on decompressed size"));
         }
         let read = self.stream.read(buffer)?;

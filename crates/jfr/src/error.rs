@@ -44,6 +44,8 @@ pub enum InputError {
         limits::EXPANSION_RATIO
     )]
     Expansion,
+    #[error("it is larger than its reader allows")]
+    TooLarge,
     #[error(
         "it has more than the limit of {} layers of compression. Unpack it first",
         limits::COMPRESSION_LAYERS

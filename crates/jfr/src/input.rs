@@ -28,9 +28,21 @@ pub trait ChunkSink {
 
 /// Reads a plain, gzip, zip, lz4 or zstd stream. A damaged one is no error: `sink` hears what was lost.
 pub fn read_input(stream: impl Read, sink: &mut dyn ChunkSink) -> Result<(), InputError> {
-    let expansion = Expansion::default();
-    let outcome = unwrap(&mut expansion.count_input(stream), sink, &expansion, 0);
-    if expansion.is_exceeded() { Err(InputError::Expansion) } else { outcome }
+    read_input_within(stream, u64::MAX, sink)
+}
+
+/// Like [`read_input`], and stops once the stream has more than `most_bytes`, compressed or not.
+pub fn read_input_within(
+    stream: impl Read,
+    most_bytes: u64,
+    sink: &mut dyn ChunkSink,
+) -> Result<(), InputError> {
+    let expansion = Expansion::within(most_bytes);
+    match unwrap(&mut expansion.count_input(stream), sink, &expansion, 0) {
+        _ if expansion.is_too_large() => Err(InputError::TooLarge),
+        _ if expansion.is_exceeded() => Err(InputError::Expansion),
+        outcome => outcome,
+    }
 }
 
 fn unwrap(

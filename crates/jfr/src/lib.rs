@@ -26,7 +26,7 @@ pub use chunk::{Chunk, Events};
 pub use error::{FormatError, InputError, Loss, LossCause};
 pub use header::{ChunkHeader, Clock, Version};
 #[cfg(feature = "input")]
-pub use input::{ChunkSink, read_input};
+pub use input::{ChunkSink, read_input, read_input_within};
 pub use metadata::{Field, Metadata, TimeUnit, Type, TypeIndex};
 pub use pools::Key;
 pub use stack_trace::{Fingerprint, Frames, RawFrame, StackTrace, StackTraces};

@@ -2,11 +2,13 @@
 
 use std::collections::BTreeMap;
 
+use serde::{Deserialize, Serialize};
+
 use crate::ids::{JvmId, ThreadId};
 use crate::time::{Nanos, TimeRange, Timestamp};
 
 /// Empty unless the query asked for it.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Deserialize, Serialize)]
 pub struct Accounts {
     pub cpu_use: Vec<CpuUse>,
     /// What each JVM's CPU use was scaled by.
@@ -17,7 +19,7 @@ pub struct Accounts {
 }
 
 /// How busy one thread was over one stretch of a recording.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Deserialize, Serialize)]
 pub struct CpuUse {
     pub thread: ThreadId,
     /// It runs virtual threads, whose samples do not name it.
@@ -32,21 +34,21 @@ pub struct CpuUse {
 }
 
 /// The processors that a JVM was allowed, which may be fewer than its machine has.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Deserialize, Serialize)]
 pub struct Processors {
     pub count: u64,
     pub is_guess: bool,
 }
 
 /// Something that a recorder says it gave up.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Deserialize, Serialize)]
 pub struct Loss {
     pub jvm: JvmId,
     pub time: Timestamp,
     pub lost: Lost,
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Deserialize, Serialize)]
 pub enum Lost {
     /// CPU samples that found their queue full.
     Samples { count: u64, thread: Option<ThreadId> },
@@ -57,7 +59,7 @@ pub enum Lost {
 }
 
 /// One chunk's `jdk.ThreadCPULoad` events. What they mean depends on the chunks before.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Deserialize, Serialize)]
 pub(crate) struct ChunkLoads {
     pub jvm: JvmId,
     pub range: TimeRange,
@@ -67,7 +69,7 @@ pub(crate) struct ChunkLoads {
     pub starts: Option<Vec<(ThreadId, Timestamp)>>,
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Deserialize, Serialize)]
 pub(crate) struct Load {
     pub time: Timestamp,
     pub thread: ThreadId,
@@ -77,19 +79,30 @@ pub(crate) struct Load {
 }
 
 impl Accounts {
-    /// Takes in another profile's, whose threads are `threads` here.
-    pub(crate) fn append(&mut self, mut part: Self, threads: &[ThreadId]) {
+    pub fn is_empty(&self) -> bool {
+        self.cpu_use.is_empty() && self.loads.is_empty() && self.losses.is_empty()
+    }
+
+    pub(crate) fn renumber(&mut self, threads: &[ThreadId]) {
         let renumber = |thread: &mut ThreadId| *thread = threads[crate::Id::index(*thread)];
-        for chunk in &mut part.loads {
+        for chunk in &mut self.loads {
             chunk.loads.iter_mut().for_each(|load| renumber(&mut load.thread));
             chunk.starts.iter_mut().flatten().for_each(|(thread, _)| renumber(thread));
         }
-        for loss in &mut part.losses {
+        for loss in &mut self.losses {
             if let Lost::Samples { thread: Some(thread), .. } = &mut loss.lost {
                 renumber(thread);
             }
         }
-        self.loads.append(&mut part.loads);
-        self.losses.append(&mut part.losses);
+    }
+
+    pub(crate) fn append(&mut self, part: Self) {
+        self.loads.extend(part.loads);
+        self.losses.extend(part.losses);
+    }
+
+    pub(crate) fn jvms(&mut self) -> impl Iterator<Item = &mut JvmId> {
+        let loads = self.loads.iter_mut().map(|chunk| &mut chunk.jvm);
+        loads.chain(self.losses.iter_mut().map(|loss| &mut loss.jvm))
     }
 }

@@ -5,6 +5,7 @@ use std::marker::PhantomData;
 use std::ops::Index;
 
 use indexmap::{Equivalent, IndexSet};
+use serde::{Deserialize, Serialize};
 
 pub trait Id: Copy {
     fn from_index(index: usize) -> Self;
@@ -14,7 +15,7 @@ pub trait Id: Copy {
 macro_rules! ids {
     ($($(#[$doc:meta])* $name:ident),*) => {$(
         $(#[$doc])*
-        #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+        #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Deserialize, Serialize)]
         pub struct $name(u32);
 
         impl Id for $name {
@@ -81,6 +82,11 @@ impl<I: Id, Row: Hash + Eq> Table<I, Row> {
 
     pub fn is_empty(&self) -> bool {
         self.rows.is_empty()
+    }
+
+    /// Those that were added once the table had `count`.
+    pub fn rows_from(&self, count: usize) -> impl ExactSizeIterator<Item = &Row> {
+        self.rows[count..].iter()
     }
 
     pub fn iter(&self) -> impl ExactSizeIterator<Item = (I, &Row)> {

@@ -2,10 +2,15 @@
 
 use std::collections::BTreeSet;
 
+use serde::{Deserialize, Serialize};
+
 use crate::time::{TimeRange, Timestamp};
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Deserialize, Serialize)]
 pub struct Jvm {
+    /// Its Pod or its service, when it comes from a store.
+    #[serde(skip)]
+    pub target: Option<String>,
     /// The time that was recorded, in order and without overlaps.
     pub recorded: Vec<TimeRange>,
     pub recorders: BTreeSet<String>,
@@ -16,10 +21,17 @@ impl Jvm {
     pub fn range(&self) -> TimeRange {
         self.recorded.iter().copied().reduce(TimeRange::hull).unwrap_or_default()
     }
+
+    /// Adds what another recording knows of the same JVM.
+    pub fn absorb(&mut self, other: Self) {
+        self.recorded = TimeRange::union(self.recorded.drain(..).chain(other.recorded));
+        self.recorders.extend(other.recorders);
+        self.facts.complete(other.facts);
+    }
 }
 
 /// Nothing here can hold a secret: see [`crate::import`].
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Deserialize, Serialize)]
 pub struct JvmFacts {
     pub name: Option<String>,
     pub version: Option<String>,
@@ -40,7 +52,7 @@ pub struct JvmFacts {
 }
 
 /// How our agent sampled.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Deserialize, Serialize)]
 pub struct AgentFacts {
     /// `perf_event` or `timer`.
     pub cpu_engine: String,

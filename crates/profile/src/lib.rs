@@ -2,6 +2,7 @@
 
 mod accounts;
 mod column;
+mod dictionary;
 mod ids;
 pub mod import;
 mod jvm;
@@ -22,8 +23,10 @@ mod trace;
 pub mod waits;
 
 pub use accounts::{Accounts, CpuUse, Loss, Lost, Processors};
+pub use dictionary::{Dictionary, Renumbering};
 pub use ids::{FrameId, Id, JvmId, MethodId, StackId, StringId, Table, ThreadId};
 pub use jvm::{AgentFacts, Jvm, JvmFacts};
+pub use merge::Merger;
 pub use profile::{Profile, Provenance};
 pub use query::{Detail, Query};
 pub use ranked_bits::RankedBits;

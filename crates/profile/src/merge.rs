@@ -1,66 +1,61 @@
 //! Joins profiles that number their JVMs alike, such as those of a recording's chunks.
 
-use crate::ids::{FrameId, Id, MethodId, StackId, StringId, ThreadId};
+use crate::dictionary::{Dictionary, Renumbering};
+use crate::ids::{Id, JvmId, Table};
 use crate::profile::Profile;
-use crate::stack_tree::StackInterner;
-use crate::symbols::{Frame, Method};
-use crate::threads::Thread;
+use crate::threads::{Thread, ThreadIdentity};
 
 #[derive(Default)]
-pub(crate) struct Merger {
+pub struct Merger {
+    pub dictionary: Dictionary,
+    /// Without its tables.
     whole: Profile,
-    stacks: StackInterner<FrameId>,
-    /// Kept between parts for its memory.
-    stack_ids: Vec<StackId>,
 }
 
 impl Merger {
-    pub fn add(&mut self, part: Profile) {
-        let symbols = &mut self.whole.symbols;
-        let strings: Vec<StringId> =
-            part.symbols.strings.iter().map(|(_, text)| symbols.string(text)).collect();
-        let methods = part.symbols.methods.iter().map(|(_, method)| {
-            let (class, name) = (strings[method.class.index()], strings[method.name.index()]);
-            symbols.methods.intern(Method { class, name, ..*method })
-        });
-        let methods: Vec<MethodId> = methods.collect();
-        let frames = part
-            .symbols
-            .frames
-            .iter()
-            .map(|(_, frame)| Frame { method: methods[frame.method.index()], ..*frame });
-        let frames: Vec<FrameId> = frames.map(|frame| symbols.frames.intern(frame)).collect();
-        let threads =
-            part.threads.iter().map(|(_, thread)| Thread { name: strings[thread.name.index()], ..*thread });
-        let threads: Vec<ThreadId> = threads.map(|thread| self.whole.threads.intern(thread)).collect();
+    pub fn add(&mut self, mut part: Profile) {
+        let ids = self.dictionary.absorb(&part);
+        part.renumber(&ids);
+        self.append(part);
+    }
 
-        self.stack_ids.clear();
-        self.stack_ids.push(StackId::ROOT);
-        for (parent, frame) in part.stacks.nodes() {
-            let stack = self.stacks.child(self.stack_ids[parent.index()], frames[frame.index()]);
-            self.stack_ids.push(stack);
-        }
-        for mut series in part.series {
-            series.samples.renumber(&strings, &threads, &self.stack_ids);
-            self.whole.series.push(series);
-        }
+    /// For a part that has the ids of the dictionary already.
+    pub fn append(&mut self, part: Profile) {
+        self.whole.append(part);
+    }
 
-        let (runtime, provenance) = (&mut self.whole.runtime, &mut self.whole.provenance);
-        runtime.records_collections |= part.runtime.records_collections;
-        runtime.collections.extend(part.runtime.collections);
-        runtime.pauses.extend(part.runtime.pauses);
-        runtime.unattached_heaps.extend(part.runtime.unattached_heaps);
-        for (counter, readings) in part.runtime.counters {
-            runtime.counters.entry(counter).or_default().extend(readings);
-        }
-        self.whole.trace.append(part.trace, &strings, &methods, &threads);
-        self.whole.accounts.append(part.accounts, &threads);
-        self.whole.jvm_threads.extend(part.jvm_threads.iter().map(|thread| threads[thread.index()]));
-        let wait_ends = part.displaced_wait_ends.iter().map(|(thread, end)| (threads[thread.index()], *end));
-        self.whole.displaced_wait_ends.extend(wait_ends);
-        self.whole.new_threads.extend(part.new_threads);
-        self.whole.dumps.extend(part.dumps);
-        self.whole.reported_deadlocks.extend(part.reported_deadlocks);
+    pub fn finish(self) -> Profile {
+        let Dictionary { symbols, stacks, threads } = self.dictionary;
+        let mut whole = Profile { symbols, stacks: stacks.finish(), threads, ..self.whole };
+        whole.runtime.collections.sort_by_key(|collection| collection.time);
+        whole.runtime.counters.values_mut().for_each(|readings| readings.sort_by_key(|reading| reading.time));
+        whole.dumps.sort_by_key(|dump| dump.time);
+        whole
+    }
+}
+
+impl Profile {
+    /// Moves all that refers to the tables to other tables.
+    pub fn renumber(&mut self, ids: &Renumbering) {
+        self.series.iter_mut().for_each(|series| series.samples.renumber(ids));
+        self.trace.renumber(ids);
+        self.accounts.renumber(&ids.threads);
+        let ended = self.displaced_wait_ends.iter_mut().map(|(thread, _)| thread);
+        self.jvm_threads.iter_mut().chain(ended).for_each(|thread| *thread = ids.threads[thread.index()]);
+    }
+
+    /// Takes in a profile of the same tables, but for its `jvms`.
+    pub fn append(&mut self, part: Self) {
+        self.series.extend(part.series);
+        self.runtime.append(part.runtime);
+        self.trace.append(part.trace);
+        self.accounts.append(part.accounts);
+        self.jvm_threads.extend(part.jvm_threads);
+        self.displaced_wait_ends.extend(part.displaced_wait_ends);
+        self.new_threads.extend(part.new_threads);
+        self.dumps.extend(part.dumps);
+        self.reported_deadlocks.extend(part.reported_deadlocks);
+        let provenance = &mut self.provenance;
         provenance.chunks += part.provenance.chunks;
         provenance.formats.extend(part.provenance.formats);
         provenance.warnings.extend(part.provenance.warnings);
@@ -69,11 +64,19 @@ impl Merger {
         }
     }
 
-    pub fn finish(self) -> Profile {
-        let mut whole = Profile { stacks: self.stacks.finish(), ..self.whole };
-        whole.runtime.collections.sort_by_key(|collection| collection.time);
-        whole.runtime.counters.values_mut().for_each(|readings| readings.sort_by_key(|reading| reading.time));
-        whole.dumps.sort_by_key(|dump| dump.time);
-        whole
+    /// Gives a profile of one JVM the number that it has among others.
+    pub fn number_jvm(&mut self, jvm: JvmId) {
+        let mut threads = Table::default();
+        self.threads.iter().for_each(|(_, thread)| _ = threads.intern(Thread { jvm, ..*thread }));
+        self.threads = threads;
+        self.new_threads = self.new_threads.iter().map(|thread| ThreadIdentity { jvm, ..*thread }).collect();
+        let Self { series, runtime, trace, accounts, dumps, reported_deadlocks, .. } = self;
+        let mentions = (series.iter_mut().map(|series| &mut series.source.jvm))
+            .chain(runtime.jvms())
+            .chain(trace.jvms())
+            .chain(accounts.jvms())
+            .chain(dumps.iter_mut().map(|dump| &mut dump.jvm))
+            .chain(reported_deadlocks.iter_mut().map(|report| &mut report.jvm));
+        mentions.for_each(|mention| *mention = jvm);
     }
 }

@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use hashbrown::HashSet;
+use serde::{Deserialize, Serialize};
 
 use crate::accounts::Accounts;
 use crate::ids::{FrameId, Table, ThreadId};
@@ -39,10 +40,14 @@ pub struct Profile {
     pub displaced_wait_ends: Vec<(ThreadId, Timestamp)>,
     pub reported_deadlocks: Vec<ReportedDeadlock>,
     pub provenance: Provenance,
+    /// The time that a store was asked for. Charts span it, so that what is missing shows.
+    pub window: Option<TimeRange>,
+    /// Rows and collections are sums over longer times, and not single events.
+    pub is_summed: bool,
 }
 
 /// What a profile was read from.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Deserialize, Serialize)]
 pub struct Provenance {
     pub inputs: Vec<String>,
     pub chunks: u64,
@@ -58,8 +63,12 @@ impl Profile {
         self.series.iter().filter(move |series| series.track == track)
     }
 
-    /// From the first recorded instant to the last.
+    /// The window, or else from the first recorded instant to the last.
     pub fn range(&self) -> TimeRange {
-        self.jvms.iter().map(Jvm::range).reduce(TimeRange::hull).unwrap_or_default()
+        self.window.or_else(|| self.recorded_range()).unwrap_or_default()
+    }
+
+    pub fn recorded_range(&self) -> Option<TimeRange> {
+        self.jvms.iter().flat_map(|jvm| jvm.recorded.iter().copied()).reduce(TimeRange::hull)
     }
 }

@@ -13,7 +13,7 @@ pub enum Detail {
 }
 
 /// The default asks only for the JVMs, the sources and the event counts.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Query {
     pub tracks: Vec<Track>,
     pub detail: Detail,

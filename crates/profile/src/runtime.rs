@@ -2,10 +2,12 @@
 
 use std::collections::BTreeMap;
 
+use serde::{Deserialize, Serialize};
+
 use crate::ids::JvmId;
 use crate::time::{Nanos, Timestamp};
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Deserialize, Serialize)]
 pub struct Collection {
     pub jvm: JvmId,
     /// The JVM's own number for it.
@@ -19,19 +21,23 @@ pub struct Collection {
     pub longest_pause: Nanos,
     pub heap_before_bytes: Option<u64>,
     pub heap_after_bytes: Option<u64>,
+    /// Above 1, `total_pause` is that of all, and the rest describes the one with the longest pause.
+    pub count: u64,
 }
 
 /// One stop of all application threads, within a collection.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Deserialize, Serialize)]
 pub struct Pause {
     pub jvm: JvmId,
     pub gc_id: u64,
     pub time: Timestamp,
     pub duration: Nanos,
+    /// Above 1, it is the longest of that many that were nearly as long.
+    pub count: u64,
 }
 
 /// The heap's use before or after a collection.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Deserialize, Serialize)]
 pub(crate) struct HeapAtCollection {
     pub jvm: JvmId,
     pub gc_id: u64,
@@ -40,7 +46,7 @@ pub(crate) struct HeapAtCollection {
 }
 
 /// The name of a figure that changes over time. The set is open.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize, Serialize)]
 pub struct Counter(pub std::borrow::Cow<'static, str>);
 
 impl Counter {
@@ -57,14 +63,14 @@ impl Counter {
     }
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Deserialize, Serialize)]
 pub struct Reading {
     pub jvm: JvmId,
     pub time: Timestamp,
     pub value: f64,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Deserialize, Serialize)]
 pub struct ThreadDump {
     pub jvm: JvmId,
     pub time: Timestamp,
@@ -72,7 +78,7 @@ pub struct ThreadDump {
 }
 
 /// One thread of a deadlock that Datadog's agent found. That agent records no thread dumps.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Deserialize, Serialize)]
 pub struct ReportedDeadlock {
     pub jvm: JvmId,
     pub time: Timestamp,
@@ -89,7 +95,7 @@ pub struct ReportedDeadlock {
 }
 
 /// Collections and each counter's readings are in time order.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Deserialize, Serialize)]
 pub struct Runtime {
     /// Whether the recorder was told to record collections, so that none means none happened.
     pub records_collections: bool,
@@ -103,5 +109,21 @@ pub struct Runtime {
 impl Runtime {
     pub fn readings(&self, counter: &Counter) -> &[Reading] {
         self.counters.get(counter).map_or(&[], Vec::as_slice)
+    }
+
+    pub(crate) fn append(&mut self, part: Self) {
+        self.records_collections |= part.records_collections;
+        self.collections.extend(part.collections);
+        self.pauses.extend(part.pauses);
+        self.unattached_heaps.extend(part.unattached_heaps);
+        for (counter, readings) in part.counters {
+            self.counters.entry(counter).or_default().extend(readings);
+        }
+    }
+
+    pub(crate) fn jvms(&mut self) -> impl Iterator<Item = &mut JvmId> {
+        (self.collections.iter_mut().map(|collection| &mut collection.jvm))
+            .chain(self.pauses.iter_mut().map(|pause| &mut pause.jvm))
+            .chain(self.counters.values_mut().flatten().map(|reading| &mut reading.jvm))
     }
 }

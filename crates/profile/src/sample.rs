@@ -23,7 +23,7 @@ impl Kind {
 }
 
 /// The samples of one kind, or the waits that belong to none.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Deserialize, Serialize)]
 pub enum Track {
     Kind(Kind),
     /// Sleeps, `Object.wait` and parks that are no contention. They fill in thread states.
@@ -33,7 +33,7 @@ pub enum Track {
 }
 
 /// What a thread was doing.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, ToSchema)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Deserialize, Serialize, ToSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum State {
     #[default]

@@ -1,6 +1,7 @@
 //! Rows, stored as columns.
 
 use crate::column::Column;
+use crate::dictionary::Renumbering;
 use crate::ids::{Id, StackId, StringId, ThreadId};
 use crate::sample::{Sample, State, Track};
 use crate::source::Source;
@@ -78,10 +79,10 @@ impl Samples {
     }
 
     /// Moves the rows to another profile's tables.
-    pub(crate) fn renumber(&mut self, strings: &[StringId], threads: &[ThreadId], stacks: &[StackId]) {
-        self.stack.map(self.rows, |old| stacks[old as usize].index() as u64);
-        self.subject.map(self.rows, |old| strings[old as usize].index() as u64);
-        self.renumber_threads(threads);
+    pub(crate) fn renumber(&mut self, ids: &Renumbering) {
+        self.stack.map(self.rows, |old| ids.stacks[old as usize].index() as u64);
+        self.subject.map(self.rows, |old| ids.strings[old as usize].index() as u64);
+        self.renumber_threads(&ids.threads);
     }
 
     pub(crate) fn renumber_threads(&mut self, threads: &[ThreadId]) {

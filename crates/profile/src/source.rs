@@ -1,10 +1,12 @@
 //! Where samples come from.
 
+use serde::{Deserialize, Serialize};
+
 use crate::ids::JvmId;
 use crate::time::{Nanos, TimeRange};
 
 /// The events that samples were made from. For each kind, better sources come first.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Deserialize, Serialize)]
 pub enum SourceType {
     AgentCpu,
     AgentWall,
@@ -54,7 +56,7 @@ impl SourceType {
 }
 
 /// How one stretch of one JVM was observed.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Deserialize, Serialize)]
 pub struct Source {
     pub source_type: SourceType,
     pub jvm: JvmId,

@@ -115,6 +115,10 @@ impl<T: Copy + Default + Eq + Hash> StackInterner<T> {
         }
     }
 
+    pub fn tree(&self) -> &StackTree<T> {
+        &self.tree
+    }
+
     pub fn finish(self) -> StackTree<T> {
         self.tree
     }

@@ -1,12 +1,12 @@
 //! Strings, methods and frames.
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use crate::ids::{FrameId, MethodId, StringId, Table};
 
 /// What sort of code a method is.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Deserialize, Serialize)]
 pub enum Origin {
     Java,
     /// The JVM's C++ and its stubs.
@@ -18,7 +18,7 @@ pub enum Origin {
 }
 
 /// Overloads are one method.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Deserialize, Serialize)]
 pub struct Method {
     /// The normalised class, or for other code its library, which may be empty.
     pub class: StringId,
@@ -27,7 +27,7 @@ pub struct Method {
 }
 
 /// How a Java method was running.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, ToSchema)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Deserialize, Serialize, ToSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum FrameType {
     #[default]
@@ -38,7 +38,7 @@ pub enum FrameType {
     Native,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Deserialize, Serialize)]
 pub struct Frame {
     pub method: MethodId,
     /// 0 when unknown.

@@ -2,11 +2,13 @@
 
 use std::borrow::Cow;
 
+use serde::{Deserialize, Serialize};
+
 use crate::ids::{JvmId, StringId};
 use crate::symbols::Symbols;
 
 /// A thread under one name. One that is renamed gets a second row with the same ids.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Deserialize, Serialize)]
 pub struct Thread {
     pub jvm: JvmId,
     pub name: StringId,

@@ -4,29 +4,63 @@ use std::fmt;
 use std::str::FromStr;
 
 use jiff::{SignedDuration, Span, SpanRelativeTo};
-use serde::{Deserialize, Serialize, Serializer};
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use utoipa::ToSchema;
 
-/// An instant: Unix nanoseconds in the model, RFC 3339 in JSON.
+/// An instant: Unix nanoseconds in the model and in binary formats, RFC 3339 in JSON.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, ToSchema)]
 #[schema(value_type = String, format = DateTime)]
 pub struct Timestamp(pub i64);
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Deserialize, Serialize)]
 pub struct Nanos(pub u64);
 
 impl Nanos {
     pub const MILLISECOND: Self = Self(1_000_000);
     pub const SECOND: Self = Self(1_000_000_000);
+    pub const MINUTE: Self = Self::SECOND.times(60);
+    pub const HOUR: Self = Self::MINUTE.times(60);
+    pub const DAY: Self = Self::HOUR.times(24);
 
     pub const fn times(self, factor: u64) -> Self {
         Self(self.0.saturating_mul(factor))
     }
 }
 
+/// As in `30s` or `7d`.
+impl FromStr for Nanos {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        match text.parse() {
+            Ok(TimeSpec::Offset(duration)) => Ok(duration),
+            _ => Err(format!("{text:?} is not a length of time. Write one such as 30s, 15m, 12h or 7d")),
+        }
+    }
+}
+
 impl Timestamp {
     pub const MIN: Self = Self(i64::MIN);
     pub const MAX: Self = Self(i64::MAX);
+
+    pub fn now() -> Self {
+        Self::saturating(jiff::Timestamp::now().as_nanosecond())
+    }
+
+    fn saturating(nanos: i128) -> Self {
+        Self(nanos.clamp(i64::MIN.into(), i64::MAX.into()) as i64)
+    }
+
+    #[inline]
+    pub fn minus(self, duration: Nanos) -> Self {
+        Self(self.0.saturating_sub_unsigned(duration.0))
+    }
+
+    /// The last multiple of `step` since 1970 that is not later.
+    #[inline]
+    pub fn floor(self, step: Nanos) -> Self {
+        Self(self.0.saturating_sub(self.0.rem_euclid(step.0 as i64)))
+    }
 
     #[inline]
     pub fn plus(self, duration: Nanos) -> Self {
@@ -53,12 +87,26 @@ impl fmt::Display for Timestamp {
 
 impl Serialize for Timestamp {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.collect_str(self)
+        if serializer.is_human_readable() {
+            serializer.collect_str(self)
+        } else {
+            self.0.serialize(serializer)
+        }
+    }
+}
+
+impl<'de> Deserialize<'de> for Timestamp {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        if deserializer.is_human_readable() {
+            Ok(Self::saturating(jiff::Timestamp::deserialize(deserializer)?.as_nanosecond()))
+        } else {
+            i64::deserialize(deserializer).map(Self)
+        }
     }
 }
 
 /// From `start` up to, and not including, `end`.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Deserialize, Serialize)]
 pub struct TimeRange {
     pub start: Timestamp,
     pub end: Timestamp,
@@ -115,8 +163,8 @@ impl TimeRange {
 }
 
 /// A time as a user writes it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
-#[serde(try_from = "String")]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize)]
+#[serde(try_from = "String", into = "String")]
 pub enum TimeSpec {
     At(Timestamp),
     /// From the start of the recording.
@@ -136,7 +184,7 @@ impl FromStr for TimeSpec {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
-        let at = |nanos: i128| Self::At(Timestamp(nanos.clamp(i64::MIN.into(), i64::MAX.into()) as i64));
+        let at = |nanos: i128| Self::At(Timestamp::saturating(nanos));
         if let Ok(instant) = text.parse::<jiff::Timestamp>() {
             return Ok(at(instant.as_nanosecond()));
         }
@@ -150,6 +198,17 @@ impl FromStr for TimeSpec {
                 "{text:?} is not a time. Write an instant with its zone (2025-03-01T14:30:00Z), \
                  an offset into the recording (30s, 2m10s) or a time ago (-15m)"
             )),
+        }
+    }
+}
+
+impl From<TimeSpec> for String {
+    fn from(time: TimeSpec) -> Self {
+        match time {
+            TimeSpec::At(time) => time.to_string(),
+            TimeSpec::Offset(Nanos(nanos)) => {
+                format!("{}.{:09}s", nanos / Nanos::SECOND.0, nanos % Nanos::SECOND.0)
+            }
         }
     }
 }
@@ -176,8 +235,10 @@ mod tests {
         assert_eq!("1m2.5s".parse(), Ok(TimeSpec::Offset(Nanos(62_500_000_000))));
         assert_eq!("0".parse(), Ok(TimeSpec::Offset(Nanos(0))));
         let Ok(TimeSpec::At(yesterday)) = "-1d".parse() else { panic!("not an instant") };
-        let now = Timestamp(jiff::Timestamp::now().as_nanosecond() as i64);
-        assert_eq!(now.since(yesterday).0 / Nanos::SECOND.times(3600).0, 24);
+        assert_eq!(Timestamp::now().since(yesterday).0 / Nanos::HOUR.0, 24);
+        for time in [TimeSpec::At(yesterday), TimeSpec::Offset(Nanos(62_000_000_007))] {
+            assert_eq!(String::from(time).parse(), Ok(time));
+        }
         for ambiguous in ["30", "2025-03-01T14:30:00", "soon"] {
             assert!(ambiguous.parse::<TimeSpec>().unwrap_err().contains("30s"));
         }

@@ -1,12 +1,13 @@
 //! Traced calls. A method's figures are those of its [`Call`]s and its [`CallTotals`] together.
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
+use crate::dictionary::Renumbering;
 use crate::ids::{Id, JvmId, MethodId, StringId, ThreadId};
 use crate::time::{Nanos, TimeRange, Timestamp};
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Deserialize, Serialize)]
 pub enum Tracer {
     #[default]
     Agent,
@@ -15,7 +16,7 @@ pub enum Tracer {
 }
 
 /// How a call ended.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, ToSchema)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, Serialize, ToSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Ending {
     #[default]
@@ -27,7 +28,7 @@ pub enum Ending {
 }
 
 /// Its caller is the shortest call of its thread that holds its time.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize, Serialize)]
 pub struct Call {
     pub start: Timestamp,
     pub duration: Nanos,
@@ -40,7 +41,7 @@ pub struct Call {
 }
 
 /// Calls of one method that ended in `range`, and have no row of their own.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Deserialize, Serialize)]
 pub struct CallTotals {
     pub jvm: JvmId,
     pub range: TimeRange,
@@ -58,7 +59,7 @@ pub struct CallTotals {
 }
 
 /// One stretch of our agent's tracing, as of its latest report.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Deserialize, Serialize)]
 pub struct Tracing {
     pub jvm: JvmId,
     pub range: TimeRange,
@@ -82,20 +83,20 @@ impl Tracing {
 }
 
 /// A class or a method that matched, and was left as it is.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, ToSchema)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize, Serialize, ToSchema)]
 pub struct NotTraced {
     pub name: String,
     pub reason: String,
 }
 
 /// The JDK's running count of one overload.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Deserialize, Serialize)]
 pub(crate) struct Timing {
     pub descriptor: StringId,
     pub so_far: CallTotals,
 }
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Deserialize, Serialize)]
 pub struct Trace {
     /// In no order.
     pub calls: Vec<Call>,
@@ -113,31 +114,33 @@ impl Trace {
         self.calls.is_empty() && self.totals.is_empty()
     }
 
-    /// The lists give the ids here for the ids in `other`.
-    pub(crate) fn append(
-        &mut self,
-        other: Self,
-        strings: &[StringId],
-        methods: &[MethodId],
-        threads: &[ThreadId],
-    ) {
-        let renumbered = |totals: CallTotals| CallTotals {
-            thread: totals.thread.map(|thread| threads[thread.index()]),
-            method: methods[totals.method.index()],
-            ..totals
-        };
-        self.calls.extend(other.calls.into_iter().map(|call| Call {
-            thread: threads[call.thread.index()],
-            method: methods[call.method.index()],
-            ..call
-        }));
-        self.totals.extend(other.totals.into_iter().map(renumbered));
-        self.timings.extend(other.timings.into_iter().map(|Timing { descriptor, so_far }| Timing {
-            descriptor: strings[descriptor.index()],
-            so_far: renumbered(so_far),
-        }));
+    /// There is nothing to say of tracing at all.
+    pub fn is_blank(&self) -> bool {
+        self.is_empty() && self.tracings.is_empty() && self.not_traced.is_empty() && self.timings.is_empty()
+    }
+
+    pub(crate) fn renumber(&mut self, ids: &Renumbering) {
+        for call in &mut self.calls {
+            (call.thread, call.method) = (ids.threads[call.thread.index()], ids.methods[call.method.index()]);
+        }
+        self.timings.iter_mut().for_each(|timing| timing.descriptor = ids.strings[timing.descriptor.index()]);
+        for totals in self.totals.iter_mut().chain(self.timings.iter_mut().map(|timing| &mut timing.so_far)) {
+            totals.thread = totals.thread.map(|thread| ids.threads[thread.index()]);
+            totals.method = ids.methods[totals.method.index()];
+        }
+    }
+
+    pub(crate) fn append(&mut self, other: Self) {
+        self.calls.extend(other.calls);
+        self.totals.extend(other.totals);
+        self.timings.extend(other.timings);
         self.tracings.extend(other.tracings);
         self.not_traced.extend(other.not_traced);
         self.threshold = self.threshold.max(other.threshold);
+    }
+
+    pub(crate) fn jvms(&mut self) -> impl Iterator<Item = &mut JvmId> {
+        let totals = self.totals.iter_mut().chain(self.timings.iter_mut().map(|timing| &mut timing.so_far));
+        totals.map(|totals| &mut totals.jvm).chain(self.tracings.iter_mut().map(|tracing| &mut tracing.jvm))
     }
 }

@@ -79,7 +79,11 @@ fn each_thread_has_its_state_and_its_whole_stack() {
         // On a busy machine the agent's own thread may come too late to empty its buffers.
         let lost = weight(&computing, "[not sampled");
         assert!(lost < 0.2 * weight(&computing, ""), "JDK {}: {lost} ns lost", jdk.version);
-        assert!(computing.iter().all(|(stack, _)| is_whole(stack) || stack.starts_with("[not sampled")));
+        for (stack, _) in computing.iter().filter(|(stack, _)| !stack.starts_with("[not sampled")) {
+            let (depth, rest) =
+                (stack.matches("descend").count(), stack.replace("workloads.States.descend;", ""));
+            assert!(is_whole(stack), "JDK {}: {depth} calls deep in {rest}", jdk.version);
+        }
         let collector = stacks("--view expert --thread ^(VM.Thread|GC|G1)", recording);
         assert!(weight(&collector, "start_thread;") > 0.5 * weight(&collector, ""), "{collector:?}");
     }

@@ -47,6 +47,8 @@ pub fn find(profile: &Profile, checks: &[Check], categories: &Categories) -> Has
                 let then = checks[last.check].time;
                 last.check == index
                     || has_moved(thread_at(*last), thread, check.time.since(then))
+                    // Sums do not say when waits ended, and that leaves no sign of progress at all.
+                    || (profile.is_summed && thread.cpu.is_none())
                     || wait_ends.any_between(check.jvm, java_id, then, check.time)
             });
             if has_moved {

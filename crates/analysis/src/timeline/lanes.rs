@@ -132,7 +132,7 @@ impl Lanes {
             first_row += series.samples.iter().len() as u32;
         }
 
-        this.cpu_use = CpuUse::over(profile.range());
+        this.cpu_use = CpuUse::over(profile.recorded_range().unwrap_or_default());
         for lane in &mut this.lanes {
             let events = &mut this.events[lane.events.clone()];
             events.sort_by_key(|event| event.start);

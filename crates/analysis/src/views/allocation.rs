@@ -1,11 +1,11 @@
 //! Where objects were created.
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use super::{MethodName, Scope, SubjectRow, TopRow};
 
-#[derive(Clone, Debug, Serialize, ToSchema)]
+#[derive(Clone, Debug, Deserialize, Serialize, ToSchema)]
 pub struct Allocation {
     #[serde(flatten)]
     pub scope: Scope,
@@ -24,7 +24,7 @@ pub struct Allocation {
 }
 
 /// From the most telling to the least: bytes that fit several count in the first.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, ToSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Deserialize, Serialize, ToSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum InsightKind {
     Serialisation,
@@ -35,7 +35,7 @@ pub enum InsightKind {
     Arrays,
 }
 
-#[derive(Clone, Debug, Serialize, ToSchema)]
+#[derive(Clone, Debug, Deserialize, Serialize, ToSchema)]
 pub struct Insight {
     pub kind: InsightKind,
     pub title: String,
@@ -45,7 +45,7 @@ pub struct Insight {
     pub advice: String,
 }
 
-#[derive(Clone, Debug, Serialize, ToSchema)]
+#[derive(Clone, Debug, Deserialize, Serialize, ToSchema)]
 pub struct AllocationPath {
     pub bytes: u64,
     /// From the leaf to the root.

@@ -1,11 +1,11 @@
 //! Parts that several views share.
 
 use jetlag_profile::{Kind, Timestamp};
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 /// What a view's weights count. `Samples` stands in where the sampling period is unknown.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, ToSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize, ToSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Unit {
     Ns,
@@ -14,7 +14,7 @@ pub enum Unit {
 }
 
 /// Whose code a frame is.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, ToSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize, Serialize, ToSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Category {
     Application,
@@ -27,18 +27,22 @@ pub enum Category {
     Marker,
 }
 
-/// Why a view has no samples.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, ToSchema)]
+/// Why a view has no samples. The first that fits is given.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize, ToSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum EvidenceStatus {
     NoMatchingTarget,
+    ProfilingDisabled,
+    TemporaryExpired,
+    UnsupportedRuntime,
+    IngestionGap,
     NotRecorded,
     MissingStackFrames,
     NoSamplesInRange,
 }
 
 /// What an empty view shows in place of a blank. Both sentences may hold `code` in backticks.
-#[derive(Clone, Debug, PartialEq, Serialize, ToSchema)]
+#[derive(Clone, Debug, PartialEq, Deserialize, Serialize, ToSchema)]
 pub struct Evidence {
     pub status: EvidenceStatus,
     pub explanation: String,
@@ -46,7 +50,7 @@ pub struct Evidence {
 }
 
 /// The selected samples of one kind as a whole, and how far they can be trusted.
-#[derive(Clone, Debug, Serialize, ToSchema)]
+#[derive(Clone, Debug, Deserialize, Serialize, ToSchema)]
 pub struct Scope {
     pub kind: Kind,
     pub unit: Unit,
@@ -79,14 +83,14 @@ pub struct Scope {
 }
 
 /// Where a share of samples, 0 to 1, would lie without chance, at 95% confidence.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, ToSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize, Serialize, ToSchema)]
 pub struct Interval {
     pub low: f64,
     pub high: f64,
 }
 
 /// A method as the views name it.
-#[derive(Clone, Debug, PartialEq, Serialize, ToSchema)]
+#[derive(Clone, Debug, PartialEq, Deserialize, Serialize, ToSchema)]
 pub struct MethodName {
     /// `package.Class.method`, a native symbol, or a marker.
     pub name: String,

@@ -1,12 +1,12 @@
 //! Thread dumps, and the deadlocks in them.
 
 use jetlag_profile::Timestamp;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use super::{Category, Evidence};
 
-#[derive(Clone, Debug, Serialize, ToSchema)]
+#[derive(Clone, Debug, Deserialize, Serialize, ToSchema)]
 pub struct ThreadDumps {
     /// Every dump in the range, in time order.
     pub dumps: Vec<DumpSummary>,
@@ -17,13 +17,13 @@ pub struct ThreadDumps {
     pub evidence: Option<Evidence>,
 }
 
-#[derive(Clone, Debug, Serialize, ToSchema)]
+#[derive(Clone, Debug, Deserialize, Serialize, ToSchema)]
 pub struct DumpSummary {
     pub time: Timestamp,
     pub thread_count: u64,
 }
 
-#[derive(Clone, Debug, Serialize, ToSchema)]
+#[derive(Clone, Debug, Deserialize, Serialize, ToSchema)]
 pub struct DumpedThread {
     pub name: String,
     /// As the dump has it, such as `BLOCKED (on object monitor)`. Null for the JVM's own threads.
@@ -37,14 +37,14 @@ pub struct DumpedThread {
 }
 
 /// A thread that is not idle, and has the same stack in consecutive dumps.
-#[derive(Clone, Debug, Serialize, ToSchema)]
+#[derive(Clone, Debug, Deserialize, Serialize, ToSchema)]
 pub struct Stuck {
     pub dumps: u32,
     pub since: Timestamp,
     pub until: Timestamp,
 }
 
-#[derive(Clone, Debug, Serialize, ToSchema)]
+#[derive(Clone, Debug, Deserialize, Serialize, ToSchema)]
 pub struct DumpFrame {
     /// `package.Class.method`.
     pub method: String,
@@ -55,7 +55,7 @@ pub struct DumpFrame {
     pub locks: Vec<String>,
 }
 
-#[derive(Clone, Debug, Serialize, ToSchema)]
+#[derive(Clone, Debug, Deserialize, Serialize, ToSchema)]
 pub struct Deadlocks {
     /// False when there was no thread dump to check.
     pub checked: bool,
@@ -68,7 +68,7 @@ pub struct Deadlocks {
     pub evidence: Option<Evidence>,
 }
 
-#[derive(Clone, Debug, Serialize, ToSchema)]
+#[derive(Clone, Debug, Deserialize, Serialize, ToSchema)]
 pub struct DeadlockCycle {
     /// Each waits for a lock that the next holds, and the last for one that the first holds.
     pub threads: Vec<DeadlockedThread>,
@@ -78,7 +78,7 @@ pub struct DeadlockCycle {
     pub blocked_behind: Vec<String>,
 }
 
-#[derive(Clone, Debug, Serialize, ToSchema)]
+#[derive(Clone, Debug, Deserialize, Serialize, ToSchema)]
 pub struct DeadlockedThread {
     pub name: String,
     pub waits_for: AwaitedLock,
@@ -88,14 +88,14 @@ pub struct DeadlockedThread {
     pub frames: Vec<DumpFrame>,
 }
 
-#[derive(Clone, Debug, Serialize, ToSchema)]
+#[derive(Clone, Debug, Deserialize, Serialize, ToSchema)]
 pub struct AwaitedLock {
     pub kind: LockKind,
     pub class: String,
     pub address: String,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, ToSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize, ToSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum LockKind {
     /// `synchronized`.

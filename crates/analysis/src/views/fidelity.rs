@@ -1,11 +1,11 @@
 //! How far a profile can be trusted.
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use super::{Interval, Scope};
 
-#[derive(Clone, Debug, Serialize, ToSchema)]
+#[derive(Clone, Debug, Deserialize, Serialize, ToSchema)]
 pub struct Fidelity {
     #[serde(flatten)]
     pub scope: Scope,
@@ -32,7 +32,7 @@ pub struct Fidelity {
 }
 
 /// CPU time beside its samples, over the time for which both are known.
-#[derive(Clone, Debug, Serialize, ToSchema)]
+#[derive(Clone, Debug, Deserialize, Serialize, ToSchema)]
 pub struct CpuTime {
     #[serde(flatten)]
     pub balance: Balance,
@@ -50,14 +50,14 @@ pub struct CpuTime {
     pub thread_count: u64,
 }
 
-#[derive(Clone, Copy, Debug, Serialize, ToSchema)]
+#[derive(Clone, Copy, Debug, Deserialize, Serialize, ToSchema)]
 pub struct Balance {
     pub cpu_ns: u64,
     pub sampled_ns: u64,
     pub missing_ns: u64,
 }
 
-#[derive(Clone, Debug, Serialize, ToSchema)]
+#[derive(Clone, Debug, Deserialize, Serialize, ToSchema)]
 pub struct ThreadBalance {
     /// Virtual threads and their carriers are one row, named in square brackets.
     pub name: String,
@@ -68,7 +68,7 @@ pub struct ThreadBalance {
     pub missing_share: f64,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, ToSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize, Serialize, ToSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Flaw {
     /// The stack could not be walked, or not to its root.
@@ -81,7 +81,7 @@ pub enum Flaw {
     CutOff,
 }
 
-#[derive(Clone, Debug, Serialize, ToSchema)]
+#[derive(Clone, Debug, Deserialize, Serialize, ToSchema)]
 pub struct FlawRow {
     pub flaw: Flaw,
     /// As the recorder gave it.
@@ -94,7 +94,7 @@ pub struct FlawRow {
 }
 
 /// Whether compiled code can say which method and line it is at, between safepoints.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, ToSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize, Serialize, ToSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum DebugInformation {
     FromStart,
@@ -104,7 +104,7 @@ pub enum DebugInformation {
     Off,
 }
 
-#[derive(Clone, Debug, Serialize, ToSchema)]
+#[derive(Clone, Debug, Deserialize, Serialize, ToSchema)]
 pub struct JvmFidelity {
     /// Its index in the summary.
     pub jvm: u32,
@@ -116,7 +116,7 @@ pub struct JvmFidelity {
     pub cpu_engine: Option<String>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, ToSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize, Serialize, ToSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Grade {
     Good,
@@ -127,7 +127,7 @@ pub enum Grade {
     Poor,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, ToSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize, ToSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Topic {
     MissingTime,
@@ -144,7 +144,7 @@ pub enum Topic {
 }
 
 /// `finding` and `remedy` may hold `code` in backticks.
-#[derive(Clone, Debug, Serialize, ToSchema)]
+#[derive(Clone, Debug, Deserialize, Serialize, ToSchema)]
 pub struct Check {
     pub topic: Topic,
     pub grade: Grade,

@@ -1,11 +1,11 @@
 //! The flame graph, pruned to what a screen can show.
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use super::{Category, Scope};
 
-#[derive(Clone, Debug, Serialize, ToSchema)]
+#[derive(Clone, Debug, Deserialize, Serialize, ToSchema)]
 pub struct Flame {
     #[serde(flatten)]
     pub scope: Scope,
@@ -24,7 +24,7 @@ pub struct Flame {
     pub matched: Option<u64>,
 }
 
-#[derive(Clone, Debug, Serialize, ToSchema)]
+#[derive(Clone, Debug, Deserialize, Serialize, ToSchema)]
 pub struct FlameMethod {
     pub name: String,
     /// The rows that it belongs to in the tables by class and by package.
@@ -38,7 +38,7 @@ pub struct FlameMethod {
 
 /// Blocks in depth-first order, as columns. Siblings are sorted by name, and lie side by side from their
 /// parent's left edge. Blocks too narrow to draw are merged into a last sibling named `[narrow frames]`.
-#[derive(Clone, Debug, Default, Serialize, ToSchema)]
+#[derive(Clone, Debug, Default, Deserialize, Serialize, ToSchema)]
 pub struct FlameBlocks {
     /// Indexes into `methods`.
     pub method: Vec<u32>,

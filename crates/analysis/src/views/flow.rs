@@ -1,17 +1,19 @@
 //! Execution flow. Its times are nanoseconds from the start of the recording.
 
 use jetlag_profile::{Ending, NotTraced, Timestamp};
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use super::{Evidence, MethodName};
 
 /// Names a call, or in an estimate a stretch of samples, for as long as the recording and the view mode stay.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, ToSchema)]
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Deserialize, Serialize, ToSchema,
+)]
 pub struct CallId(pub u32);
 
 /// Method statistics and repetitions.
-#[derive(Clone, Debug, Serialize, ToSchema)]
+#[derive(Clone, Debug, Deserialize, Serialize, ToSchema)]
 pub struct Flow {
     /// False for an estimate from samples, which has no counts.
     pub exact: bool,
@@ -41,13 +43,13 @@ pub struct Flow {
     pub evidence: Option<Evidence>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, ToSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize, Serialize, ToSchema)]
 pub struct Stretch {
     pub start_ns: i64,
     pub duration_ns: u64,
 }
 
-#[derive(Clone, Debug, Serialize, ToSchema)]
+#[derive(Clone, Debug, Deserialize, Serialize, ToSchema)]
 pub struct FlowMethod {
     #[serde(flatten)]
     pub method: MethodName,
@@ -67,7 +69,7 @@ pub struct FlowMethod {
 }
 
 /// The runs of one pattern in one caller.
-#[derive(Clone, Debug, Serialize, ToSchema)]
+#[derive(Clone, Debug, Deserialize, Serialize, ToSchema)]
 pub struct Repetition {
     /// The methods of one round. One that repeats within the round stands once.
     pub pattern: Vec<String>,
@@ -85,7 +87,7 @@ pub struct Repetition {
 }
 
 /// Where a call is, or a run of calls.
-#[derive(Clone, Debug, Serialize, ToSchema)]
+#[derive(Clone, Debug, Deserialize, Serialize, ToSchema)]
 pub struct Place {
     /// Of a run, the first call.
     pub id: CallId,
@@ -95,14 +97,14 @@ pub struct Place {
     pub stretch: Stretch,
 }
 
-#[derive(Clone, Debug, Serialize, ToSchema)]
+#[derive(Clone, Debug, Deserialize, Serialize, ToSchema)]
 pub struct FlowThread {
     pub key: u32,
     pub name: String,
 }
 
 /// The calls in view, at the screen's resolution.
-#[derive(Clone, Debug, Serialize, ToSchema)]
+#[derive(Clone, Debug, Deserialize, Serialize, ToSchema)]
 pub struct FlowViewport {
     pub lanes: Vec<FlowLane>,
     /// The threads with a call in view, shown or not.
@@ -111,7 +113,7 @@ pub struct FlowViewport {
     pub methods: Vec<MethodName>,
 }
 
-#[derive(Clone, Debug, Serialize, ToSchema)]
+#[derive(Clone, Debug, Deserialize, Serialize, ToSchema)]
 pub struct FlowLane {
     pub thread: FlowThread,
     pub first_depth: u32,
@@ -123,7 +125,7 @@ pub struct FlowLane {
     pub markers: Vec<RepetitionMarker>,
 }
 
-#[derive(Clone, Debug, Serialize, ToSchema)]
+#[derive(Clone, Debug, Deserialize, Serialize, ToSchema)]
 pub struct Stripe {
     /// In a crowd, the longest of the calls that were looked at.
     pub call: CallId,
@@ -135,7 +137,7 @@ pub struct Stripe {
     pub crowd_levels: u32,
 }
 
-#[derive(Clone, Debug, Serialize, ToSchema)]
+#[derive(Clone, Debug, Deserialize, Serialize, ToSchema)]
 pub struct RepetitionMarker {
     #[serde(flatten)]
     pub rounds: Rounds,
@@ -149,14 +151,14 @@ pub struct RepetitionMarker {
     pub holds: Option<Rounds>,
 }
 
-#[derive(Clone, Debug, Serialize, ToSchema)]
+#[derive(Clone, Debug, Deserialize, Serialize, ToSchema)]
 pub struct Rounds {
     pub count: u64,
     pub pattern: Vec<u32>,
 }
 
 /// One call, with its callers and callees.
-#[derive(Clone, Debug, Serialize, ToSchema)]
+#[derive(Clone, Debug, Deserialize, Serialize, ToSchema)]
 pub struct Invocation {
     #[serde(flatten)]
     pub call: CallSummary,
@@ -177,14 +179,14 @@ pub struct Invocation {
     pub slowest: Option<CallSummary>,
 }
 
-#[derive(Clone, Debug, Serialize, ToSchema)]
+#[derive(Clone, Debug, Deserialize, Serialize, ToSchema)]
 pub struct CallSummary {
     pub method: MethodName,
     #[serde(flatten)]
     pub place: Place,
 }
 
-#[derive(Clone, Debug, Serialize, ToSchema)]
+#[derive(Clone, Debug, Deserialize, Serialize, ToSchema)]
 pub struct Callee {
     pub calls: Option<u64>,
     pub cumulative_ns: u64,

@@ -1,12 +1,12 @@
 //! Garbage collections and their pauses.
 
 use jetlag_profile::Timestamp;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use super::Evidence;
 
-#[derive(Clone, Debug, Serialize, ToSchema)]
+#[derive(Clone, Debug, Deserialize, Serialize, ToSchema)]
 pub struct Gc {
     pub from: Timestamp,
     pub to: Timestamp,
@@ -24,7 +24,7 @@ pub struct Gc {
     pub evidence: Option<Evidence>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, ToSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize, Serialize, ToSchema)]
 pub struct PausePercentiles {
     pub count: u64,
     pub p50_ns: u64,
@@ -33,7 +33,7 @@ pub struct PausePercentiles {
     pub max_ns: u64,
 }
 
-#[derive(Clone, Debug, Serialize, ToSchema)]
+#[derive(Clone, Debug, Deserialize, Serialize, ToSchema)]
 pub struct GcCause {
     pub collector: String,
     pub cause: String,
@@ -42,7 +42,7 @@ pub struct GcCause {
     pub longest_pause_ns: u64,
 }
 
-#[derive(Clone, Debug, Serialize, ToSchema)]
+#[derive(Clone, Debug, Deserialize, Serialize, ToSchema)]
 pub struct GcEvent {
     pub time: Timestamp,
     pub collector: String,

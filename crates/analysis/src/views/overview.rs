@@ -1,14 +1,14 @@
 //! Figures over time, at a chart's resolution.
 
 use jetlag_profile::{Kind, Timestamp};
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use super::Unit;
 
 /// Each series cuts `from`..`to` into equal buckets. A bucket without a reading is null, and a series
 /// without any is empty.
-#[derive(Clone, Debug, Serialize, ToSchema)]
+#[derive(Clone, Debug, Deserialize, Serialize, ToSchema)]
 pub struct Overview {
     pub from: Timestamp,
     pub to: Timestamp,
@@ -24,7 +24,7 @@ pub struct Overview {
 }
 
 /// The selected weight of one kind in equal buckets of `from`..`to`.
-#[derive(Clone, Debug, Serialize, ToSchema)]
+#[derive(Clone, Debug, Deserialize, Serialize, ToSchema)]
 pub struct Activity {
     pub kind: Kind,
     pub unit: Unit,

@@ -1,11 +1,11 @@
 //! Cost by line.
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use super::Scope;
 
-#[derive(Clone, Debug, Serialize, ToSchema)]
+#[derive(Clone, Debug, Deserialize, Serialize, ToSchema)]
 pub struct Lines {
     #[serde(flatten)]
     pub scope: Scope,
@@ -20,7 +20,7 @@ pub struct Lines {
     pub class_lines: Vec<LineCost>,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, ToSchema)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize, Serialize, ToSchema)]
 pub struct LineCost {
     /// 0 for frames that were recorded without a line.
     pub line: u32,

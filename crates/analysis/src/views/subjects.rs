@@ -1,11 +1,11 @@
 //! Weight by subject: the lock's class, the address or file, or the allocated class.
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use super::{MethodName, Scope};
 
-#[derive(Clone, Debug, Serialize, ToSchema)]
+#[derive(Clone, Debug, Deserialize, Serialize, ToSchema)]
 pub struct Subjects {
     #[serde(flatten)]
     pub scope: Scope,
@@ -15,7 +15,7 @@ pub struct Subjects {
     pub row_count: u64,
 }
 
-#[derive(Clone, Debug, Serialize, ToSchema)]
+#[derive(Clone, Debug, Deserialize, Serialize, ToSchema)]
 pub struct SubjectRow {
     /// `[unknown]` where the recording names no subject.
     pub name: String,
@@ -30,7 +30,7 @@ pub struct SubjectRow {
     pub holders: Vec<Holder>,
 }
 
-#[derive(Clone, Debug, Serialize, ToSchema)]
+#[derive(Clone, Debug, Deserialize, Serialize, ToSchema)]
 pub struct Holder {
     pub thread: String,
     /// How long others waited until this thread released the lock.

@@ -3,10 +3,10 @@
 use std::collections::BTreeMap;
 
 use jetlag_profile::{Kind, Timestamp};
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-#[derive(Clone, Debug, Serialize, ToSchema)]
+#[derive(Clone, Debug, Deserialize, Serialize, ToSchema)]
 pub struct Summary {
     pub files: Vec<String>,
     pub chunks: u64,
@@ -25,7 +25,7 @@ pub struct Summary {
     pub warnings: Vec<String>,
 }
 
-#[derive(Clone, Debug, Serialize, ToSchema)]
+#[derive(Clone, Debug, Deserialize, Serialize, ToSchema)]
 pub struct JvmSummary {
     pub start: Timestamp,
     pub end: Timestamp,
@@ -45,7 +45,7 @@ pub struct JvmSummary {
     pub max_heap_bytes: Option<u64>,
 }
 
-#[derive(Clone, Debug, Serialize, ToSchema)]
+#[derive(Clone, Debug, Deserialize, Serialize, ToSchema)]
 pub struct KindSummary {
     pub kind: Kind,
     /// The event types that this kind comes from, or null when it was not recorded.
@@ -53,7 +53,7 @@ pub struct KindSummary {
 }
 
 /// Which code counts as the application's.
-#[derive(Clone, Debug, Serialize, ToSchema)]
+#[derive(Clone, Debug, Deserialize, Serialize, ToSchema)]
 pub struct ApplicationPackages {
     /// False when the user named the prefixes.
     pub guessed: bool,

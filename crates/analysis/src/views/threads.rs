@@ -1,12 +1,12 @@
 //! Threads, ranked and grouped by pool.
 
 use jetlag_profile::Timestamp;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use super::{Evidence, MethodName, Unit};
 
-#[derive(Clone, Debug, Serialize, ToSchema)]
+#[derive(Clone, Debug, Deserialize, Serialize, ToSchema)]
 pub struct Threads {
     pub from: Timestamp,
     pub to: Timestamp,
@@ -26,7 +26,7 @@ pub struct Threads {
 }
 
 /// Threads whose names differ only in their numbers.
-#[derive(Clone, Debug, Default, Serialize, ToSchema)]
+#[derive(Clone, Debug, Default, Deserialize, Serialize, ToSchema)]
 pub struct Pool {
     /// Such as `http-nio-8080-exec-*`.
     pub name: String,
@@ -38,7 +38,7 @@ pub struct Pool {
     pub stuck_count: u64,
 }
 
-#[derive(Clone, Debug, Serialize, ToSchema)]
+#[derive(Clone, Debug, Deserialize, Serialize, ToSchema)]
 pub struct ThreadRow {
     pub name: String,
     pub java_id: Option<u64>,
@@ -52,14 +52,14 @@ pub struct ThreadRow {
     pub busiest_method: Option<MethodName>,
 }
 
-#[derive(Clone, Copy, Debug, Default, Serialize, ToSchema)]
+#[derive(Clone, Copy, Debug, Default, Deserialize, Serialize, ToSchema)]
 pub struct ThreadFigures {
     pub cpu: u64,
     pub allocated_bytes: u64,
     pub states: StateTimes,
 }
 
-#[derive(Clone, Copy, Debug, Default, Serialize, ToSchema)]
+#[derive(Clone, Copy, Debug, Default, Deserialize, Serialize, ToSchema)]
 pub struct StateTimes {
     pub running: u64,
     /// Waiting for a CPU. Recorders other than Jetlag's agent count this as running.

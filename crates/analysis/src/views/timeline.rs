@@ -1,13 +1,13 @@
 //! What each thread did when.
 
 use jetlag_profile::{FrameType, State, Timestamp};
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use super::{Category, Evidence, Unit};
 
 /// The rows that a timeline has, whatever part of it is in view.
-#[derive(Clone, Debug, Serialize, ToSchema)]
+#[derive(Clone, Debug, Deserialize, Serialize, ToSchema)]
 pub struct TimelineThreads {
     /// The busiest first.
     pub pools: Vec<TimelinePool>,
@@ -22,7 +22,7 @@ pub struct TimelineThreads {
     pub evidence: Option<Evidence>,
 }
 
-#[derive(Clone, Debug, Serialize, ToSchema)]
+#[derive(Clone, Debug, Deserialize, Serialize, ToSchema)]
 pub struct TimelinePool {
     /// Asks for the row that sums the pool's threads up.
     pub key: String,
@@ -31,7 +31,7 @@ pub struct TimelinePool {
     pub threads: Vec<TimelineThread>,
 }
 
-#[derive(Clone, Debug, Serialize, ToSchema)]
+#[derive(Clone, Debug, Deserialize, Serialize, ToSchema)]
 pub struct TimelineThread {
     /// Asks for the thread's row. It is the same whenever the thread is read.
     pub key: String,
@@ -39,7 +39,7 @@ pub struct TimelineThread {
     pub is_of_the_jvm: bool,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, ToSchema)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Deserialize, Serialize, ToSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum EventSort {
     #[default]
@@ -53,7 +53,7 @@ pub enum EventSort {
 }
 
 /// Some rows between two times, cut into equal columns.
-#[derive(Clone, Debug, Serialize, ToSchema)]
+#[derive(Clone, Debug, Deserialize, Serialize, ToSchema)]
 pub struct Timeline {
     pub from: Timestamp,
     pub to: Timestamp,
@@ -67,7 +67,7 @@ pub struct Timeline {
 
 /// Figures of whole JVMs, whichever threads and stacks are selected. Each has a value a column, or is empty
 /// when it was not recorded.
-#[derive(Clone, Debug, Default, Serialize, ToSchema)]
+#[derive(Clone, Debug, Default, Deserialize, Serialize, ToSchema)]
 pub struct Bands {
     /// Shares of all processors, 0 to 1, averaged over the JVMs. Null where there is no reading.
     pub jvm_load: Vec<Option<f32>>,
@@ -79,7 +79,7 @@ pub struct Bands {
     pub paused: Vec<f32>,
 }
 
-#[derive(Clone, Debug, Default, Serialize, ToSchema)]
+#[derive(Clone, Debug, Default, Deserialize, Serialize, ToSchema)]
 pub struct TimelineRow {
     pub key: String,
     /// The selected threads that it stands for.
@@ -93,7 +93,7 @@ pub struct TimelineRow {
     pub blocks: TimelineBlocks,
 }
 
-#[derive(Clone, Debug, Serialize, ToSchema)]
+#[derive(Clone, Debug, Deserialize, Serialize, ToSchema)]
 pub struct StateShares {
     pub state: State,
     /// Of each column, rounded to a whole percent. A trace counts as 1.
@@ -102,7 +102,7 @@ pub struct StateShares {
 
 /// The events that are drawn, as columns of a table. Where several share a column of the timeline, one in
 /// the state that took most of it stands for them.
-#[derive(Clone, Debug, Default, Serialize, ToSchema)]
+#[derive(Clone, Debug, Default, Deserialize, Serialize, ToSchema)]
 pub struct TimelineBlocks {
     pub column: Vec<u32>,
     pub width: Vec<u32>,
@@ -110,7 +110,7 @@ pub struct TimelineBlocks {
     pub stack: Vec<u32>,
 }
 
-#[derive(Clone, Debug, Serialize, ToSchema)]
+#[derive(Clone, Debug, Deserialize, Serialize, ToSchema)]
 pub struct TimelineStack {
     /// Indexes into `methods`, from the leaf, as far as the depth asked for.
     pub methods: Vec<u32>,
@@ -118,7 +118,7 @@ pub struct TimelineStack {
     pub colours: u8,
 }
 
-#[derive(Clone, Debug, Serialize, ToSchema)]
+#[derive(Clone, Debug, Deserialize, Serialize, ToSchema)]
 pub struct TimelineMethod {
     pub name: String,
     pub category: Category,
@@ -126,7 +126,7 @@ pub struct TimelineMethod {
     pub colours: u8,
 }
 
-#[derive(Clone, Debug, Serialize, ToSchema)]
+#[derive(Clone, Debug, Deserialize, Serialize, ToSchema)]
 pub struct TimelineEvent {
     pub id: String,
     /// The key of its thread's row.
@@ -151,7 +151,7 @@ pub struct TimelineEvent {
     pub frames: Vec<EventFrame>,
 }
 
-#[derive(Clone, Debug, Serialize, ToSchema)]
+#[derive(Clone, Debug, Deserialize, Serialize, ToSchema)]
 pub struct EventFrame {
     pub name: String,
     pub category: Category,

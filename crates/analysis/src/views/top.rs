@@ -1,11 +1,11 @@
 //! The table of methods, classes or packages.
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use super::{Category, Interval, Scope, Unit};
 
-#[derive(Clone, Debug, Serialize, ToSchema)]
+#[derive(Clone, Debug, Deserialize, Serialize, ToSchema)]
 pub struct Top {
     #[serde(flatten)]
     pub scope: Scope,
@@ -20,7 +20,7 @@ pub struct Top {
     pub cpu_source: Option<CpuSource>,
 }
 
-#[derive(Clone, Debug, Serialize, ToSchema)]
+#[derive(Clone, Debug, Deserialize, Serialize, ToSchema)]
 pub struct TopRow {
     pub name: String,
     pub category: Category,
@@ -34,7 +34,7 @@ pub struct TopRow {
     pub cpu: Option<Figures>,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, ToSchema)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize, Serialize, ToSchema)]
 pub struct Figures {
     /// The weight where this is the leaf in the view mode.
     #[serde(rename = "self")]
@@ -45,7 +45,7 @@ pub struct Figures {
     pub app_self: u64,
 }
 
-#[derive(Clone, Copy, Debug, Serialize, ToSchema)]
+#[derive(Clone, Copy, Debug, Deserialize, Serialize, ToSchema)]
 pub struct Intervals {
     #[serde(rename = "self")]
     pub self_weight: Interval,
@@ -53,7 +53,7 @@ pub struct Intervals {
     pub app_self: Interval,
 }
 
-#[derive(Clone, Debug, Serialize, ToSchema)]
+#[derive(Clone, Debug, Deserialize, Serialize, ToSchema)]
 pub struct CpuSource {
     pub source: String,
     pub unit: Unit,

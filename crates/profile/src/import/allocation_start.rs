@@ -4,8 +4,10 @@
 //! (JDK-8307488, JDK-8362573), which would blame one innocent stack for hours of history.
 
 use hashbrown::HashMap;
+use serde::{Deserialize, Serialize};
 
-use crate::ids::JvmId;
+use super::rulings::Rulings;
+use crate::ids::{Id, JvmId};
 use crate::profile::Profile;
 use crate::sample::Sample;
 use crate::series::Series;
@@ -24,8 +26,20 @@ struct ThreadWeights {
     heaviest_later: u64,
 }
 
-pub(super) fn exclude_earlier_allocation(profile: &mut Profile) {
-    let is_affected = |series: &Series| series.source.source_type == SourceType::AllocationSample;
+/// One sample that holds history, and what it weighs without.
+#[derive(Clone, Copy, Debug, Deserialize, Serialize)]
+pub(super) struct Correction {
+    java_id: u64,
+    os_id: u64,
+    sample: (Timestamp, u64),
+    weight: u64,
+}
+
+fn is_affected(series: &Series) -> bool {
+    series.source.source_type == SourceType::AllocationSample
+}
+
+pub(super) fn find_history(profile: &Profile, rulings: &mut [Rulings]) {
     let rows = || {
         profile.series.iter().filter(|series| is_affected(series)).flat_map(|series| series.samples.iter())
     };
@@ -47,17 +61,30 @@ pub(super) fn exclude_earlier_allocation(profile: &mut Profile) {
         magnitudes.entry(identity(&row).jvm).or_insert([0; 64])[sample.1.max(1).ilog2() as usize] += 1;
     }
 
-    let corrections: HashMap<(ThreadIdentity, (Timestamp, u64)), u64> = threads
-        .into_iter()
-        .filter(|(identity, _)| !profile.new_threads.contains(identity))
-        .filter_map(|(identity, thread)| {
-            let usual = thread.heaviest_later.max(magnitudes.get(&identity.jvm).map_or(0, median));
-            let is_history =
-                usual > 0 && thread.first.1 > MIN_HISTORY_BYTES.max(usual.saturating_mul(OUTLIER_FACTOR));
-            is_history
-                .then(|| ((identity, thread.first), magnitudes.get(&identity.jvm).map_or(usual, median)))
+    for (identity, thread) in
+        threads.into_iter().filter(|(identity, _)| !profile.new_threads.contains(identity))
+    {
+        let ThreadIdentity { jvm, java_id, os_id } = identity;
+        let usual = thread.heaviest_later.max(magnitudes.get(&jvm).map_or(0, median));
+        if usual > 0 && thread.first.1 > MIN_HISTORY_BYTES.max(usual.saturating_mul(OUTLIER_FACTOR)) {
+            let weight = magnitudes.get(&jvm).map_or(usual, median);
+            rulings[jvm.index()].corrections.push(Correction {
+                java_id,
+                os_id,
+                sample: thread.first,
+                weight,
+            });
+        }
+    }
+}
+
+pub(super) fn exclude_history(profile: &mut Profile, rulings: &[Rulings]) {
+    let corrections = (0..).map(JvmId::from_index).zip(rulings).flat_map(|(jvm, rulings)| {
+        rulings.corrections.iter().map(move |&Correction { java_id, os_id, sample, weight }| {
+            ((ThreadIdentity { jvm, java_id, os_id }, sample), weight.min(sample.1))
         })
-        .collect();
+    });
+    let corrections: HashMap<(ThreadIdentity, (Timestamp, u64)), u64> = corrections.collect();
     let correction =
         |row: &Sample| corrections.get(&(profile.threads[row.thread].identity(), (row.time, row.weight)));
     if corrections.is_empty() {

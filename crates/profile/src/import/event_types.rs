@@ -1,9 +1,11 @@
 //! The event types that the importer understands.
 
+use serde::{Deserialize, Serialize};
+
 use crate::query::Query;
 use crate::sample::{Kind, Track};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Deserialize, Serialize)]
 pub(super) enum EventType {
     ActiveRecording,
     ActiveSetting,

@@ -4,7 +4,7 @@ use std::io::Read;
 use std::sync::mpsc::{Receiver, Sender};
 
 use hashbrown::HashMap;
-use jetlag_jfr::{ChunkHeader, ChunkSink, Clock, Loss};
+use jetlag_jfr::{ChunkHeader, ChunkSink, Clock, InputError, Loss};
 
 pub(super) struct Job {
     pub sequence: usize,
@@ -21,9 +21,16 @@ pub(super) struct Job {
 struct Sighting {
     input: usize,
     header: ChunkHeader,
+    repeats: u64,
 }
 
-pub struct Feed {
+/// Is shown each chunk that will be decoded, and how often its file has had the same chunk before.
+pub type Keeper<'a> = &'a mut dyn FnMut(&[u8], u64);
+
+pub struct Feed<'a> {
+    pub(super) keeper: Option<Keeper<'a>>,
+    /// So much of the first chunk is known from elsewhere.
+    pub(super) given_bytes: usize,
     jobs: Sender<Job>,
     /// Buffers come back here once decoded. Waiting for one bounds the memory in use.
     buffers: Receiver<Vec<u8>>,
@@ -40,9 +47,11 @@ pub struct Feed {
     warnings: Vec<String>,
 }
 
-impl Feed {
+impl Feed<'_> {
     pub(super) fn new(jobs: Sender<Job>, buffers: Receiver<Vec<u8>>, max_in_flight: usize) -> Self {
         Self {
+            keeper: None,
+            given_bytes: 0,
             jobs,
             buffers,
             max_in_flight,
@@ -60,10 +69,17 @@ impl Feed {
 
     /// Reads one recording, plain or compressed. Warnings call it `name`.
     pub fn read(&mut self, name: &str, stream: impl Read) {
+        self.read_within(name, stream, u64::MAX);
+    }
+
+    /// True if it stopped because the recording has more than `most_bytes` once decompressed.
+    pub(super) fn read_within(&mut self, name: &str, stream: impl Read, most_bytes: u64) -> bool {
         self.inputs.push(name.to_owned());
         (self.input, self.name) = (self.input + 1, name.to_owned());
-        if let Err(error) = jetlag_jfr::read_input(stream, self) {
-            self.warnings.push(format!("{name}: {error}"));
+        match jetlag_jfr::read_input_within(stream, most_bytes, self) {
+            Ok(()) => {}
+            Err(InputError::TooLarge) => return true,
+            Err(error) => self.warnings.push(format!("{name}: {error}")),
         }
         match std::mem::take(&mut self.shared_chunks) {
             0 => {}
@@ -78,6 +94,7 @@ impl Feed {
                  To count overlapping recordings once, give them as separate files"
             )),
         }
+        false
     }
 
     /// The inputs' names, and the warnings.
@@ -87,13 +104,14 @@ impl Feed {
 
     /// Two dumps of one recording share chunks. Returns how much of this one was already imported.
     fn known_bytes(&mut self, header: &ChunkHeader) -> usize {
-        let sighting = Sighting { input: self.input, header: *header };
+        let sighting = Sighting { input: self.input, header: *header, repeats: 0 };
         let Some(earlier) = self.sightings.get_mut(&header.clock) else {
             self.sightings.insert(header.clock, sighting);
             return 0;
         };
         if earlier.input == self.input {
             self.repeated_chunks += u64::from(earlier.header.size == header.size);
+            earlier.repeats += 1;
             return 0;
         }
         let has_grown =
@@ -107,7 +125,7 @@ impl Feed {
     }
 }
 
-impl ChunkSink for Feed {
+impl ChunkSink for Feed<'_> {
     fn buffer(&mut self) -> Vec<u8> {
         let returned = if self.in_flight < self.max_in_flight {
             self.buffers.try_recv().ok()
@@ -124,7 +142,10 @@ impl ChunkSink for Feed {
     }
 
     fn chunk(&mut self, offset: u64, header: &ChunkHeader, bytes: Vec<u8>) {
-        let known_bytes = self.known_bytes(header);
+        let known_bytes = self.known_bytes(header).max(std::mem::take(&mut self.given_bytes));
+        if let Some(keep) = self.keeper.as_mut().filter(|_| known_bytes < header.size) {
+            keep(&bytes, self.sightings[&header.clock].repeats);
+        }
         let job = Job {
             sequence: self.sequence,
             input: self.input,

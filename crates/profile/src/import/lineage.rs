@@ -6,6 +6,7 @@
 use jetlag_jfr::Chunk;
 
 use super::facts::{self, Recorder};
+use super::hindsight::{Hindsight, Placement};
 use super::settings::Settings;
 use super::survey::Survey;
 use crate::ids::{Id, JvmId};
@@ -29,6 +30,10 @@ pub(super) struct Context {
 impl Context {
     pub fn is_openj9(&self) -> bool {
         self.jvm_name.as_deref().is_some_and(|name| name.contains("J9"))
+    }
+
+    pub fn placement(&self, survey: &Survey, known_bytes: usize) -> Placement {
+        Placement { jvm: self.jvm, observed: survey.observed, settings: self.settings.clone(), known_bytes }
     }
 }
 
@@ -109,9 +114,16 @@ pub(super) struct Lineages {
     /// The most recently continued is last.
     lineages: Vec<Lineage>,
     jvms: Vec<(Jvm, Vec<Recorder>)>,
+    /// The chunks are known to be of one JVM, and this may be known of it too.
+    given: Option<Hindsight>,
 }
 
 impl Lineages {
+    pub fn of_one_jvm(hindsight: Hindsight) -> Self {
+        let jvm = Jvm { facts: hindsight.facts.clone(), ..Jvm::default() };
+        Self { lineages: Vec::new(), jvms: vec![(jvm, Vec::new())], given: Some(hindsight) }
+    }
+
     pub fn place(&mut self, arrival: Arrival) -> Context {
         let mut lineage = arrival.lineage;
         if let Some(position) = self.lineages.iter().rposition(|earlier| earlier.is_continued_by(&lineage)) {
@@ -122,6 +134,8 @@ impl Lineages {
             if lineage.recorder != Recorder::Jvm && arrival.facts.started.is_none() {
                 lineage.settings.inherit(&earlier.settings);
             }
+        } else if let Some(hindsight) = &self.given {
+            lineage.settings.inherit(&hindsight.settings);
         } else {
             let beside = self.lineages.iter().rev().find(|other| {
                 let (jvm, recorders) = &self.jvms[other.jvm.index()];

@@ -25,7 +25,7 @@ pub(super) fn import(survey: &Survey, context: &Context, query: &Query, profile:
             .extend(survey.events(E::GarbageCollection).iter().filter_map(|event| collection(event, jvm)));
         runtime.pauses.extend(survey.events(E::GcPhasePause).iter().filter_map(|event| {
             let gc_id = event.get("gcId").unsigned()?;
-            Some(Pause { jvm, gc_id, time: start(event)?, duration: nanos(event, "duration")? })
+            Some(Pause { jvm, gc_id, time: start(event)?, duration: nanos(event, "duration")?, count: 1 })
         }));
         counters(survey, jvm, runtime);
     }
@@ -94,6 +94,7 @@ fn collection(event: &Record, jvm: JvmId) -> Option<Collection> {
         longest_pause: nanos(event, "longestPause").unwrap_or(duration),
         heap_before_bytes: None,
         heap_after_bytes: None,
+        count: 1,
     })
 }
 

@@ -2,6 +2,7 @@
 
 use hashbrown::HashMap;
 use jetlag_jfr::Chunk;
+use serde::{Deserialize, Serialize};
 
 use super::event_types::EventType;
 use super::survey::Survey;
@@ -11,8 +12,31 @@ const USED: [&str; 9] =
     ["enabled", "period", "interval", "threshold", "throttle", "event", "wall", "engine", "jstackdepth"];
 
 /// Each setting's values in time order. Another recording may change them in the middle of a chunk.
-#[derive(Clone, Debug, Default)]
-pub(super) struct Settings(HashMap<(EventType, &'static str), Vec<(Timestamp, String)>>);
+#[derive(Clone, Debug, Default, Deserialize, Serialize)]
+#[serde(from = "Listed", into = "Listed")]
+pub(super) struct Settings(HashMap<(EventType, &'static str), History>);
+
+type History = Vec<(Timestamp, String)>;
+type Listed = Vec<(EventType, String, History)>;
+
+impl From<Listed> for Settings {
+    fn from(list: Listed) -> Self {
+        let known = list.into_iter().filter_map(|(event_type, name, history)| {
+            Some(((event_type, USED.into_iter().find(|used| *used == name)?), history))
+        });
+        Self(known.collect())
+    }
+}
+
+impl From<Settings> for Listed {
+    fn from(settings: Settings) -> Self {
+        settings
+            .0
+            .into_iter()
+            .map(|((event_type, name), history)| (event_type, name.to_owned(), history))
+            .collect()
+    }
+}
 
 impl Settings {
     pub fn of(chunk: &Chunk, survey: &Survey) -> Self {

@@ -2,7 +2,6 @@
 
 use std::sync::{Condvar, Mutex, PoisonError};
 
-#[derive(Default)]
 pub(super) struct Turnstile<T> {
     /// The number whose turn it is, and the state.
     shared: Mutex<(usize, T)>,
@@ -10,6 +9,10 @@ pub(super) struct Turnstile<T> {
 }
 
 impl<T> Turnstile<T> {
+    pub fn new(state: T) -> Self {
+        Self { shared: Mutex::new((0, state)), turn_changed: Condvar::new() }
+    }
+
     /// Each number, from 0 up, must be taken once.
     pub fn ticket(&self, number: usize) -> Ticket<'_, T> {
         Ticket { turnstile: self, number }

@@ -1,0 +1,59 @@
+//! Lets a recording be imported a chunk at a time, with the totals that it has as a whole.
+
+use serde::{Deserialize, Serialize};
+
+use super::rulings::Rulings;
+use super::settings::Settings;
+use crate::ids::{Id, JvmId};
+use crate::jvm::{Jvm, JvmFacts};
+use crate::time::TimeRange;
+
+/// What one chunk must know of the rest of its recording.
+#[derive(Clone, Debug, Default, Deserialize, Serialize)]
+#[serde(default)]
+pub struct Hindsight {
+    pub(super) facts: JvmFacts,
+    pub(super) settings: Settings,
+    /// So much of the chunk was in an earlier file.
+    pub(super) known_bytes: usize,
+    pub(super) rulings: Rulings,
+}
+
+/// Where an import put one chunk.
+pub(super) struct Placement {
+    pub jvm: JvmId,
+    pub observed: TimeRange,
+    pub settings: Settings,
+    pub known_bytes: usize,
+}
+
+/// A recording, ready to be sent in chunks.
+pub struct Division {
+    pub jvms: Vec<Jvm>,
+    pub warnings: Vec<String>,
+    /// None for a chunk that cannot be read.
+    pub(super) placements: Vec<Option<Placement>>,
+    pub(super) rulings: Vec<Rulings>,
+}
+
+pub struct Piece {
+    pub jvm: JvmId,
+    pub range: TimeRange,
+    pub hindsight: Hindsight,
+}
+
+impl Division {
+    /// One for each chunk that was kept, in their order. None for a chunk that cannot be read.
+    pub fn pieces(&self) -> impl Iterator<Item = Option<Piece>> {
+        self.placements.iter().map(|placement| {
+            let Placement { jvm, observed, settings, known_bytes } = placement.as_ref()?;
+            let hindsight = Hindsight {
+                facts: self.jvms[jvm.index()].facts.clone(),
+                settings: settings.clone(),
+                known_bytes: *known_bytes,
+                rulings: self.rulings[jvm.index()].within(*observed),
+            };
+            Some(Piece { jvm: *jvm, range: *observed, hindsight })
+        })
+    }
+}
