@@ -1,0 +1,12 @@
+//! What is sent to the server. A batch is one line of JSON, its [`Envelope`], and then any JFR chunks, compressed.
+
+mod envelope;
+pub mod limits;
+mod outcome;
+mod status;
+mod target;
+
+pub use envelope::{BatchId, CounterReading, Digest, Envelope, InvalidBatch, Loss, VERSION};
+pub use outcome::{Outcome, Receipt};
+pub use status::{CrashContext, Reason, Status};
+pub use target::{Label, Scope, Target};

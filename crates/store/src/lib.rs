@@ -1,0 +1,1 @@
+//! Keeps batches, and answers a query with a profile.
