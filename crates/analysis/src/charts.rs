@@ -12,6 +12,12 @@ use crate::views::{Activity, Overview};
 const DEFAULT_BUCKETS: usize = 200;
 const MAX_BUCKETS: usize = 10_000;
 
+impl ChartOptions {
+    pub fn bucket_count(&self) -> usize {
+        self.buckets.unwrap_or(DEFAULT_BUCKETS).clamp(1, MAX_BUCKETS)
+    }
+}
+
 /// Equal parts of a range.
 pub(crate) struct Buckets {
     range: TimeRange,
@@ -44,7 +50,7 @@ pub fn activity(
 ) -> Result<Activity, RequestError> {
     let selected = Selected::new(analyzer, Track::Kind(selection.kind), selection)?;
     let range = selected.effective_range();
-    let buckets = Buckets::new(range, options.buckets.unwrap_or(DEFAULT_BUCKETS));
+    let buckets = Buckets::new(range, options.bucket_count());
     let mut weights = vec![0u64; buckets.count];
     selected.for_each(|row| {
         let (first, last) = (buckets.of(row.time), buckets.of(row.span().end));
@@ -68,7 +74,7 @@ pub fn overview(
 ) -> Result<Overview, RequestError> {
     let (runtime, range) = (&analyzer.profile().runtime, analyzer.range(selection)?);
     let effective = range.held_to(analyzer.profile().range());
-    let buckets = Buckets::new(effective, options.buckets.unwrap_or(DEFAULT_BUCKETS));
+    let buckets = Buckets::new(effective, options.bucket_count());
     let series = |counter: Counter, within_jvm: Combine, across_jvms: Combine| {
         let readings = runtime.readings(&counter).iter().filter(|reading| range.contains(reading.time));
         bucketed(readings.copied(), &buckets, within_jvm, across_jvms)

@@ -12,6 +12,9 @@ use crate::request::{ListOptions, Selection};
 use crate::views::{Evidence, EvidenceStatus, Gc, GcCause, GcEvent, PausePercentiles};
 use crate::{evidence, format};
 
+const SUMMED: &str = "Over a range this wide, only the longest of neighbouring collections are listed, and percentiles \
+                      may be 3% high. Counts and totals are exact.";
+
 pub fn gc(analyzer: &Analyzer, selection: &Selection, options: &ListOptions) -> Result<Gc, RequestError> {
     let (profile, range) = (analyzer.profile(), analyzer.range(selection)?);
     let effective = range.held_to(profile.range());
@@ -32,6 +35,7 @@ pub fn gc(analyzer: &Analyzer, selection: &Selection, options: &ListOptions) -> 
             .into_iter()
             .map(event)
             .collect(),
+        notes: Vec::from_iter(collections.iter().any(|each| each.count > 1).then(|| SUMMED.to_owned())),
         evidence: collections.is_empty().then(|| why_empty(profile, range)),
     })
 }

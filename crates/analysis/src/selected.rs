@@ -160,6 +160,8 @@ impl<'a> Selected<'a> {
             hidden_jvm_threads,
             hidden_idle_jvm_threads: hidden_twice,
             notes: notes::for_sources(self, kind),
+            held: None,
+            gaps: None,
             evidence: None,
         };
         scope.evidence = (!has_stack).then(|| evidence::for_samples(self, &scope));

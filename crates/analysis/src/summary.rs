@@ -28,12 +28,15 @@ pub fn summary(analyzer: &Analyzer) -> Summary {
         thread_dumps: dumps.map(|(_, count)| count).sum(),
         events: provenance.events.clone(),
         warnings: provenance.warnings.clone(),
+        notes: Vec::new(),
+        evidence: (provenance.chunks == 0).then(|| crate::evidence::not_recorded("anything")),
     }
 }
 
 fn jvm(jvm: &Jvm) -> JvmSummary {
     let facts = jvm.facts.clone();
     JvmSummary {
+        target: jvm.target.clone(),
         start: jvm.range().start,
         end: jvm.range().end,
         name: facts.name,

@@ -46,6 +46,7 @@ pub fn threads(
     let rows = profile.threads.iter().zip(figures).filter_map(|((id, thread), figures)| {
         Some(ThreadRow {
             figures: figures?,
+            target: profile.target_of(thread.jvm),
             name: thread.display_name(&profile.symbols).into_owned(),
             java_id: Some(thread.java_id).filter(|id| *id != 0),
             os_id: Some(thread.os_id).filter(|id| *id != 0),

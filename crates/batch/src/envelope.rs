@@ -126,8 +126,9 @@ impl Envelope {
     }
 
     /// What two batches with one id must share. Who sent them, and how they were compressed, may differ.
-    pub fn digest(&self, chunks: &[u8]) -> Digest {
-        Digest::of([&json(&(&self.target, &self.status, &self.losses, &self.counters)), chunks])
+    pub fn digest(&self, chunks: &[Digest]) -> Digest {
+        let own = json(&(&self.target, &self.status, &self.losses, &self.counters));
+        Digest::of([own.as_slice()].into_iter().chain(chunks.iter().map(|chunk| chunk.0.as_slice())))
     }
 
     pub fn check(&self, has_chunks: bool) -> Result<(), InvalidBatch> {

@@ -19,6 +19,20 @@ pub enum Reason {
 }
 
 impl Reason {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Accepted => "accepted",
+            Self::StartupDelay => "startup_delay",
+            Self::DisabledByMetadata => "disabled_by_metadata",
+            Self::TemporaryExpired => "temporary_expired",
+            Self::InvalidMetadata => "invalid_metadata",
+            Self::UnsupportedJvm => "unsupported_jvm",
+            Self::LowMemoryHeadroom => "low_memory_headroom",
+            Self::ProfilerConflict => "profiler_conflict",
+            Self::AttachFailed => "attach_failed",
+        }
+    }
+
     /// The cause and the remedy, for a status that knows no better ones.
     pub fn sentences(self) -> (&'static str, &'static str) {
         match self {

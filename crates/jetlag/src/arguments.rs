@@ -8,6 +8,8 @@ use jetlag_analysis::request::{FlowOrder, Grouping, Selection, ThreadOrder, TopO
 use jetlag_profile::{Kind, TimeSpec};
 use serde::de::{DeserializeOwned, IntoDeserializer};
 
+use crate::source::{ScopeFlags, Source, Trust};
+
 /// Finds the Java stack responsible for CPU, latency, I/O wait, GC, allocation, lock and deadlock problems.
 #[derive(Parser)]
 #[command(name = "jetlag", version, max_term_width = 110)]
@@ -52,10 +54,31 @@ pub enum Command {
         #[arg(value_name = "DIR", default_value = ".")]
         folder: PathBuf,
     },
+    /// Receive, keep and serve the profiles of many JVMs
+    Server(crate::server::ServerArguments),
+    /// Send recordings to a server
+    Upload(crate::upload::UploadArguments),
+    /// Say which of a server's JVMs are being profiled, and what became of their batches
+    Status {
+        /// The server. The token comes from JETLAG_TOKEN
+        #[arg(long, value_name = "URL", help_heading = "A server")]
+        server: String,
+        #[command(flatten)]
+        trust: Trust,
+        #[command(flatten)]
+        scope: ScopeFlags,
+        #[command(flatten)]
+        range: ServerRange,
+        /// Print the view as JSON
+        #[arg(long)]
+        json: bool,
+    },
     /// Say what recordings hold
     Summary {
         #[command(flatten)]
-        files: Files,
+        source: Source,
+        #[command(flatten)]
+        range: ServerRange,
         /// Print the view as JSON
         #[arg(long)]
         json: bool,
@@ -115,7 +138,7 @@ pub enum Command {
     /// Write stacks for other tools
     Export {
         #[command(flatten)]
-        files: Files,
+        source: Source,
         #[command(flatten)]
         selection: SelectionFlags,
         #[arg(long)]
@@ -146,6 +169,34 @@ pub struct Files {
 }
 
 #[derive(Args)]
+pub struct ServerRange {
+    /// RFC 3339, or a time ago [default: -15m]
+    #[arg(
+        long,
+        value_name = "TIME",
+        allow_hyphen_values = true,
+        requires = "server",
+        help_heading = "A server"
+    )]
+    from: Option<TimeSpec>,
+    /// The end of the range, written like --from [default: now]
+    #[arg(
+        long,
+        value_name = "TIME",
+        allow_hyphen_values = true,
+        requires = "server",
+        help_heading = "A server"
+    )]
+    to: Option<TimeSpec>,
+}
+
+impl ServerRange {
+    pub fn selection(&self) -> Selection {
+        Selection { from: self.from, to: self.to, ..Selection::default() }
+    }
+}
+
+#[derive(Args)]
 pub struct Serving {
     /// Where to listen. Port 0 picks a free port
     #[arg(long, value_name = "ADDR", default_value = "127.0.0.1:0")]
@@ -165,7 +216,7 @@ pub struct Serving {
 #[command(next_help_heading = "A running JVM")]
 pub struct Live {
     /// In place of FILE, take a thread dump now of the JVM with this pid or main class
-    #[arg(long, conflicts_with_all = ["paths", "from", "to"])]
+    #[arg(long, conflicts_with_all = ["paths", "server", "from", "to"])]
     pub pid: Option<String>,
 }
 
@@ -173,7 +224,7 @@ pub struct Live {
 #[derive(Args)]
 pub struct Report {
     #[command(flatten)]
-    pub files: Files,
+    pub source: Source,
     /// Print the view as JSON
     #[arg(long)]
     pub json: bool,

@@ -1,20 +1,18 @@
 //! Wires each command from its arguments, through a view, to its output.
 
-use std::fs::File;
-use std::io::{self, BufWriter, Write};
-use std::path::Path;
+use std::io::{self, Write};
 
-use anyhow::Context;
-use jetlag_analysis::request::{
-    ExportOptions, FlowOptions, ListOptions, Selection, ThreadOptions, TopOptions,
-};
-use jetlag_analysis::{self as analysis, Collapsed};
+use jetlag_analysis as analysis;
+use jetlag_analysis::request::{FlowOptions, ListOptions, Selection, ThreadOptions, TopOptions};
 use jetlag_profile::{Kind, Query};
 use serde::Serialize;
 
 use crate::arguments::{Command, ExportFormat, Live};
-use crate::inputs::load;
-use crate::{demo, live, open, record, render};
+use crate::{demo, export, live, open, record, render, server, source, upload};
+
+/// For a view that takes none.
+#[derive(Serialize)]
+struct NoOptions {}
 
 pub fn run(command: Command) -> anyhow::Result<()> {
     match command {
@@ -29,14 +27,31 @@ pub fn run(command: Command) -> anyhow::Result<()> {
         Command::Record(arguments) => record::run(&arguments),
         Command::Capture(arguments) => crate::capture::run(&arguments),
         Command::Agent { folder } => record::write_agent(&folder),
-        Command::Summary { files, json } => {
-            print(&analysis::summary(&load(&files.paths, &Query::default())?), json, render::summary)
+        Command::Server(arguments) => server::run(&arguments),
+        Command::Upload(arguments) => print(&upload::run(&arguments)?, arguments.json, render::upload),
+        Command::Status { server, trust, scope, range, json } => {
+            let parameters = source::parameters(&scope.scope(), &range.selection(), &NoOptions {})?;
+            print(&trust.client(&server)?.view("status", &parameters)?, json, render::status)
+        }
+        Command::Summary { source, range, json } => {
+            let summary = |analyzer: &_, _: &_, _: &_| Ok(analysis::summary(analyzer));
+            print(
+                &source.view("summary", summary, Query::default(), &range.selection(), &NoOptions {})?,
+                json,
+                render::summary,
+            )
         }
         Command::Top { report, by, sort } => {
             let selection = report.selection.selection();
-            let analyzer = load(&report.files.paths, &selection.refine(analysis::top_query(selection.kind)))?;
             let options = TopOptions { group: by, sort, limit: report.limit(), ..TopOptions::default() };
-            print(&analysis::top(&analyzer, &selection, &options)?, report.json, |top| render::top(top, by))
+            let view = report.source.view(
+                "top",
+                analysis::top,
+                analysis::top_query(selection.kind),
+                &selection,
+                &options,
+            )?;
+            print(&view, report.json, |top| render::top(top, by))
         }
         Command::Threads { report, live: Live { pid: Some(jvm) }, .. } => {
             let selection = report.selection.selection();
@@ -44,54 +59,62 @@ pub fn run(command: Command) -> anyhow::Result<()> {
             print(&view, report.json, |view| render::dump(view, selection.idle, report.limit()))
         }
         Command::Threads { report, sort, .. } => {
-            let selection = report.selection.selection();
-            let analyzer = load(&report.files.paths, &selection.refine(analysis::threads_query()))?;
-            let options = ThreadOptions { sort, limit: report.limit() };
-            print(&analysis::threads(&analyzer, &selection, &options)?, report.json, render::threads)
+            let (selection, options) =
+                (report.selection.selection(), ThreadOptions { sort, limit: report.limit() });
+            let view = report.source.view(
+                "threads",
+                analysis::threads,
+                analysis::threads_query(),
+                &selection,
+                &options,
+            )?;
+            print(&view, report.json, render::threads)
         }
         Command::Gc(report) => {
-            let analyzer = load(&report.files.paths, &Query { runtime: true, ..Query::default() })?;
+            let (selection, query) =
+                (report.selection.selection(), Query { runtime: true, ..Query::default() });
             // The text lists the longest pauses, so it needs all of them.
             let options = ListOptions { limit: report.limit().filter(|_| report.json) };
-            let view = analysis::gc(&analyzer, &report.selection.selection(), &options)?;
+            let view = report.source.view("gc", analysis::gc, query, &selection, &options)?;
             print(&view, report.json, |view| render::gc(view, report.limit().unwrap_or(usize::MAX)))
         }
         Command::Locks(report) => {
             let selection = Selection { kind: Kind::Lock, ..report.selection.selection() };
-            let analyzer = load(&report.files.paths, &selection.refine(Query::kinds(&[Kind::Lock])))?;
-            let view = analysis::subjects(&analyzer, &selection, &ListOptions { limit: report.limit() })?;
-            print(&view, report.json, render::locks)
+            let (query, options) = (Query::kinds(&[Kind::Lock]), ListOptions { limit: report.limit() });
+            print(
+                &report.source.view("subjects", analysis::subjects, query, &selection, &options)?,
+                report.json,
+                render::locks,
+            )
         }
         Command::Deadlocks { report, live } => {
-            let analyzer = match live.pid {
-                Some(jvm) => live::dump(&jvm)?,
-                None => load(&report.files.paths, &Query { dumps: true, ..Query::default() })?,
+            let (selection, query) =
+                (report.selection.selection(), Query { dumps: true, ..Query::default() });
+            let deadlocks = |analyzer: &_, selection: &_, _: &_| analysis::deadlocks(analyzer, selection);
+            let view = match live.pid {
+                Some(jvm) => analysis::deadlocks(&live::dump(&jvm)?, &selection)?,
+                None => report.source.view("deadlocks", deadlocks, query, &selection, &NoOptions {})?,
             };
-            let view = analysis::deadlocks(&analyzer, &report.selection.selection())?;
             print(&view, report.json, |view| render::deadlocks(view, report.limit().unwrap_or(usize::MAX)))
         }
         Command::Fidelity(report) => {
-            let selection = report.selection.selection();
-            let analyzer = load(&report.files.paths, &analysis::fidelity_query(selection.kind))?;
-            let view = analysis::fidelity(&analyzer, &selection, &ListOptions { limit: report.limit() })?;
-            print(&view, report.json, render::fidelity)
+            let (selection, options) = (report.selection.selection(), ListOptions { limit: report.limit() });
+            let query = analysis::fidelity_query(selection.kind);
+            print(
+                &report.source.view("fidelity", analysis::fidelity, query, &selection, &options)?,
+                report.json,
+                render::fidelity,
+            )
         }
         Command::Flow { report, sort, search, estimate } => {
             let selection = report.selection.selection();
-            let analyzer = load(&report.files.paths, &selection.refine(analysis::flow_query()))?;
             let options = FlowOptions { estimate, sort, search, reverse: false, limit: report.limit() };
-            let view = analysis::flow(&analyzer, &selection, &options)?;
+            let view =
+                report.source.view("flow", analysis::flow, analysis::flow_query(), &selection, &options)?;
             print(&view, report.json, |view| render::flow(view, report.limit().unwrap_or(usize::MAX)))
         }
-        Command::Export { files, selection, format: ExportFormat::Collapsed, count, output } => {
-            let selection = selection.selection();
-            refuse_to_overwrite(output.as_deref(), &files.paths)?;
-            let analyzer = load(&files.paths, &selection.refine(Query::kinds(&[selection.kind])))?;
-            export(
-                &analysis::collapsed(&analyzer, &selection, &ExportOptions { count, focus: None })?,
-                count,
-                output.as_deref(),
-            )
+        Command::Export { source, selection, format: ExportFormat::Collapsed, count, output } => {
+            export::collapsed(&source, &selection.selection(), count, output.as_deref())
         }
         Command::Openapi => print(&jetlag_server::openapi(), true, |_| String::new()),
     }
@@ -100,32 +123,4 @@ pub fn run(command: Command) -> anyhow::Result<()> {
 fn print<View: Serialize>(view: &View, json: bool, as_text: impl Fn(&View) -> String) -> anyhow::Result<()> {
     let text = if json { render::json(view)? } else { as_text(view) };
     Ok(writeln!(io::stdout().lock(), "{}", text.trim_end())?)
-}
-
-fn refuse_to_overwrite(output: Option<&Path>, inputs: &[std::path::PathBuf]) -> anyhow::Result<()> {
-    let Some(output) = output.and_then(|path| path.canonicalize().ok()) else { return Ok(()) };
-    let is_input = inputs.iter().any(|input| input.canonicalize().is_ok_and(|input| input == output));
-    anyhow::ensure!(!is_input, "{} is the recording itself. Give -o another name", output.display());
-    Ok(())
-}
-
-fn export(stacks: &Collapsed, count: bool, output: Option<&Path>) -> anyhow::Result<()> {
-    if let Some(evidence) = &stacks.scope.evidence {
-        render::complain("warning", &format!("{} {}", evidence.explanation, evidence.next_check));
-    } else if stacks.scope.unit == analysis::views::Unit::Samples && !count {
-        render::complain("warning", "the sampling period is unknown, so the weights are counts of samples");
-    }
-    let write = |destination: &mut dyn Write| {
-        let mut writer = BufWriter::with_capacity(1 << 16, destination);
-        stacks.write(&mut writer).and_then(|()| writer.flush())
-    };
-    match output.filter(|path| path.as_os_str() != "-") {
-        Some(path) => File::create(path).and_then(|mut file| write(&mut file)).with_context(|| {
-            format!(
-                "{}: it cannot be written. Check the folder, your permissions and the free space",
-                path.display()
-            )
-        }),
-        None => Ok(write(&mut io::stdout().lock())?),
-    }
 }

@@ -8,7 +8,7 @@ use anyhow::{Context, bail, ensure};
 use indicatif::{ProgressBar, ProgressStyle};
 use jetlag_analysis::Analyzer;
 use jetlag_profile::Query;
-use jetlag_profile::import::import;
+use jetlag_profile::import::{Feed, NothingReadable, import};
 use walkdir::WalkDir;
 
 use crate::render;
@@ -18,13 +18,26 @@ const PROGRESS_FROM_BYTES: u64 = 16 << 20;
 
 const STANDARD_INPUT: &str = "-";
 
-/// Reads as much as `query` needs, with a progress bar, and prints the warnings.
+/// Reads as much as `query` needs, and prints the warnings.
 pub fn load(paths: &[PathBuf], query: &Query) -> anyhow::Result<Analyzer> {
+    let profile = read(paths, |read| import(query, read))?;
+    profile.provenance.warnings.iter().for_each(|warning| render::complain("warning", warning));
+    Ok(Analyzer::new(profile))
+}
+
+/// Feeds the recordings to `importer`, with a progress bar.
+pub fn read<T>(
+    paths: &[PathBuf],
+    importer: impl FnOnce(&mut dyn FnMut(&mut Feed)) -> Result<T, NothingReadable>,
+) -> anyhow::Result<T> {
     let files =
         paths.iter().map(|path| expand(path)).collect::<anyhow::Result<Vec<Vec<PathBuf>>>>()?.concat();
-    let progress = progress_bar(&files)?;
+    let size = |path: &PathBuf| {
+        path.metadata().ok().filter(|metadata| metadata.is_file()).map(|metadata| metadata.len())
+    };
+    let progress = progress_bar("Reading", files.iter().map(size).sum())?;
     let mut failure: Option<anyhow::Error> = None;
-    let imported = import(query, |feed| {
+    let imported = importer(&mut |feed| {
         for path in &files {
             if path.as_os_str() == STANDARD_INPUT {
                 feed.read("standard input", progress.wrap_read(io::stdin().lock()));
@@ -38,9 +51,7 @@ pub fn load(paths: &[PathBuf], query: &Query) -> anyhow::Result<Analyzer> {
     });
     progress.finish_and_clear();
     failure.map_or(Ok(()), Err)?;
-    let profile = imported?;
-    profile.provenance.warnings.iter().for_each(|warning| render::complain("warning", warning));
-    Ok(Analyzer::new(profile))
+    Ok(imported?)
 }
 
 /// A folder stands for the recordings in it, as a JVM's repository has them.
@@ -70,22 +81,16 @@ fn expand(path: &Path) -> anyhow::Result<Vec<PathBuf>> {
     Ok(files)
 }
 
-fn cannot_open(path: &Path) -> String {
+pub fn cannot_open(path: &Path) -> String {
     format!("{}: it cannot be opened. Check the path and your permissions", path.display())
 }
 
 /// It draws only on a terminal.
-fn progress_bar(files: &[PathBuf]) -> anyhow::Result<ProgressBar> {
-    let size = |path: &PathBuf| {
-        path.metadata().ok().filter(|metadata| metadata.is_file()).map(|metadata| metadata.len())
+pub fn progress_bar(verb: &str, bytes: Option<u64>) -> anyhow::Result<ProgressBar> {
+    let (bar, template) = match bytes {
+        Some(..PROGRESS_FROM_BYTES) => return Ok(ProgressBar::hidden()),
+        Some(bytes) => (ProgressBar::new(bytes), "{bar:32} {bytes} of {total_bytes}, {eta} left"),
+        None => (ProgressBar::no_length(), "{spinner} {bytes}"),
     };
-    Ok(match files.iter().map(size).sum::<Option<u64>>() {
-        Some(..PROGRESS_FROM_BYTES) => ProgressBar::hidden(),
-        Some(bytes) => ProgressBar::new(bytes).with_style(ProgressStyle::with_template(
-            "Reading {bar:32} {bytes} of {total_bytes}, {eta} left",
-        )?),
-        None => {
-            ProgressBar::no_length().with_style(ProgressStyle::with_template("Reading {spinner} {bytes}")?)
-        }
-    })
+    Ok(bar.with_style(ProgressStyle::with_template(&format!("{verb} {template}"))?))
 }

@@ -4,17 +4,23 @@ mod arguments;
 mod capture;
 mod commands;
 mod demo;
+mod export;
 mod inputs;
+mod listening;
 mod live;
 mod open;
 mod record;
 mod render;
+mod server;
+mod source;
+mod upload;
 
 use std::io;
 use std::process::ExitCode;
 
 use clap::Parser;
 use jetlag_analysis::RequestError;
+use jetlag_client::ClientError;
 
 use crate::arguments::{Arguments, Command};
 
@@ -30,6 +36,8 @@ fn main() -> ExitCode {
         return ExitCode::SUCCESS;
     }
     render::complain("error", &format!("{error:#}"));
-    let is_bad_usage = error.is::<RequestError>() || error.is::<open::NotLoopback>();
+    let is_bad_usage = error.is::<RequestError>()
+        || error.is::<listening::BadUsage>()
+        || matches!(error.downcast_ref(), Some(ClientError::BadRequest(_) | ClientError::Url(_)));
     ExitCode::from(if is_bad_usage { 2 } else { 1 })
 }

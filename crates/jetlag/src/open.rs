@@ -1,32 +1,14 @@
 //! `jetlag open`.
 
-use std::fmt;
-use std::net::{Ipv4Addr, SocketAddr, TcpListener, ToSocketAddrs};
+use std::net::TcpListener;
 use std::path::PathBuf;
 
-use anyhow::Context;
 use jetlag_profile::Query;
 use jetlag_server::Hosts;
 use jetlag_source::Sources;
 
 use crate::arguments::Serving;
-use crate::inputs;
-
-#[derive(Debug)]
-pub struct NotLoopback(SocketAddr);
-
-impl fmt::Display for NotLoopback {
-    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        write!(
-            formatter,
-            "anyone who can reach {} could read the recording. Listen on 127.0.0.1 and forward the port with \
-             `ssh -L` or `kubectl port-forward`, or add --allow-remote",
-            self.0
-        )
-    }
-}
-
-impl std::error::Error for NotLoopback {}
+use crate::{inputs, listening};
 
 /// The port and the sources are taken first, so that a bad one fails before any long work.
 pub struct Opening {
@@ -36,19 +18,13 @@ pub struct Opening {
 }
 
 pub fn prepare(serving: &Serving) -> anyhow::Result<Opening> {
-    let (listener, sources) = (listen(serving)?, Sources::at(&serving.source)?);
-    Ok(Opening { listener, sources, opens_browser: !serving.no_browser })
-}
-
-fn listen(serving: &Serving) -> anyhow::Result<TcpListener> {
-    let advice = || {
-        format!("cannot listen on {}. Give --listen a free ADDRESS:PORT, such as 127.0.0.1:0", serving.listen)
-    };
-    let addresses: Vec<SocketAddr> = serving.listen.to_socket_addrs().with_context(advice)?.collect();
-    match addresses.iter().find(|address| !address.ip().is_loopback()) {
-        Some(address) if !serving.allow_remote => Err(NotLoopback(*address).into()),
-        _ => TcpListener::bind(addresses.as_slice()).with_context(advice),
-    }
+    let listener = listening::bind(&serving.listen, serving.allow_remote, |address| {
+        format!(
+            "anyone who can reach {address} could read the recording. Listen on 127.0.0.1 and forward the port with \
+             `ssh -L` or `kubectl port-forward`, or add --allow-remote"
+        )
+    })?;
+    Ok(Opening { listener, sources: Sources::at(&serving.source)?, opens_browser: !serving.no_browser })
 }
 
 pub fn load(paths: &[PathBuf]) -> anyhow::Result<jetlag_analysis::Analyzer> {
@@ -58,12 +34,8 @@ pub fn load(paths: &[PathBuf]) -> anyhow::Result<jetlag_analysis::Analyzer> {
 /// Runs until the process is stopped.
 pub fn serve(opening: Opening, analyzer: jetlag_analysis::Analyzer) -> anyhow::Result<()> {
     let Opening { listener, sources, opens_browser } = opening;
-    let mut address = listener.local_addr()?;
-    let hosts = if address.ip().is_loopback() { Hosts::Loopback } else { Hosts::AnyAddress };
-    if address.ip().is_unspecified() {
-        address.set_ip(Ipv4Addr::LOCALHOST.into());
-    }
-    let url = format!("http://{address}/");
+    let hosts = if listener.local_addr()?.ip().is_loopback() { Hosts::Loopback } else { Hosts::AnyAddress };
+    let url = listening::url(&listener, "http")?;
     println!("{url}");
     eprintln!("Serving until you press Ctrl-C.");
     if opens_browser {

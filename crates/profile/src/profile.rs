@@ -6,7 +6,7 @@ use hashbrown::HashSet;
 use serde::{Deserialize, Serialize};
 
 use crate::accounts::Accounts;
-use crate::ids::{FrameId, Table, ThreadId};
+use crate::ids::{FrameId, Id, JvmId, Table, ThreadId};
 use crate::jvm::Jvm;
 use crate::runtime::{ReportedDeadlock, Runtime, ThreadDump};
 use crate::sample::Track;
@@ -27,7 +27,7 @@ pub struct Profile {
     pub new_threads: HashSet<ThreadIdentity>,
     /// During an import, the threads that the JVM's own recorder names and a sampler may not.
     pub jvm_threads: Vec<ThreadId>,
-    /// Indexed by [`crate::JvmId`].
+    /// Indexed by [`JvmId`].
     pub jvms: Vec<Jvm>,
     /// A track that the query did not ask for has its series too, without rows.
     pub series: Vec<Series>,
@@ -61,6 +61,10 @@ pub struct Provenance {
 impl Profile {
     pub fn track(&self, track: Track) -> impl Iterator<Item = &Series> + Clone {
         self.series.iter().filter(move |series| series.track == track)
+    }
+
+    pub fn target_of(&self, jvm: JvmId) -> Option<String> {
+        self.jvms.get(jvm.index())?.target.clone()
     }
 
     /// The window, or else from the first recorded instant to the last.

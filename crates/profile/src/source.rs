@@ -56,7 +56,7 @@ impl SourceType {
 }
 
 /// How one stretch of one JVM was observed.
-#[derive(Clone, Copy, Debug, Deserialize, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize)]
 pub struct Source {
     pub source_type: SourceType,
     pub jvm: JvmId,
@@ -76,4 +76,22 @@ pub struct Source {
     pub lost_samples: u64,
     /// Weight taken off the rows because it belongs to the time before the recording.
     pub excluded_weight: u64,
+}
+
+impl Source {
+    /// One of the first JVM that was on, and saw nothing.
+    pub fn silent(source_type: SourceType, range: TimeRange) -> Self {
+        Self {
+            source_type,
+            jvm: JvmId::default(),
+            range,
+            saw_events: false,
+            is_weighed: true,
+            period: None,
+            threshold: None,
+            is_throttled: false,
+            lost_samples: 0,
+            excluded_weight: 0,
+        }
+    }
 }

@@ -27,18 +27,6 @@ impl Nanos {
     }
 }
 
-/// As in `30s` or `7d`.
-impl FromStr for Nanos {
-    type Err = String;
-
-    fn from_str(text: &str) -> Result<Self, String> {
-        match text.parse() {
-            Ok(TimeSpec::Offset(duration)) => Ok(duration),
-            _ => Err(format!("{text:?} is not a length of time. Write one such as 30s, 15m, 12h or 7d")),
-        }
-    }
-}
-
 impl Timestamp {
     pub const MIN: Self = Self(i64::MIN);
     pub const MAX: Self = Self(i64::MAX);
@@ -114,6 +102,11 @@ pub struct TimeRange {
 
 impl TimeRange {
     pub const ALL: Self = Self { start: Timestamp::MIN, end: Timestamp::MAX };
+
+    /// The shortest range that holds `time`.
+    pub fn instant(time: Timestamp) -> Self {
+        Self { start: time, end: time.plus(Nanos(1)) }
+    }
 
     #[inline]
     pub fn duration(&self) -> Nanos {

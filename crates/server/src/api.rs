@@ -1,47 +1,104 @@
-//! One route a view.
+//! One route a view, of a recording or of a store.
 
 use std::io::{BufWriter, Write};
 use std::sync::Arc;
 
 use axum::body::Body;
 use axum::extract::{FromRequestParts, State};
+use axum::http::header;
 use axum::http::request::Parts;
-use axum::http::{StatusCode, header};
 use axum::response::{IntoResponse, Response};
 use axum::routing::get;
-use axum::{Extension, Json, Router};
+use axum::{Json, Router};
 use jetlag_analysis::request::{
     ChartOptions, Direction, DumpOptions, EventChoice, EventOptions, ExportOptions, FlameOptions,
     FlowCallOptions, FlowOptions, FlowOrder, FlowViewportOptions, Grouping, ListOptions, MethodOptions,
     RosterOptions, Selection, Step, ThreadOptions, ThreadOrder, TopOptions, TopOrder, ViewMode,
     ViewportOptions,
 };
-use jetlag_analysis::{self as analysis, Analyzer, RequestError, views};
-use jetlag_source::{Lookup, Sources};
-use serde::de::DeserializeOwned;
+use jetlag_analysis::{self as analysis, Analyzer, views};
+use jetlag_batch::Scope;
+use jetlag_profile::Query as ProfileQuery;
+use jetlag_source::Lookup;
+use jetlag_store::Audience;
 use tokio_util::io::{ReaderStream, SyncIoBridge};
 use utoipa::OpenApi;
 
+use crate::access::Reader;
+use crate::app::{App, Data};
 use crate::error::ApiError;
+use crate::fleet::Loaded;
+use crate::needs::Need;
+use crate::parameters::{Query, RecordingChoice, Window};
 
-type Shared = State<Arc<Analyzer>>;
+type Shared = State<Arc<App>>;
 
-/// Declares each view's handler, route and description from one line.
+/// The data that a request is about, and may see.
+pub struct Subject {
+    pub audience: Audience,
+    pub window: Window,
+    pub selection: Selection,
+    recording: Option<String>,
+}
+
+impl FromRequestParts<Arc<App>> for Subject {
+    type Rejection = ApiError;
+
+    async fn from_request_parts(parts: &mut Parts, app: &Arc<App>) -> Result<Self, ApiError> {
+        let Reader(grant) = Reader::from_request_parts(parts, app).await?;
+        let Query(RecordingChoice { recording }) = Query::from_request_parts(parts, app).await?;
+        Ok(Self {
+            audience: grant.audience(Query::<Scope>::from_request_parts(parts, app).await?.0)?,
+            window: Query::from_request_parts(parts, app).await?.0,
+            selection: Query::from_request_parts(parts, app).await?.0,
+            recording,
+        })
+    }
+}
+
+impl Subject {
+    /// For a store, the selection gets the range that was read.
+    fn load(&mut self, app: &App, need: Need) -> Result<(Arc<Analyzer>, Option<Loaded>), ApiError> {
+        match (&self.recording, &app.data) {
+            (Some(id), _) => Ok((app.dropped.find(id)?, None)),
+            (None, Data::Recording(analyzer)) => Ok((analyzer.clone(), None)),
+            (None, Data::Fleet(_)) if self.audience.scope.namespace.is_none() => {
+                Err(ApiError::bad_request("A view is of one namespace. Name it with `namespace`."))
+            }
+            (None, Data::Fleet(fleet)) => {
+                let loaded = fleet.load(self, need)?;
+                self.selection = loaded.standing.times.select(&self.selection);
+                Ok((loaded.analyzer.clone(), Some(loaded)))
+            }
+        }
+    }
+}
+
+/// Declares each view's handler, route and description from one line, which ends with what it needs of a store.
 macro_rules! views {
-    ($($path:literal: $name:ident($($options:ident)?) -> $view:ty,)*) => {
+    ($selection:ident; $($path:literal: $name:ident($($options:ident: $type:ident)?) -> $view:ty = $need:expr,)*) => {
         $(
-            #[utoipa::path(get, path = $path, params(Selection $(, $options)?), responses((status = OK, body = $view)))]
-            #[allow(non_snake_case, reason = "the options are bound under their type's name")]
-            async fn $name(
-                State(analyzer): Shared,
-                Query(selection): Query<Selection>,
-                $(Query($options): Query<$options>,)?
-            ) -> Result<Response, ApiError> {
-                compute(move || Ok(Json(analysis::$name(&analyzer, &selection $(, &$options)?)?).into_response())).await
+            #[utoipa::path(
+                get,
+                path = $path,
+                params(Selection, $($type,)? Scope, Window, RecordingChoice),
+                responses((status = OK, body = $view))
+            )]
+            async fn $name(State(app): Shared, mut subject: Subject, $(Query($options): Query<$type>,)?) -> Result<Response, ApiError> {
+                app.compute(move |app| {
+                    let $selection = &subject.selection;
+                    let need: Need = $need;
+                    let need = Need { query: $selection.refine(need.query), ..need };
+                    let (analyzer, loaded) = subject.load(app, need)?;
+                    let mut view = analysis::$name(&analyzer, &subject.selection $(, &$options)?)?;
+                    loaded.into_iter().for_each(|loaded| loaded.explain(&mut view));
+                    Ok(Json(view).into_response())
+                })
+                .await
             }
         )*
 
-        pub fn routes() -> Router<Arc<Analyzer>> {
+        pub fn routes() -> Router<Arc<App>> {
             Router::new()
                 .route("/api/summary", get(summary))
                 .route("/api/export/collapsed", get(collapsed))
@@ -51,61 +108,67 @@ macro_rules! views {
 
         #[derive(OpenApi)]
         #[openapi(
-            info(title = "Jetlag"),
             paths(summary, collapsed, source, $($name),*),
             components(schemas(Direction, EventChoice, FlowOrder, Grouping, Step, ThreadOrder, TopOrder, ViewMode))
         )]
-        struct Description;
+        pub struct Views;
     };
 }
 
 views! {
-    "/api/application": application() -> views::ApplicationPackages,
-    "/api/overview": overview(ChartOptions) -> views::Overview,
-    "/api/activity": activity(ChartOptions) -> views::Activity,
-    "/api/top": top(TopOptions) -> views::Top,
-    "/api/flame": flame(FlameOptions) -> views::Flame,
-    "/api/subjects": subjects(ListOptions) -> views::Subjects,
-    "/api/allocation": allocation(ListOptions) -> views::Allocation,
-    "/api/fidelity": fidelity(ListOptions) -> views::Fidelity,
-    "/api/gc": gc(ListOptions) -> views::Gc,
-    "/api/threads": threads(ThreadOptions) -> views::Threads,
-    "/api/dumps": thread_dumps(DumpOptions) -> views::ThreadDumps,
-    "/api/deadlocks": deadlocks() -> views::Deadlocks,
-    "/api/timeline": timeline(ViewportOptions) -> views::Timeline,
-    "/api/timeline/threads": timeline_threads(RosterOptions) -> views::TimelineThreads,
-    "/api/timeline/event": timeline_event(EventOptions) -> Option<views::TimelineEvent>,
-    "/api/flow": flow(FlowOptions) -> views::Flow,
-    "/api/flow/viewport": flow_viewport(FlowViewportOptions) -> views::FlowViewport,
-    "/api/flow/call": flow_call(FlowCallOptions) -> Option<views::Invocation>,
-    "/api/lines": lines(MethodOptions) -> views::Lines,
+    selection;
+    "/api/application": application() -> views::ApplicationPackages = Need::kind(selection),
+    "/api/overview": overview(options: ChartOptions) -> views::Overview = Need::runtime().charted(selection, &options),
+    "/api/activity": activity(options: ChartOptions) -> views::Activity = Need::kind(selection).charted(selection, &options),
+    "/api/top": top(options: TopOptions) -> views::Top = Need::totals(analysis::top_query(selection.kind)),
+    "/api/flame": flame(options: FlameOptions) -> views::Flame = Need::flame(selection, &options),
+    "/api/subjects": subjects(options: ListOptions) -> views::Subjects = Need::kind(selection),
+    "/api/allocation": allocation(options: ListOptions) -> views::Allocation = Need::allocation(),
+    "/api/fidelity": fidelity(options: ListOptions) -> views::Fidelity = Need::totals(analysis::fidelity_query(selection.kind)),
+    "/api/gc": gc(options: ListOptions) -> views::Gc = Need::runtime(),
+    "/api/threads": threads(options: ThreadOptions) -> views::Threads = Need::totals(analysis::threads_query()),
+    "/api/dumps": thread_dumps(options: DumpOptions) -> views::ThreadDumps = Need::dumps(),
+    "/api/deadlocks": deadlocks() -> views::Deadlocks = Need::totals(ProfileQuery { dumps: true, ..ProfileQuery::default() }),
+    "/api/timeline": timeline(options: ViewportOptions) -> views::Timeline = Need::timeline(),
+    "/api/timeline/threads": timeline_threads(options: RosterOptions) -> views::TimelineThreads = Need::timeline(),
+    "/api/timeline/event": timeline_event(options: EventOptions) -> Option<views::TimelineEvent> = Need::timeline(),
+    "/api/flow": flow(options: FlowOptions) -> views::Flow = Need::flow(),
+    "/api/flow/viewport": flow_viewport(options: FlowViewportOptions) -> views::FlowViewport = Need::flow(),
+    "/api/flow/call": flow_call(options: FlowCallOptions) -> Option<views::Invocation> = Need::flow(),
+    "/api/lines": lines(options: MethodOptions) -> views::Lines = Need::lines(selection),
 }
 
-/// The OpenAPI description, from which the web UI's types are generated.
-pub fn openapi() -> impl serde::Serialize {
-    Description::openapi()
-}
-
-#[utoipa::path(get, path = "/api/summary", responses((status = OK, body = views::Summary)))]
-async fn summary(State(analyzer): Shared) -> Json<views::Summary> {
-    Json(analysis::summary(&analyzer))
+#[utoipa::path(get, path = "/api/summary", params(Scope, Window, RecordingChoice), responses((status = OK, body = views::Summary)))]
+async fn summary(State(app): Shared, mut subject: Subject) -> Result<Json<views::Summary>, ApiError> {
+    app.compute(move |app| {
+        let (analyzer, loaded) = subject.load(app, Need::totals(ProfileQuery::default()))?;
+        let mut view = analysis::summary(&analyzer);
+        loaded.into_iter().for_each(|loaded| loaded.explain(&mut view));
+        Ok(Json(view))
+    })
+    .await
 }
 
 #[utoipa::path(
     get,
     path = "/api/export/collapsed",
-    params(Selection, ExportOptions),
+    params(Selection, ExportOptions, Scope, Window, RecordingChoice),
     responses((status = OK, body = String, content_type = "text/plain"))
 )]
 async fn collapsed(
-    State(analyzer): Shared,
-    Query(selection): Query<Selection>,
+    State(app): Shared,
+    mut subject: Subject,
     Query(options): Query<ExportOptions>,
 ) -> Result<Response, ApiError> {
-    let stacks = compute(move || analysis::collapsed(&analyzer, &selection, &options)).await?;
+    let stacks = app.compute(move |app| {
+        let need = Need::totals(subject.selection.refine(ProfileQuery::kinds(&[subject.selection.kind])));
+        let (analyzer, _) = subject.load(app, need)?;
+        Ok(analysis::collapsed(&analyzer, &subject.selection, &options)?)
+    });
+    let stacks = stacks.await?;
     let (writer, reader) = tokio::io::duplex(1 << 16);
     let mut writer = BufWriter::new(SyncIoBridge::new(writer));
-    // Not one of the views' threads, since a download lasts as long as its reader likes.
+    // Not one of the views' turns, since a download lasts as long as its reader likes.
     std::thread::spawn(move || stacks.write(&mut writer).and_then(|()| writer.flush()));
     let headers = [
         (header::CONTENT_TYPE, "text/plain; charset=utf-8"),
@@ -114,32 +177,20 @@ async fn collapsed(
     Ok((headers, Body::from_stream(ReaderStream::new(reader))).into_response())
 }
 
-#[utoipa::path(get, path = "/api/source", params(MethodOptions), responses((status = OK, body = Lookup)))]
+#[utoipa::path(
+    get,
+    path = "/api/source",
+    params(MethodOptions, Scope, Window, RecordingChoice),
+    responses((status = OK, body = Lookup))
+)]
 async fn source(
-    State(analyzer): Shared,
-    Extension(sources): Extension<Arc<Sources>>,
+    State(app): Shared,
+    mut subject: Subject,
     Query(options): Query<MethodOptions>,
 ) -> Result<Json<Lookup>, ApiError> {
-    compute(move || Ok(Json(sources.find(&options.method, &analyzer.profile().jvms)))).await
-}
-
-/// Runs `work` off the network's thread, unless the browser has stopped waiting by the time its turn comes.
-async fn compute<T: Send + 'static>(
-    work: impl FnOnce() -> Result<T, RequestError> + Send + 'static,
-) -> Result<T, ApiError> {
-    let outcome = tokio_util::task::AbortOnDropHandle::new(tokio::task::spawn_blocking(work)).await;
-    outcome
-        .map_err(|error| ApiError::new(StatusCode::INTERNAL_SERVER_ERROR, error))?
-        .map_err(ApiError::bad_request)
-}
-
-/// Query parameters, of which a list repeats its key.
-struct Query<T>(T);
-
-impl<T: DeserializeOwned, S: Sync> FromRequestParts<S> for Query<T> {
-    type Rejection = ApiError;
-
-    async fn from_request_parts(parts: &mut Parts, _: &S) -> Result<Self, ApiError> {
-        serde_html_form::from_str(parts.uri.query().unwrap_or("")).map(Self).map_err(ApiError::bad_request)
-    }
+    app.compute(move |app| {
+        let (analyzer, _) = subject.load(app, Need::totals(ProfileQuery::default()))?;
+        Ok(Json(app.sources.find(&options.method, &analyzer.profile().jvms)))
+    })
+    .await
 }

@@ -4,7 +4,7 @@ use std::net::IpAddr;
 
 use axum::extract::{Request, State};
 use axum::http::uri::Authority;
-use axum::http::{HeaderValue, StatusCode, header};
+use axum::http::{HeaderMap, HeaderValue, StatusCode, header};
 use axum::middleware::Next;
 use axum::response::{IntoResponse, Response};
 
@@ -12,16 +12,20 @@ use crate::error::ApiError;
 
 const CONTENT_POLICY: &str = "default-src 'self'; img-src 'self' data:; style-src 'self' 'unsafe-inline'; base-uri 'none'; frame-ancestors 'none'";
 
-/// The `Host` headers that are answered. A name other than `localhost` never is, since any site can point
-/// its own name at this machine and then read from it.
+/// The `Host` headers that are answered. Any site can point its own name at this machine and then read from
+/// it, so names other than `localhost` are for servers that ask for tokens or were told to be open.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Hosts {
     Loopback,
     AnyAddress,
+    Any,
 }
 
 impl Hosts {
     fn allow(self, header: &str) -> bool {
+        if self == Self::Any {
+            return true;
+        }
         let Some(authority) = header.parse::<Authority>().ok().filter(|_| !header.contains('@')) else {
             return false;
         };
@@ -32,17 +36,31 @@ impl Hosts {
     }
 }
 
+/// Browsers send the first header only to a secure or local origin. Other clients send neither.
+fn is_from_another_site(headers: &HeaderMap, host: Option<&str>) -> bool {
+    let text = |name: &str| headers.get(name).map(|value| value.to_str().unwrap_or(""));
+    match (text("sec-fetch-site"), text("origin")) {
+        (Some(site), _) => site != "same-origin",
+        (None, Some(origin)) => origin.split_once("://").map(|(_, authority)| authority) != host,
+        (None, None) => false,
+    }
+}
+
 pub async fn guard(State(hosts): State<Hosts>, request: Request, next: Next) -> Response {
     let host = request.headers().get(header::HOST).and_then(|host| host.to_str().ok());
     if !host.is_some_and(|host| hosts.allow(host)) {
         let message = "This request names another host. Open the address that Jetlag printed.";
         return ApiError::new(StatusCode::FORBIDDEN, message).into_response();
     }
+    if !request.method().is_safe() && is_from_another_site(request.headers(), host) {
+        return ApiError::new(StatusCode::FORBIDDEN, "Another site's page may not send anything here.")
+            .into_response();
+    }
     let mut response = next.run(request).await;
     response.headers_mut().extend([
         (header::CONTENT_SECURITY_POLICY, HeaderValue::from_static(CONTENT_POLICY)),
         (header::X_CONTENT_TYPE_OPTIONS, HeaderValue::from_static("nosniff")),
-        (header::REFERRER_POLICY, HeaderValue::from_static("no-referrer")),
+        (header::REFERRER_POLICY, HeaderValue::from_static("same-origin")),
         // The same port may serve another recording a moment later.
         (header::CACHE_CONTROL, HeaderValue::from_static("no-store")),
     ]);

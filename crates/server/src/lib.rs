@@ -1,21 +1,38 @@
-//! The query API and the embedded web UI.
+//! Ingestion, the query API, access control and the embedded web UI.
 
+mod access;
 mod api;
+mod app;
 mod assets;
+mod body;
+mod description;
+mod dropped;
 mod error;
+mod explained;
+mod fleet;
 mod guard;
+mod ingest;
+mod needs;
+mod operations;
+mod parameters;
+mod running;
+pub mod views;
 
 use std::io;
 use std::net::TcpListener;
 use std::sync::Arc;
 
-use axum::{Extension, middleware};
 use jetlag_analysis::Analyzer;
 use jetlag_analysis::request::Selection;
 use jetlag_source::Sources;
+use jetlag_store::Store;
 
-pub use api::openapi;
+pub use access::{Role, TokenError, Tokens};
+use app::{App, Data};
+pub use description::openapi;
+pub use fleet::Settings;
 pub use guard::Hosts;
+pub use running::Tls;
 
 /// Serves views of one profile until the process ends.
 pub fn serve(listener: TcpListener, analyzer: Analyzer, sources: Sources, hosts: Hosts) -> io::Result<()> {
@@ -23,22 +40,36 @@ pub fn serve(listener: TcpListener, analyzer: Analyzer, sources: Sources, hosts:
     // The browser takes a moment to start, and then asks for this.
     let (warming, first_view) = (analyzer.clone(), Selection { native: true, ..Selection::default() });
     std::thread::spawn(move || warming.warm_up(&first_view));
-    let router = api::routes()
-        .layer(Extension(Arc::new(sources)))
-        .fallback(assets::serve)
-        .layer(middleware::from_fn_with_state(hosts, guard::guard))
-        .with_state(analyzer);
-    listener.set_nonblocking(true)?;
-    // Views are computed on the blocking threads. More of those than cores would only take more memory.
-    let cores = std::thread::available_parallelism().map_or(1, usize::from);
-    let runtime =
-        tokio::runtime::Builder::new_current_thread().enable_all().max_blocking_threads(cores).build()?;
-    runtime.block_on(async {
-        let listener =
-            axum::serve::ListenerExt::tap_io(tokio::net::TcpListener::from_std(listener)?, |stream| {
-                // It only saves latency, so a failure changes nothing.
-                stream.set_nodelay(true).ok();
-            });
-        axum::serve(listener, router).await
-    })
+    let app = App::new(Data::Recording(analyzer), sources, Tokens::default(), false);
+    running::run(listener, app.router(hosts), None, std::future::pending)
+}
+
+/// How a store is reached.
+pub struct Door {
+    pub listener: TcpListener,
+    pub tls: Option<Tls>,
+    /// With none, anyone may do anything.
+    pub tokens: Tokens,
+    pub hosts: Hosts,
+}
+
+/// Serves a store until SIGINT or SIGTERM, and then lets the requests under way finish.
+/// It calls `announce` once those signals are heeded.
+pub fn serve_store(
+    door: Door,
+    store: Box<dyn Store>,
+    settings: Settings,
+    sources: Sources,
+    announce: impl FnOnce(),
+) -> io::Result<()> {
+    let fleet = Arc::new(fleet::Fleet::new(store, settings));
+    let app = App::new(Data::Fleet(fleet.clone()), sources, door.tokens, door.tls.is_some());
+    let upkeep = fleet::Upkeep::start(fleet, app.clone());
+    let outcome = running::run(door.listener, app.router(door.hosts), door.tls, || {
+        let signalled = running::signalled();
+        announce();
+        signalled
+    });
+    upkeep.stop();
+    outcome
 }

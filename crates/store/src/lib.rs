@@ -1,1 +1,57 @@
 //! Keeps batches, and answers a query with a profile.
+
+mod batch;
+mod error;
+mod format;
+mod log;
+mod request;
+mod sqlite;
+mod summing;
+
+use jetlag_batch::Status;
+use jetlag_profile::{Nanos, TimeRange, Timestamp};
+
+pub use batch::{Batch, Put};
+pub use error::{Result, StoreError};
+pub use log::{Entry, Gap, Origin, Tally};
+pub use request::{Answer, Audience, Grain, KnownTarget, Limits, Request, TargetId, Usage};
+pub use sqlite::SqliteStore;
+
+/// Each call sees every batch whole or not at all.
+pub trait Store: Send + Sync {
+    /// A batch that is stored is durable when this returns, and is in the log.
+    fn put(&self, batch: Batch) -> Result<Put>;
+
+    /// For the batches that were not stored.
+    fn log(&self, entries: &[Entry]) -> Result<()>;
+
+    /// Of any time, in the order of their identities.
+    fn targets(&self, audience: &Audience) -> Result<Vec<KnownTarget>>;
+
+    /// For each target, those that began before `until`, the latest first.
+    fn statuses(&self, targets: &[TargetId], until: Timestamp) -> Result<Vec<Vec<Status>>>;
+
+    fn profile(&self, request: &Request) -> Result<Answer>;
+
+    /// It changes when the targets' data in `range` does.
+    fn revision(&self, targets: &[TargetId], range: TimeRange) -> Result<u64>;
+
+    /// The log by arrival, to the minute, in `parts` equal parts of `range`.
+    fn tallies(&self, audience: &Audience, range: TimeRange, parts: u32) -> Result<Vec<Tally>>;
+
+    /// The batches for `range` that are not stored, or not whole. In time order.
+    fn gaps(&self, audience: &Audience, range: TimeRange) -> Result<Vec<Gap>>;
+
+    /// Each collector that has sent for one of the audience's namespaces, and when it last sent anything.
+    fn collectors(&self, audience: &Audience) -> Result<Vec<(String, Timestamp)>>;
+
+    fn retention(&self) -> Nanos;
+
+    fn usage(&self, now: Timestamp) -> Result<Usage>;
+
+    /// Fails while batches cannot be stored.
+    fn check(&self) -> Result<()>;
+
+    /// Removes what is too old, and makes some rollups. True when there is more to do.
+    fn maintain(&self, now: Timestamp) -> Result<bool>;
+}

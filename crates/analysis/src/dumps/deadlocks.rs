@@ -47,7 +47,7 @@ pub fn deadlocks(analyzer: &Analyzer, selection: &Selection) -> Result<Deadlocks
     Ok(Deadlocks {
         checked: !checks.is_empty(),
         checked_at,
-        cycles: found.iter().map(|found| describe_cycle(found, &categories, selection)).collect(),
+        cycles: found.iter().map(|found| describe_cycle(profile, found, &categories, selection)).collect(),
         notes: if checks.is_empty() {
             Vec::new()
         } else {
@@ -78,7 +78,12 @@ fn distinct_cycles<'a>(checks: &[&'a Check<'a>]) -> Vec<Found<'a>> {
     found
 }
 
-fn describe_cycle(found: &Found, categories: &Categories, selection: &Selection) -> DeadlockCycle {
+fn describe_cycle(
+    profile: &Profile,
+    found: &Found,
+    categories: &Categories,
+    selection: &Selection,
+) -> DeadlockCycle {
     let members = found.threads(&found.cycle.members).into_iter().filter_map(|thread| {
         let frames = describe::frames(thread, categories, selection.view);
         Some(DeadlockedThread {
@@ -89,6 +94,7 @@ fn describe_cycle(found: &Found, categories: &Categories, selection: &Selection)
         })
     });
     DeadlockCycle {
+        target: profile.target_of(found.check.jvm),
         threads: members.collect(),
         first_seen: found.first_seen,
         last_seen: found.check.time,

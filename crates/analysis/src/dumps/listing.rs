@@ -24,7 +24,13 @@ pub fn thread_dumps(
     let checks = Checks::within(profile, range);
     let Some(last) = checks.readable.len().checked_sub(1) else {
         let evidence = Some(checks.why_none(profile, range));
-        return Ok(ThreadDumps { dumps: Vec::new(), shown: None, threads: Vec::new(), evidence });
+        return Ok(ThreadDumps {
+            dumps: Vec::new(),
+            notes: Vec::new(),
+            shown: None,
+            threads: Vec::new(),
+            evidence,
+        });
     };
     // A link may name a dump that a narrower range no longer has.
     let shown = options.dump.map_or(last, |wanted| last.min(wanted as usize));
@@ -49,10 +55,14 @@ pub fn thread_dumps(
         (!thread.deadlocked, thread.stuck.is_none(), thread.idle, thread.frames.is_empty())
     });
     let summaries = checks.readable.iter();
-    let summaries = summaries
-        .map(|check| DumpSummary { time: check.time, thread_count: check.dump.threads.len() as u64 });
+    let summaries = summaries.map(|check| DumpSummary {
+        target: profile.target_of(check.jvm),
+        time: check.time,
+        thread_count: check.dump.threads.len() as u64,
+    });
     Ok(ThreadDumps {
         dumps: summaries.collect(),
+        notes: Vec::new(),
         shown: Some(shown as u32),
         evidence: threads.is_empty().then(|| {
             evidence::nothing_happened("Remove the filters on threads and stacks, or choose another dump.")
@@ -79,6 +89,7 @@ pub(crate) fn stuck_threads(
             continue;
         };
         rows.entry((check.jvm, java_id)).or_insert_with(|| ThreadRow {
+            target: analyzer.profile().target_of(check.jvm),
             name: thread.name.clone(),
             java_id: Some(java_id),
             os_id: None,

@@ -54,6 +54,7 @@ fn pools(chosen: &Chosen, lanes: Vec<&Lane>) -> Vec<TimelinePool> {
     let pools = members.into_iter().map(|(pool, lanes)| {
         let threads = lanes.iter().map(|lane| TimelineThread {
             key: lane.key.to_string(),
+            target: chosen.profile.target_of(lane.thread.jvm),
             name: lane.thread.display_name(&chosen.profile.symbols).into_owned(),
             is_of_the_jvm: lane.is_of_the_jvm,
         });

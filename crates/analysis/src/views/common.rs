@@ -78,6 +78,10 @@ pub struct Scope {
     pub hidden_idle_jvm_threads: u64,
     /// What these numbers mean and miss, a sentence each. They may hold `code` in backticks.
     pub notes: Vec<String>,
+    /// Set when a server analysed less than was asked for. It says why, and what to narrow.
+    pub held: Option<String>,
+    /// Set when a server knows that data of this scope and range is missing.
+    pub gaps: Option<String>,
     /// Set when there is nothing to show.
     pub evidence: Option<Evidence>,
 }

@@ -10,6 +10,8 @@ use super::{Category, Evidence};
 pub struct ThreadDumps {
     /// Every dump in the range, in time order.
     pub dumps: Vec<DumpSummary>,
+    /// What the dumps miss, a sentence each.
+    pub notes: Vec<String>,
     /// The index in `dumps` of the one whose threads follow.
     pub shown: Option<u32>,
     /// Deadlocked and stuck threads first.
@@ -19,6 +21,8 @@ pub struct ThreadDumps {
 
 #[derive(Clone, Debug, Deserialize, Serialize, ToSchema)]
 pub struct DumpSummary {
+    /// `namespace/pod` of its JVM, or null in a file.
+    pub target: Option<String>,
     pub time: Timestamp,
     pub thread_count: u64,
 }
@@ -70,6 +74,8 @@ pub struct Deadlocks {
 
 #[derive(Clone, Debug, Deserialize, Serialize, ToSchema)]
 pub struct DeadlockCycle {
+    /// `namespace/pod` of its JVM, or null in a file.
+    pub target: Option<String>,
     /// Each waits for a lock that the next holds, and the last for one that the first holds.
     pub threads: Vec<DeadlockedThread>,
     pub first_seen: Timestamp,

@@ -21,6 +21,8 @@ pub struct Gc {
     pub causes: Vec<GcCause>,
     /// In time order. Past the limit, the longest of each stretch of time stands for its neighbours.
     pub events: Vec<GcEvent>,
+    /// What these figures miss, a sentence each.
+    pub notes: Vec<String>,
     pub evidence: Option<Evidence>,
 }
 

@@ -23,10 +23,16 @@ pub struct Summary {
     pub events: BTreeMap<String, u64>,
     /// What was lost or left out while reading.
     pub warnings: Vec<String>,
+    /// What a server says that its data lacks.
+    pub notes: Vec<String>,
+    /// Set when a server has no recording of the scope and range.
+    pub evidence: Option<super::Evidence>,
 }
 
 #[derive(Clone, Debug, Deserialize, Serialize, ToSchema)]
 pub struct JvmSummary {
+    /// `namespace/pod`, or null in a file.
+    pub target: Option<String>,
     pub start: Timestamp,
     pub end: Timestamp,
     pub name: Option<String>,

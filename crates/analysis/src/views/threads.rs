@@ -40,6 +40,8 @@ pub struct Pool {
 
 #[derive(Clone, Debug, Deserialize, Serialize, ToSchema)]
 pub struct ThreadRow {
+    /// `namespace/pod` of its JVM, or null in a file.
+    pub target: Option<String>,
     pub name: String,
     pub java_id: Option<u64>,
     pub os_id: Option<u64>,

@@ -33,6 +33,8 @@ pub struct TimelinePool {
 
 #[derive(Clone, Debug, Deserialize, Serialize, ToSchema)]
 pub struct TimelineThread {
+    /// `namespace/pod` of its JVM, or null in a file.
+    pub target: Option<String>,
     /// Asks for the thread's row. It is the same whenever the thread is read.
     pub key: String,
     pub name: String,

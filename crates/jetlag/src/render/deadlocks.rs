@@ -29,7 +29,8 @@ fn when(first: Timestamp, last: Timestamp) -> String {
 
 fn cycle(number: usize, cycle: &DeadlockCycle, limit: usize) -> String {
     let heading = format!(
-        "Deadlock {number}: {} threads, seen {}",
+        "Deadlock {number}{}: {} threads, seen {}",
+        super::of_target(cycle.target.as_ref()),
         cycle.threads.len(),
         when(cycle.first_seen, cycle.last_seen)
     );

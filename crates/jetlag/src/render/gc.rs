@@ -50,5 +50,6 @@ pub fn gc(view: &Gc, limit: usize) -> String {
             "Longest collections:\n{}",
             table(&["Paused", "Heap before", "after", "At", "Collector", "Cause"], 3, longest)
         ),
+        super::notes(&view.notes),
     ])
 }

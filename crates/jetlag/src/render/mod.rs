@@ -7,6 +7,7 @@ mod flow;
 mod gc;
 mod jvms;
 mod locks;
+mod status;
 mod summary;
 mod table;
 mod threads;
@@ -24,6 +25,7 @@ pub use self::flow::flow;
 pub use self::gc::gc;
 pub use self::jvms::jvms;
 pub use self::locks::locks;
+pub use self::status::{status, upload};
 pub use self::summary::summary;
 pub use self::threads::threads;
 pub use self::top::top;
@@ -57,9 +59,18 @@ fn notes(notes: &[String]) -> String {
     notes.iter().map(|note| format!("Note: {}", inert(note))).collect::<Vec<String>>().join("\n")
 }
 
+/// A word of a vocabulary, as JSON has it.
+fn word(value: &impl Serialize) -> String {
+    serde_json::to_value(value).unwrap_or_default().as_str().unwrap_or_default().to_owned()
+}
+
+/// Follows a name, in a view that may be of several Pods.
+fn of_target(target: Option<&String>) -> String {
+    target.map(|target| format!(" in {}", inert(target))).unwrap_or_default()
+}
+
 fn evidence(evidence: &Evidence) -> String {
-    let status = serde_json::to_value(evidence.status).unwrap_or_default();
-    let status = status.as_str().unwrap_or_default();
+    let status = word(&evidence.status);
     format!(
         "Nothing to show ({status}). {}\nNext: {}",
         inert(&evidence.explanation),
@@ -94,6 +105,9 @@ fn scope(scope: &Scope) -> String {
         range(scope.from, scope.to),
         scope.source.as_deref().unwrap_or("none"),
     );
+    for warning in scope.held.iter().chain(&scope.gaps) {
+        text += &format!("\nWarning: {}", inert(warning));
+    }
     if scope.hidden_idle > 0 {
         text += &format!("\nHidden: {} of idle time (--idle shows it)", weight(scope.hidden_idle));
     }

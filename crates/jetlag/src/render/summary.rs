@@ -8,6 +8,9 @@ use jetlag_analysis::views::{JvmSummary, Summary};
 use super::table::table;
 
 pub fn summary(view: &Summary) -> String {
+    if let Some(evidence) = &view.evidence {
+        return super::evidence(evidence);
+    }
     let heading = format!(
         "{}, in {} of format {}",
         super::range(view.start, view.end),
@@ -25,12 +28,19 @@ pub fn summary(view: &Summary) -> String {
     events.sort_by_key(|(_, count)| Reverse(**count));
     let events = events.into_iter().map(|(name, count)| vec![format::count(*count), name.clone()]);
     let tables = [table(&[], 0, kinds), table(&["Count", "Event type"], 1, events)];
-    super::paragraphs([heading].into_iter().chain(view.jvms.iter().map(jvm)).chain(tables))
+    super::paragraphs(
+        [heading]
+            .into_iter()
+            .chain(view.jvms.iter().map(jvm))
+            .chain(tables)
+            .chain([super::notes(&view.notes)]),
+    )
 }
 
 fn jvm(jvm: &JvmSummary) -> String {
     let runtime: Vec<&str> = jvm.name.iter().chain(&jvm.version).map(String::as_str).collect();
     let facts = [
+        ("Target", jvm.target.clone()),
         ("JVM", Some(if runtime.is_empty() { "not described".to_owned() } else { runtime.join(" ") })),
         ("Main", jvm.main.clone()),
         ("Pid", jvm.pid.map(|pid| pid.to_string())),

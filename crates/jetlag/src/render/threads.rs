@@ -32,7 +32,11 @@ pub fn threads(view: &Threads) -> String {
 fn pool_rows(view: &Threads, pool: &Pool) -> Vec<Vec<String>> {
     let thread_row = |thread: &ThreadRow, indent: &str| {
         let stuck = thread.stuck_at.as_ref().map(|frame| format!("  STUCK at {frame}")).unwrap_or_default();
-        row(view, &thread.figures, format!("{indent}{}{stuck}", thread.name))
+        row(
+            view,
+            &thread.figures,
+            format!("{indent}{}{}{stuck}", thread.name, super::of_target(thread.target.as_ref())),
+        )
     };
     if let ([thread], 1) = (pool.threads.as_slice(), pool.thread_count) {
         return vec![thread_row(thread, "")];

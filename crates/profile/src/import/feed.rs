@@ -31,6 +31,8 @@ pub struct Feed<'a> {
     pub(super) keeper: Option<Keeper<'a>>,
     /// So much of the first chunk is known from elsewhere.
     pub(super) given_bytes: usize,
+    /// They are among the warnings too, with the input's name.
+    pub(super) losses: Vec<String>,
     jobs: Sender<Job>,
     /// Buffers come back here once decoded. Waiting for one bounds the memory in use.
     buffers: Receiver<Vec<u8>>,
@@ -52,6 +54,7 @@ impl Feed<'_> {
         Self {
             keeper: None,
             given_bytes: 0,
+            losses: Vec::new(),
             jobs,
             buffers,
             max_in_flight,
@@ -161,6 +164,7 @@ impl ChunkSink for Feed<'_> {
     }
 
     fn loss(&mut self, loss: Loss) {
+        self.losses.push(loss.to_string());
         self.warnings.push(format!("{}: {loss}", self.name));
     }
 }

@@ -14,9 +14,15 @@ use crate::time::TimeRange;
 pub struct Hindsight {
     pub(super) facts: JvmFacts,
     pub(super) settings: Settings,
-    /// So much of the chunk was in an earlier file.
     pub(super) known_bytes: usize,
     pub(super) rulings: Rulings,
+}
+
+impl Hindsight {
+    /// So much of the chunk was in an earlier file, and is left out.
+    pub fn known_bytes(&self) -> usize {
+        self.known_bytes
+    }
 }
 
 /// Where an import put one chunk.
@@ -31,6 +37,8 @@ pub(super) struct Placement {
 pub struct Division {
     pub jvms: Vec<Jvm>,
     pub warnings: Vec<String>,
+    /// Those of the warnings that are about bytes in no chunk.
+    pub losses: Vec<String>,
     /// None for a chunk that cannot be read.
     pub(super) placements: Vec<Option<Placement>>,
     pub(super) rulings: Vec<Rulings>,

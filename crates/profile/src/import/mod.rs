@@ -95,10 +95,11 @@ pub fn import_batch(
     chunks: &[u8],
     hindsight: Option<&Hindsight>,
     most_bytes: u64,
+    keeper: Keeper,
 ) -> Result<Profile, ImportError> {
     let given = hindsight.cloned().unwrap_or_default();
     let (known_bytes, mut is_overfull) = (given.known_bytes, false);
-    let decoded = decode_all(&Query::everything(), Lineages::of_one_jvm(given), None, |feed| {
+    let decoded = decode_all(&Query::everything(), Lineages::of_one_jvm(given), Some(keeper), |feed| {
         feed.given_bytes = known_bytes;
         is_overfull = feed.read_within("the batch", chunks, most_bytes);
     });
@@ -116,9 +117,13 @@ pub fn import_batch(
 /// Reads a recording for what its chunks must know of each other, and shows each chunk to `keeper`.
 pub fn divide(keeper: Keeper, read: impl FnOnce(&mut Feed)) -> Result<Division, NothingReadable> {
     let query = Query::kinds(&[Kind::Io, Kind::Alloc]);
-    let (mut profile, placements) = decode_all(&query, Lineages::default(), Some(keeper), read)?;
+    let mut losses = Vec::new();
+    let (mut profile, placements) = decode_all(&query, Lineages::default(), Some(keeper), |feed| {
+        read(feed);
+        losses = std::mem::take(&mut feed.losses);
+    })?;
     let rulings = rulings::decide_and_apply(&mut profile);
-    Ok(Division { jvms: profile.jvms, warnings: profile.provenance.warnings, placements, rulings })
+    Ok(Division { jvms: profile.jvms, warnings: profile.provenance.warnings, losses, placements, rulings })
 }
 
 /// Works out the figures that depend on the chunks before and after.

@@ -1,0 +1,84 @@
+//! Who may do what. A handler that reads takes a [`Reader`], and one that writes a [`Writer`].
+
+pub mod session;
+mod tokens;
+
+use std::sync::Arc;
+
+use axum::extract::FromRequestParts;
+use axum::http::request::Parts;
+use axum::http::{HeaderMap, StatusCode, header};
+use jetlag_batch::Scope;
+use jetlag_store::Audience;
+
+pub use self::tokens::{Role, TokenError, Tokens};
+use crate::app::App;
+use crate::error::ApiError;
+
+/// The namespaces that a request may touch. None is all.
+#[derive(Clone, Debug)]
+pub struct Grant(Option<Vec<String>>);
+
+impl Grant {
+    fn of(tokens: &Tokens, role: Role, token: Option<&str>) -> Result<Self, ApiError> {
+        if tokens.is_empty() {
+            return Ok(Self(None));
+        }
+        let token =
+            token.ok_or_else(|| ApiError::new(StatusCode::UNAUTHORIZED, "This server needs a token."))?;
+        let (other, refusal) = match role {
+            Role::Read => (Role::Ingest, "This is an ingest token, which cannot read. Use a read token."),
+            Role::Ingest => (Role::Read, "This is a read token, which cannot write. Use an ingest token."),
+        };
+        match (tokens.namespaces(role, token), tokens.namespaces(other, token)) {
+            (Some(namespaces), _) => Ok(Self(namespaces.clone())),
+            (None, Some(_)) => Err(ApiError::new(StatusCode::FORBIDDEN, refusal)),
+            (None, None) => {
+                Err(ApiError::new(StatusCode::UNAUTHORIZED, "This server does not know the token."))
+            }
+        }
+    }
+
+    pub fn check(&self, namespace: &str) -> Result<(), ApiError> {
+        match &self.0 {
+            Some(allowed) if !allowed.iter().any(|name| name == namespace) => Err(ApiError::new(
+                StatusCode::FORBIDDEN,
+                format!("The token is not for the namespace {namespace:?}, only for {}.", allowed.join(", ")),
+            )),
+            _ => Ok(()),
+        }
+    }
+
+    /// The only way from a request's scope to a store.
+    pub fn audience(self, scope: Scope) -> Result<Audience, ApiError> {
+        scope.namespace.iter().try_for_each(|namespace| self.check(namespace))?;
+        Ok(Audience { scope, namespaces: self.0 })
+    }
+}
+
+fn bearer(headers: &HeaderMap) -> Option<&str> {
+    let (scheme, token) = headers.get(header::AUTHORIZATION)?.to_str().ok()?.split_once(' ')?;
+    scheme.eq_ignore_ascii_case("bearer").then(|| token.trim())
+}
+
+pub struct Reader(pub Grant);
+
+impl FromRequestParts<Arc<App>> for Reader {
+    type Rejection = ApiError;
+
+    async fn from_request_parts(parts: &mut Parts, app: &Arc<App>) -> Result<Self, ApiError> {
+        let cookie = session::token(&parts.headers);
+        Grant::of(&app.tokens, Role::Read, bearer(&parts.headers).or(cookie.as_deref())).map(Self)
+    }
+}
+
+/// A cookie never makes one, so no page can.
+pub struct Writer(pub Grant);
+
+impl FromRequestParts<Arc<App>> for Writer {
+    type Rejection = ApiError;
+
+    async fn from_request_parts(parts: &mut Parts, app: &Arc<App>) -> Result<Self, ApiError> {
+        Grant::of(&app.tokens, Role::Ingest, bearer(&parts.headers)).map(Self)
+    }
+}

@@ -1,0 +1,43 @@
+//! The OpenAPI description, from which the web UI's types are generated.
+
+use axum::Json;
+use utoipa::OpenApi;
+use utoipa::openapi::security::{Http, HttpAuthScheme, SecurityScheme};
+
+use crate::access::session;
+use crate::error::ApiError;
+use crate::fleet::routes;
+use crate::{api, dropped, ingest, operations};
+
+#[derive(OpenApi)]
+#[openapi(
+    info(title = "Jetlag", description = "Any route may fail with an `ApiError`."),
+    paths(
+        session::show,
+        session::sign_in,
+        session::sign_out,
+        dropped::take,
+        ingest::receive,
+        routes::services,
+        routes::scopes,
+        routes::status,
+        routes::diagnosis,
+        operations::health,
+        operations::readiness,
+        operations::metrics
+    ),
+    components(schemas(ApiError)),
+    security(("token" = []))
+)]
+struct Description;
+
+pub fn openapi() -> utoipa::openapi::OpenApi {
+    let mut description = Description::openapi().merge_from(api::Views::openapi());
+    let scheme = SecurityScheme::Http(Http::new(HttpAuthScheme::Bearer));
+    description.components.get_or_insert_default().add_security_scheme("token", scheme);
+    description
+}
+
+pub async fn serve() -> Json<utoipa::openapi::OpenApi> {
+    Json(openapi())
+}

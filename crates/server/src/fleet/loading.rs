@@ -1,0 +1,81 @@
+//! From a request to a profile, and what a view of it must add.
+
+use std::sync::Arc;
+
+use jetlag_analysis::Analyzer;
+use jetlag_profile::Nanos;
+use jetlag_store::{Answer, Grain, Request};
+
+use super::cache::{Key, Read};
+use super::standing::Standing;
+use super::times::Times;
+use super::{Fleet, evidence, gaps};
+use crate::api::Subject;
+use crate::error::ApiError;
+use crate::explained::{Explained, Remarks};
+use crate::needs::{self, Need};
+
+pub struct Loaded {
+    pub analyzer: Arc<Analyzer>,
+    pub standing: Standing,
+    /// What was left out of the profile.
+    notes: Vec<String>,
+}
+
+impl Fleet {
+    pub fn load(&self, subject: &Subject, need: Need) -> Result<Loaded, ApiError> {
+        let (scope, mut times) =
+            (&subject.audience.scope, Times::of(&subject.window, &subject.selection, &*self.store)?);
+        if need.is_allocation_summary && scope.service.is_none() && scope.pod.is_none() {
+            let remedy = "Choose a service or a Pod to see all of it.";
+            times.hold_to_last(
+                self.settings.allocation_range,
+                "A whole namespace's allocation summary",
+                remedy,
+            );
+        }
+        let standing = Standing::of(self, &subject.audience, times)?;
+        let Times { window, range, .. } = standing.times;
+        let step = |parts: usize| Nanos((range.duration().0 / parts as u64).max(Nanos::SECOND.0));
+        let grain = match need.times {
+            needs::Times::Exact => Grain::Events,
+            needs::Times::Unneeded => Grain::Totals,
+            needs::Times::Charted { parts, has_stacks: true } => Grain::Chart(step(parts)),
+            needs::Times::Charted { parts, has_stacks: false } => Grain::Outline(step(parts)),
+        };
+        let (targets, needs_accounts) = (standing.target_ids(), need.query.accounts);
+        let revision = self.store.revision(&targets, range)?;
+        let request = Request { targets, range, query: need.query, grain, limits: self.settings.limits };
+        let Read { analyzer, dump_limit } = self.cache.get(Key { request, window, revision }, |request| {
+            let Answer { mut profile, dump_limit } = self.store.profile(request)?;
+            profile.window = Some(window);
+            for (jvm, member) in profile.jvms.iter_mut().zip(&standing.members) {
+                jvm.target = Some(member.known.target.to_string());
+            }
+            Ok(Read { analyzer: Arc::new(Analyzer::new(profile)), dump_limit })
+        })?;
+
+        let dumps = dump_limit.map(|limit| format!("Only each JVM's last {limit} thread dumps were read. Narrow the range or the scope for the others."));
+        let accounts = (needs_accounts && analyzer.profile().is_summed).then(|| {
+            "Over a range this wide, samples are not checked against the threads' CPU readings. Narrow it for that.".to_owned()
+        });
+        Ok(Loaded { analyzer, standing, notes: dumps.into_iter().chain(accounts).collect() })
+    }
+}
+
+impl Loaded {
+    pub fn explain(self, view: &mut impl Explained) {
+        let (Remarks { evidence, notes, held_and_gaps }, profile) = (view.remarks(), self.analyzer.profile());
+        let gaps = evidence.is_none().then(|| gaps::note(&gaps::find(&self.standing, profile))).flatten();
+        if let Some((own, better)) = evidence.zip(evidence::of_fleet(&self.standing, profile)) {
+            *own = better;
+        }
+        let mut remarks = [self.standing.times.held, gaps];
+        for (place, remark) in held_and_gaps.into_iter().flatten().zip(&mut remarks) {
+            *place = remark.take();
+        }
+        if let Some(notes) = notes {
+            notes.splice(..0, remarks.into_iter().flatten().chain(self.notes));
+        }
+    }
+}

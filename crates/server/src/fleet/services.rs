@@ -1,0 +1,98 @@
+//! Each service's cost, from the same views that its own pages show.
+
+use std::cmp::Reverse;
+use std::collections::BTreeSet;
+
+use jetlag_analysis::request::{ChartOptions, ListOptions, Selection, ViewMode};
+use jetlag_analysis::views::Unit;
+use jetlag_analysis::{self as analysis, Analyzer, RequestError};
+use jetlag_batch::Reason;
+use jetlag_profile::{Kind, Nanos, Profile, Query};
+use jetlag_store::{Grain, Limits, Request};
+
+use super::standing::{Member, Standing};
+use super::{Fleet, evidence};
+use crate::error::ApiError;
+use crate::views::{self, Service, Trend};
+
+const NO_ROWS: ListOptions = ListOptions { limit: Some(0) };
+
+pub fn services(fleet: &Fleet, standing: &Standing, chart: &ChartOptions) -> Result<views::Fleet, ApiError> {
+    let name = |member: &Member| (member.known.target.namespace.clone(), member.known.target.service.clone());
+    let groups = standing.members.chunk_by(|one, next| name(one) == name(next));
+    let mut services = groups
+        .map(|members| service(fleet, standing, members, chart))
+        .collect::<Result<Vec<Service>, ApiError>>()?;
+    services
+        .sort_by_key(|service| Reverse(service.cpu.as_ref().map(|cpu| (cpu.unit == Unit::Ns, cpu.total))));
+    let range = standing.times.range;
+    Ok(views::Fleet {
+        from: range.start,
+        to: range.end,
+        evidence: services.is_empty().then(|| evidence::without_data(standing)),
+        services,
+    })
+}
+
+/// Of outlines alone, however small the range.
+pub fn outline(
+    fleet: &Fleet,
+    standing: &Standing,
+    members: &[Member],
+    query: Query,
+    parts: usize,
+) -> Result<Analyzer, ApiError> {
+    let range = standing.times.range;
+    let request = Request {
+        targets: members.iter().map(|member| member.known.id).collect(),
+        range,
+        query,
+        grain: Grain::Outline(Nanos(range.duration().0 / parts as u64).max(Nanos::SECOND.times(15))),
+        limits: Limits { small: 0, ..Limits::default() },
+    };
+    Ok(Analyzer::new(Profile { window: Some(range), ..fleet.store.profile(&request)?.profile }))
+}
+
+fn service(
+    fleet: &Fleet,
+    standing: &Standing,
+    members: &[Member],
+    chart: &ChartOptions,
+) -> Result<Service, ApiError> {
+    let query = Query { runtime: true, ..Query::kinds(&[Kind::Cpu, Kind::Alloc, Kind::Lock]) };
+    let analyzer = outline(fleet, standing, members, query, chart.bucket_count())?;
+    let selection = standing.times.select(&Selection { view: ViewMode::Expert, ..Selection::default() });
+    let trend = |kind: Kind| -> Result<Option<Trend>, RequestError> {
+        let selection = Selection { kind, ..selection.clone() };
+        let scope = analysis::subjects(&analyzer, &selection, &NO_ROWS)?.scope;
+        let weights = analysis::activity(&analyzer, &selection, chart)?.weights;
+        Ok(scope.source.map(|_| Trend { unit: scope.unit, total: scope.total, weights }))
+    };
+    let mut pauses: Vec<u64> = analysis::overview(&analyzer, &selection, chart)?
+        .gc_pause_ns
+        .iter()
+        .map(|pause| pause.unwrap_or(0.0) as u64)
+        .collect();
+    pauses.resize(chart.bucket_count(), 0);
+    let total = analysis::gc(&analyzer, &selection, &NO_ROWS)?.total_pause_ns;
+    let (target, pods) = (
+        &members[0].known.target,
+        BTreeSet::from_iter(members.iter().map(|member| &member.known.target.pod)),
+    );
+    Ok(Service {
+        namespace: target.namespace.clone(),
+        service: target.service.clone(),
+        pods: pods.iter().filter(|pod| !pod.is_empty()).count() as u64,
+        jvms: members.len() as u64,
+        unprofiled_jvms: members.iter().filter(|member| member.status().reason != Reason::Accepted).count()
+            as u64,
+        cpu: trend(Kind::Cpu)?,
+        alloc: trend(Kind::Alloc)?,
+        gc_pause: analyzer.profile().runtime.records_collections.then_some(Trend {
+            unit: Unit::Ns,
+            total,
+            weights: pauses,
+        }),
+        lock: trend(Kind::Lock)?,
+    })
+}

@@ -1,0 +1,174 @@
+//! From a request to a receipt.
+
+mod journal;
+mod reading;
+mod receiving;
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use axum::Json;
+use axum::body::Body;
+use axum::extract::State;
+use axum::http::{HeaderMap, StatusCode, header};
+use axum::response::{IntoResponse, Response};
+use jetlag_batch::{Envelope, Outcome, Receipt};
+use jetlag_profile::{TimeRange, Timestamp};
+use jetlag_store::{Entry, Origin, Put, StoreError};
+use tokio::sync::Semaphore;
+
+pub use self::journal::Journal;
+use self::receiving::Received;
+use crate::access::Writer;
+use crate::app::{App, blocking, cores};
+use crate::error::ApiError;
+use crate::fleet::{Fleet, Settings};
+
+/// A batch that has waited this long for a core is better off waiting at its sender.
+const LONGEST_WAIT: Duration = Duration::from_secs(10);
+
+/// What bounds ingestion's memory.
+pub struct Intake {
+    /// A permit a byte of the bodies that are held.
+    room: Arc<Semaphore>,
+    turns: Arc<Semaphore>,
+}
+
+impl Intake {
+    pub fn new(settings: &Settings) -> Self {
+        let room =
+            Semaphore::new((settings.batch_bytes as usize).saturating_mul(3).min(Semaphore::MAX_PERMITS));
+        Self { room: Arc::new(room), turns: Arc::new(Semaphore::new(cores())) }
+    }
+}
+
+/// Why a batch was not stored.
+struct Refusal {
+    status: StatusCode,
+    reason: String,
+}
+
+impl Refusal {
+    fn new(status: StatusCode, reason: impl ToString) -> Self {
+        Self { status, reason: reason.to_string() }
+    }
+
+    fn rejected(reason: impl ToString) -> Self {
+        Self::new(StatusCode::UNPROCESSABLE_ENTITY, reason)
+    }
+
+    fn retryable(reason: impl ToString) -> Self {
+        Self::new(StatusCode::SERVICE_UNAVAILABLE, reason)
+    }
+
+    fn overload() -> Self {
+        Self::retryable("the server has more batches than it can take. If that lasts, give it more cores")
+    }
+}
+
+impl From<StoreError> for Refusal {
+    fn from(error: StoreError) -> Self {
+        Self::retryable(error)
+    }
+}
+
+#[utoipa::path(
+    post,
+    path = "/api/batches",
+    request_body(content_type = "application/octet-stream", description = "A line of JSON, and then any JFR chunks, compressed"),
+    responses(
+        (status = OK, body = Receipt, description = "`accepted`, `duplicate` or `truncated`"),
+        (status = "4XX", body = Receipt, description = "`rejected`"),
+        (status = SERVICE_UNAVAILABLE, body = Receipt, description = "`retryable`", headers(("Retry-After" = u32)))
+    )
+)]
+pub async fn receive(
+    State(app): State<Arc<App>>,
+    Writer(grant): Writer,
+    headers: HeaderMap,
+    body: Body,
+) -> Result<Response, ApiError> {
+    let fleet = app.fleet()?.clone();
+    let (envelope, received) = receiving::receive(&fleet, &headers, body).await;
+    envelope
+        .iter()
+        .flat_map(|envelope| &envelope.target)
+        .try_for_each(|target| grant.check(&target.namespace))?;
+    let (origin, now) = (envelope.as_ref().map(Origin::of).unwrap_or_default(), Timestamp::now());
+    let covers = envelope.as_ref().ok().and_then(|envelope| envelope.covers);
+    let losses = envelope.iter().flat_map(|envelope| envelope.losses.clone()).collect::<Vec<_>>();
+    let stored = match (received, envelope) {
+        (Ok(received), Ok(envelope)) => {
+            app.metrics.batch_bytes.inc_by(received.chunks().len() as u64);
+            store(fleet.clone(), envelope, received).await
+        }
+        (Err(refusal), _) | (_, Err(refusal)) => Err(refusal),
+    };
+    let (status, receipt) = match stored {
+        Ok(receipt) => (StatusCode::OK, receipt),
+        Err(Refusal { status, reason }) => {
+            let outcome = if status.is_server_error() { Outcome::Retryable } else { Outcome::Rejected };
+            (status, Receipt { outcome, reason: Some(reason) })
+        }
+    };
+
+    let Receipt { outcome, reason } = receipt.clone();
+    app.metrics.count(outcome, 1);
+    if outcome.is_gap() {
+        let Origin { batch, collector, namespace, service, pod } = &origin;
+        tracing::warn!(
+            outcome = outcome.name(),
+            reason,
+            batch = batch.0,
+            collector,
+            namespace,
+            service,
+            pod,
+            "batch"
+        );
+    }
+    if let Outcome::Accepted | Outcome::Truncated = outcome {
+        losses.iter().for_each(|loss| app.metrics.count(loss.outcome, loss.batches.into()));
+    } else {
+        // A gap at a time that cannot be looked at would never be seen.
+        let covers = covers
+            .filter(|covers| reading::check_time(*covers, now.minus(fleet.store.retention()), now).is_ok());
+        let covers = covers.unwrap_or(TimeRange::instant(now));
+        fleet.journal.add(Entry {
+            origin,
+            time: now,
+            outcome,
+            reason: reason.unwrap_or_default(),
+            batches: 1,
+            covers,
+        });
+    }
+    let wait = (outcome == Outcome::Retryable).then_some([(header::RETRY_AFTER, "5")]);
+    Ok((status, wait, Json(receipt)).into_response())
+}
+
+async fn store(fleet: Arc<Fleet>, envelope: Envelope, received: Received) -> Result<Receipt, Refusal> {
+    let turn = tokio::time::timeout(LONGEST_WAIT, fleet.intake.turns.clone().acquire_owned()).await;
+    let turn = turn.map_err(|_| Refusal::overload())?;
+    let work = blocking(move || {
+        let _turn = turn;
+        let batch = reading::read(&fleet, envelope, received.chunks())?;
+        drop(received);
+        let truncation = batch.truncation();
+        match fleet.store.put(batch)? {
+            Put::Stored if truncation.is_some() => {
+                Ok(Receipt { outcome: Outcome::Truncated, reason: truncation })
+            }
+            Put::Stored => Ok(Receipt { outcome: Outcome::Accepted, reason: None }),
+            Put::Duplicate => Ok(Receipt { outcome: Outcome::Duplicate, reason: None }),
+            Put::Conflict => Err(Refusal::new(
+                StatusCode::CONFLICT,
+                "a batch with this id and other content is stored already. Give each batch an id of its own",
+            )),
+        }
+    });
+    // It would fail the same way again, and hold up all behind it.
+    work.await.unwrap_or_else(|_| {
+        Err(Refusal::rejected("reading it hit a fault in Jetlag. Please report that, with the server's log"))
+    })
+}

@@ -1,0 +1,55 @@
+//! Why a store could not do what it was asked.
+
+use std::io;
+use std::path::PathBuf;
+
+use jetlag_profile::Nanos;
+use thiserror::Error;
+
+pub type Result<T> = std::result::Result<T, StoreError>;
+
+#[derive(Debug, Error)]
+pub enum StoreError {
+    #[error("{0}: it cannot be used ({1}). Check the path and your permissions, or give --data-dir another")]
+    Folder(PathBuf, io::Error),
+    #[error("{0}: another server is using it. Stop that one, or give --data-dir another folder")]
+    InUse(PathBuf),
+    #[error(
+        "{path}: its schema has version {found}, and this Jetlag knows up to {known}. It was left untouched. \
+         Upgrade Jetlag, or give --data-dir another folder"
+    )]
+    NewerSchema { path: PathBuf, found: u32, known: u32 },
+    #[error("{0}: it is not a Jetlag store. It was left untouched. Give --data-dir another folder")]
+    Foreign(PathBuf),
+    #[error("the server's disk is full. Free some space there, or lower --disk-budget")]
+    DiskFull,
+    #[error("the store failed ({0}). Check the server's disk")]
+    Database(rusqlite::Error),
+    #[error("stored data is damaged ({0}). Choose another range, or restore the store from a copy")]
+    Damaged(String),
+    /// `longest` is about as much of the range as would fit.
+    #[error("this range holds more than a view may read")]
+    TooWide { longest: Nanos },
+}
+
+impl From<rusqlite::Error> for StoreError {
+    fn from(error: rusqlite::Error) -> Self {
+        match error.sqlite_error_code() {
+            Some(rusqlite::ErrorCode::DiskFull) => Self::DiskFull,
+            _ => Self::Database(error),
+        }
+    }
+}
+
+macro_rules! damage {
+    ($($error:ty),*) => {$(
+        impl From<$error> for StoreError {
+            fn from(error: $error) -> Self {
+                Self::Damaged(error.to_string())
+            }
+        }
+    )*};
+}
+
+// All three only ever work on memory.
+damage!(io::Error, postcard::Error, serde_json::Error);

@@ -1,0 +1,62 @@
+//! The blobs that profiles are stored as.
+//!
+//! They hold the model's types as postcard writes them, by position. So a new variant goes last, and any
+//! other change to those types needs a new schema version. A test opens a store of each version.
+
+pub mod deltas;
+pub mod part;
+pub mod rows;
+
+use std::cell::RefCell;
+use std::io::Write;
+
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use zstd::zstd_safe::{self, CCtx, DCtx, ResetDirective};
+
+use crate::error::{Result, StoreError};
+
+/// A shorter section is not worth entropy tables of its own.
+const OWN_BLOCK_BYTES: usize = 256;
+
+thread_local! {
+    static COMPRESSOR: RefCell<CCtx<'static>> = RefCell::default();
+    static DECOMPRESSOR: RefCell<DCtx<'static>> = RefCell::default();
+}
+
+/// Sections of unlike bytes each get a block, so that none blurs another's statistics.
+pub fn compress(sections: &[Vec<u8>]) -> Result<Vec<u8>> {
+    COMPRESSOR.with_borrow_mut(|context| {
+        context.reset(ResetDirective::SessionOnly).map_err(damage)?;
+        let mut encoder = zstd::Encoder::with_context(Vec::new(), context);
+        encoder.set_pledged_src_size(Some(sections.iter().map(|section| section.len() as u64).sum()))?;
+        encoder.include_checksum(true)?;
+        for section in sections {
+            encoder.write_all(section)?;
+            if section.len() >= OWN_BLOCK_BYTES {
+                encoder.flush()?;
+            }
+        }
+        Ok(encoder.finish()?)
+    })
+}
+
+pub fn decompress(blob: &[u8]) -> Result<Vec<u8>> {
+    let size = zstd_safe::get_frame_content_size(blob).ok().flatten().filter(|size| *size <= u32::MAX.into());
+    let mut bytes =
+        Vec::with_capacity(size.ok_or(StoreError::Damaged("a blob has no size".into()))? as usize);
+    DECOMPRESSOR.with_borrow_mut(|context| context.decompress(&mut bytes, blob)).map_err(damage)?;
+    Ok(bytes)
+}
+
+fn damage(code: zstd_safe::ErrorCode) -> StoreError {
+    StoreError::Damaged(zstd_safe::get_error_name(code).into())
+}
+
+fn encode<T: Serialize>(value: &T) -> Result<Vec<u8>> {
+    compress(&[postcard::to_stdvec(value)?])
+}
+
+fn decode<T: DeserializeOwned>(blob: &[u8]) -> Result<T> {
+    Ok(postcard::from_bytes(&decompress(blob)?)?)
+}

@@ -1,0 +1,96 @@
+//! What a store is asked, and what it answers.
+
+use jetlag_batch::{Scope, Target};
+use jetlag_profile::{Nanos, Profile, Query, TimeRange, Timestamp};
+use serde::{Deserialize, Serialize};
+
+use crate::log::Origin;
+
+/// A hash of the identity.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Deserialize, Serialize)]
+pub struct TargetId(pub i64);
+
+impl TargetId {
+    pub fn of(target: &Target) -> Self {
+        Self(i64::from_le_bytes(target.digest().0.as_chunks().0[0]))
+    }
+}
+
+/// A scope, within what its asker may see.
+#[derive(Clone, Debug, Default)]
+pub struct Audience {
+    pub scope: Scope,
+    /// None allows all.
+    pub namespaces: Option<Vec<String>>,
+}
+
+impl Audience {
+    /// The log knows no more of a target than this.
+    pub fn hears(&self, origin: &Origin) -> bool {
+        let Scope { namespace, service, pod, .. } = &self.scope;
+        let parts = [(namespace, &origin.namespace), (service, &origin.service), (pod, &origin.pod)];
+        self.namespaces.as_ref().is_none_or(|allowed| allowed.contains(&origin.namespace))
+            && parts.iter().all(|(wanted, name)| wanted.as_ref().is_none_or(|wanted| wanted == *name))
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct KnownTarget {
+    pub id: TargetId,
+    pub target: Target,
+    /// From the first time that anything is known of it to the last.
+    pub known: TimeRange,
+    pub recorded: Option<TimeRange>,
+}
+
+/// The least that a view needs of rows. Totals are exact in each, and a small range gets its events in any.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Grain {
+    Events,
+    /// All but their times.
+    Totals,
+    /// Their times to about this step.
+    Chart(Nanos),
+    /// The same without stacks and subjects. The range's ends may be out by 15 s.
+    Outline(Nanos),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Request {
+    /// They become the profile's JVMs, in this order.
+    pub targets: Vec<TargetId>,
+    pub range: TimeRange,
+    pub query: Query,
+    pub grain: Grain,
+    pub limits: Limits,
+}
+
+/// In rows.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Limits {
+    /// Up to here a range is small.
+    pub small: u64,
+    /// The most that a profile may have.
+    pub events: u64,
+}
+
+impl Default for Limits {
+    fn default() -> Self {
+        Self { small: 2_000_000, events: 20_000_000 }
+    }
+}
+
+pub struct Answer {
+    /// It may have more than was asked for. When it is summed, it has no accounts and no calls.
+    pub profile: Profile,
+    /// Only so many of each JVM's latest thread dumps were read.
+    pub dump_limit: Option<usize>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Usage {
+    pub used_bytes: u64,
+    pub budget_bytes: Option<u64>,
+    /// By the retention, or by the budget while the store is near that.
+    pub kept_from: Timestamp,
+}

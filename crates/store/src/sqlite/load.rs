@@ -1,0 +1,160 @@
+//! From the nodes of a plan to a profile.
+
+use std::sync::{Mutex, PoisonError};
+
+use jetlag_profile::{
+    Dictionary, Id, Jvm, JvmId, Marker, Merger, Method, Origin, Profile, Renumbering, Samples, Series,
+    StackId, StringId, Thread, ThreadId, Track, import,
+};
+use rayon::prelude::*;
+use rusqlite::Connection;
+
+use super::dictionaries;
+use super::nodes::{self, Node};
+use super::plan::{self, Plan};
+use crate::error::Result;
+use crate::format::deltas::{Stream, Tables};
+use crate::format::part::{self, Part};
+use crate::format::rows::{self, Run};
+use crate::request::{Answer, Grain, Request};
+use crate::summing::{self, Slices, Sums};
+
+/// Nodes of the profile's stack tree, for each row that it may have.
+const STACK_FACTOR: u64 = 3;
+
+/// Blobs are fetched one at a time, from one snapshot, and decoded on all cores.
+struct Reader<'a> {
+    connection: Mutex<&'a mut Connection>,
+    request: &'a Request,
+    grain: Grain,
+}
+
+pub fn load(connection: &mut Connection, request: &Request, plan: Plan) -> Result<Answer> {
+    let (query, grain) = (&request.query, plan.grain);
+    let reader = Reader { connection: Mutex::new(connection), request, grain };
+    let streams: &[Stream] = match grain {
+        _ if query.tracks.is_empty() && !query.calls && !query.accounts && !query.dumps => &[],
+        Grain::Outline(_) => &[Stream::Threads],
+        _ => &[Stream::Threads, Stream::Symbols, Stream::Stacks],
+    };
+    let (mut merger, mut jvms, mut rows) =
+        (Merger::default(), vec![Jvm::default(); request.targets.len()], 0);
+    for (id, shares) in plan.dictionaries {
+        let (tables, shares) = rayon::join(
+            || dictionaries::tables(reader.with(|connection| dictionaries::read(connection, id, streams))?),
+            || {
+                shares
+                    .into_par_iter()
+                    .map(|(jvm, parts)| Ok((jvm, reader.share(parts)?)))
+                    .collect::<Result<Vec<_>>>()
+            },
+        );
+        let (tables, mut shares) = (tables?, shares?);
+        let ids = renumbering(&mut merger.dictionary, &tables, &shares, request, grain);
+        shares.par_iter_mut().for_each(|(jvm, share)| {
+            share.renumber(&ids);
+            share.number_jvm(*jvm);
+        });
+        for (jvm, mut share) in shares {
+            rows += share.series.iter().map(|series| series.samples.iter().len() as u64).sum::<u64>();
+            share.jvms.drain(..).for_each(|known| jvms[jvm.index()].absorb(known));
+            merger.append(share);
+        }
+        if grain != Grain::Events {
+            let limit = request.limits.events.max(request.limits.small);
+            plan::fit(
+                request,
+                rows.max(merger.dictionary.stacks.tree().node_count() as u64 / STACK_FACTOR),
+                limit,
+            )?;
+        }
+    }
+    let mut profile = Profile { jvms, is_summed: grain != Grain::Events, ..merger.finish() };
+    import::settle(&mut profile);
+    Ok(Answer { profile, dump_limit: plan.dump_limit })
+}
+
+impl Reader<'_> {
+    fn with<T>(&self, read: impl FnOnce(&Connection) -> Result<T>) -> Result<T> {
+        read(&self.connection.lock().unwrap_or_else(PoisonError::into_inner))
+    }
+
+    /// One target's profile, in the ids of the nodes' dictionary. The facts come first.
+    fn share(&self, parts: Vec<(Part, Vec<Node>)>) -> Result<Profile> {
+        let mut profile = Profile::default();
+        for (part, nodes) in parts {
+            let mut blobs = nodes.iter().map(|node| self.with(|connection| nodes::blob(connection, node.id)));
+            let track = match part {
+                Part::Rows(track) => track,
+                Part::Outline(kind) => Track::Kind(kind),
+                _ => {
+                    blobs.try_for_each(|blob| part::read_into(&mut profile, part, &blob?))?;
+                    if part == Part::Facts {
+                        // Rows bring their own sources.
+                        profile.series.retain(|series| !self.request.query.tracks.contains(&series.track));
+                        summing::join_facts(&mut profile);
+                    }
+                    continue;
+                }
+            };
+            let series = |run: Run| Series { track, source: run.source, samples: Samples::pack(&run.rows) };
+            let slices = match self.grain {
+                Grain::Totals => Slices::One,
+                Grain::Chart(step) => Slices::Every(step),
+                Grain::Events | Grain::Outline(_) => {
+                    for blob in blobs {
+                        let mut runs: Vec<Run> = Vec::new();
+                        rows::decode(&blob?, &mut runs)?;
+                        profile.series.extend(runs.into_iter().map(series));
+                    }
+                    continue;
+                }
+            };
+            let mut sums = Sums::new(slices, self.request.range);
+            blobs.try_for_each(|blob| rows::decode(&blob?, &mut sums))?;
+            profile.series.extend(sums.finish().into_iter().map(series));
+        }
+        Ok(profile)
+    }
+}
+
+/// Takes into `whole` what the shares use of their dictionary.
+fn renumbering(
+    whole: &mut Dictionary,
+    tables: &Tables,
+    shares: &[(JvmId, Profile)],
+    request: &Request,
+    grain: Grain,
+) -> Renumbering {
+    let (mut ids, frames) = whole.absorb_symbols(&tables.symbols, request.query.detail);
+    let jvms: hashbrown::HashMap<_, JvmId> =
+        shares.iter().map(|(jvm, _)| (request.targets[jvm.index()], *jvm)).collect();
+    let threads = tables.threads.iter().map(|(target, name, thread)| match jvms.get(target) {
+        Some(&jvm) => whole.threads.intern(Thread { jvm, name: whole.symbols.string(name), ..*thread }),
+        None => ThreadId::default(),
+    });
+    ids.threads = threads.collect();
+    if let Grain::Outline(_) = grain {
+        let java = whole.symbols.methods.intern(Method {
+            class: StringId::EMPTY,
+            name: StringId::EMPTY,
+            origin: Origin::Java,
+        });
+        ids.stacks = vec![StackId::ROOT; 2];
+        for (has_java, method) in [(false, Marker::NoJavaFrames.method()), (true, java)] {
+            let frame = whole.symbols.plain_frame(method);
+            ids.stacks[summing::outline_stack(has_java).index()] = whole.stacks.child(StackId::ROOT, frame);
+        }
+        return ids;
+    }
+    let mut is_used = vec![false; tables.stacks.node_count()];
+    for row in shares.iter().flat_map(|(_, share)| &share.series).flat_map(|series| series.samples.iter()) {
+        for node in tables.stacks.ancestors(row.stack) {
+            if std::mem::replace(&mut is_used[node.index()], true) {
+                break;
+            }
+        }
+    }
+    ids.stacks = whole.absorb_stacks(&tables.stacks, &frames, |node| is_used[node]);
+    ids
+}

@@ -1,0 +1,43 @@
+//! Makes less of many events, with the same totals.
+
+mod rows;
+mod runtime;
+mod sources;
+
+use jetlag_profile::{Id, Kind, Nanos, Origin, Profile, Sample, StackId, StringId, TimeRange, Track};
+
+pub use self::rows::{Slices, Sums};
+pub use self::runtime::thin;
+pub use self::sources::join_facts;
+use crate::format::rows::{Run, RunSink};
+
+/// The time that a batch, and each level of rollups above it, is for.
+pub const SPANS: [Nanos; 4] = [Nanos::SECOND.times(15), Nanos::MINUTE.times(10), Nanos::HOUR, Nanos::DAY];
+
+/// How finely each level's outlines and counters keep time.
+pub const STEPS: [Nanos; 4] =
+    [Nanos::SECOND.times(15), Nanos::SECOND.times(15), Nanos::SECOND.times(90), Nanos::MINUTE.times(30)];
+
+/// All that an outline keeps of a stack is whether it has a Java frame, since the view mode depends on that.
+pub fn outline_stack(has_java: bool) -> StackId {
+    StackId::from_index(has_java.into())
+}
+
+pub fn outline(profile: &Profile, kind: Kind) -> Vec<Run> {
+    let symbols = &profile.symbols;
+    let is_java = |frame| symbols.methods[symbols.frames[frame].method].origin == Origin::Java;
+    let mut sums = Sums::new(Slices::Every(STEPS[0]), TimeRange::ALL);
+    for series in profile.track(Track::Kind(kind)) {
+        let rows = series.samples.iter().map(|row| Sample {
+            stack: outline_stack(profile.stacks.walk(row.stack).any(is_java)),
+            subject: StringId::EMPTY,
+            holder: None,
+            is_inlined: false,
+            is_biased: false,
+            ..row
+        });
+        sums.begin(series.source);
+        sums.add(&rows.collect::<Vec<Sample>>());
+    }
+    sums.finish()
+}
