@@ -103,8 +103,11 @@ class Server:
         envelope = {"version": 1, "id": f"{service}-{pod}-{start}", "collector": "bench", "target": target}
         self.request("POST", "/api/batches", json.dumps(envelope).encode() + b"\n" + batch.at(start))
 
+    def fetch(self, route: str, **query: object) -> bytes:
+        return self.request("GET", f"/api/{route}?{urllib.parse.urlencode(query)}")
+
     def view(self, route: str, **query: object) -> dict:
-        return json.loads(self.request("GET", f"/api/{route}?{urllib.parse.urlencode(query)}"))
+        return json.loads(self.fetch(route, **query))
 
     def metric(self, name: str) -> float:
         lines = self.request("GET", "/metrics").decode().splitlines()

@@ -9,6 +9,7 @@ mod demo;
 mod dumps;
 mod fidelity;
 mod flame;
+mod fleet;
 mod flow;
 mod inputs;
 mod locks;

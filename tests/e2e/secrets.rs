@@ -1,4 +1,4 @@
-//! A recording holds secrets, and no output shows them.
+//! A recording holds secrets, which no output shows and no server stores.
 
 use crate::support::*;
 
@@ -31,6 +31,9 @@ fn no_command_or_route_shows_a_secret() {
         for route in ["summary", "overview", "threads", "dumps", "deadlocks"] {
             shown += &server.get(&format!("/api/{route}")).to_string();
         }
+        let fleet = crate::fleet::FleetServer::start(&[]);
+        fleet.upload(recording, "secretive");
+        shown += &(fleet.text("summary", "secretive") + &fleet.stored_text());
         assert!(shown.contains("-Xmx256m"), "harmless options are shown");
         assert_eq!(shown.lines().find(|line| line.contains("hunter2")), None);
     }

@@ -95,7 +95,7 @@ impl<'a> Selected<'a> {
     }
 
     pub fn is_narrowed(&self) -> bool {
-        self.range != TimeRange::ALL
+        self.range != self.profile.window.unwrap_or(TimeRange::ALL)
             || self.subject.is_some()
             || !self.contains.is_empty()
             || self.threads.contains(&ThreadChoice::Out)

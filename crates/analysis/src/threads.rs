@@ -112,7 +112,7 @@ fn add_states(
             continue;
         }
         // A wait that began before the recording would make a thread's time longer than the range.
-        selected.range = selected.effective_range();
+        selected.range = selected.range.held_to(analyzer.profile().recorded_range().unwrap_or_default());
         sources.extend(
             selected
                 .sources()

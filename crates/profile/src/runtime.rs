@@ -102,7 +102,7 @@ pub struct Runtime {
     pub collections: Vec<Collection>,
     pub pauses: Vec<Pause>,
     pub counters: BTreeMap<Counter, Vec<Reading>>,
-    /// Empty once an import has given them to their collections.
+    /// Those that an import has found no collection for.
     pub(crate) unattached_heaps: Vec<HeapAtCollection>,
 }
 
@@ -124,6 +124,7 @@ impl Runtime {
     pub(crate) fn jvms(&mut self) -> impl Iterator<Item = &mut JvmId> {
         (self.collections.iter_mut().map(|collection| &mut collection.jvm))
             .chain(self.pauses.iter_mut().map(|pause| &mut pause.jvm))
+            .chain(self.unattached_heaps.iter_mut().map(|heap| &mut heap.jvm))
             .chain(self.counters.values_mut().flatten().map(|reading| &mut reading.jvm))
     }
 }

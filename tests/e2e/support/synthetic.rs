@@ -12,7 +12,7 @@ use jetlag_profile::{Kind, Query};
 pub const MILLISECOND: u64 = 1_000_000;
 
 /// 2023-11-14T22:13:20Z. Times in tests are milliseconds from here.
-const EPOCH_MILLIS: i64 = 1_700_000_000_000;
+pub const EPOCH_MILLIS: i64 = 1_700_000_000_000;
 
 /// A field of an event, beyond its time, thread and stack.
 #[derive(Clone, Copy)]

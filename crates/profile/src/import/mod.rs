@@ -107,6 +107,7 @@ pub fn import_batch(
         return Err(ImportError::TooLarge);
     }
     let (mut profile, _) = decoded?;
+    runtime::attach_heap_readings(&mut profile.runtime);
     match hindsight {
         Some(hindsight) => hindsight.rulings.apply(&mut profile),
         None => drop(rulings::decide_and_apply(&mut profile)),
@@ -128,6 +129,7 @@ pub fn divide(keeper: Keeper, read: impl FnOnce(&mut Feed)) -> Result<Division, 
 
 /// Works out the figures that depend on the chunks before and after.
 pub fn settle(profile: &mut Profile) {
+    runtime::attach_heap_readings(&mut profile.runtime);
     cpu_use::settle(profile);
     trace::settle(profile);
 }
@@ -184,7 +186,6 @@ fn decode_all(
     }
     (profile.provenance.inputs, profile.provenance.warnings) = (inputs, warnings);
     profile.jvms = lineages.into_inner().finish();
-    runtime::attach_heap_readings(&mut profile.runtime);
     Ok((profile, placements))
 }
 

@@ -38,17 +38,17 @@ pub(super) fn import(survey: &Survey, context: &Context, query: &Query, profile:
     }
 }
 
-/// A collection and its heap summaries may lie in different chunks.
+/// A collection and its heap summaries may lie in different chunks. Summaries whose collection is not here stay.
 pub(super) fn attach_heap_readings(runtime: &mut Runtime) {
-    let heaps: HashMap<(JvmId, u64, bool), u64> = runtime
-        .unattached_heaps
-        .drain(..)
-        .map(|heap| ((heap.jvm, heap.gc_id, heap.is_after), heap.used_bytes))
-        .collect();
-    for collection in &mut runtime.collections {
-        collection.heap_before_bytes = heaps.get(&(collection.jvm, collection.gc_id, false)).copied();
-        collection.heap_after_bytes = heaps.get(&(collection.jvm, collection.gc_id, true)).copied();
-    }
+    let mut collections: HashMap<(JvmId, u64), &mut Collection> =
+        runtime.collections.iter_mut().map(|each| ((each.jvm, each.gc_id), each)).collect();
+    runtime.unattached_heaps.retain(|heap| {
+        let Some(collection) = collections.get_mut(&(heap.jvm, heap.gc_id)) else { return true };
+        let place =
+            if heap.is_after { &mut collection.heap_after_bytes } else { &mut collection.heap_before_bytes };
+        *place = Some(heap.used_bytes);
+        false
+    });
 }
 
 fn counters(survey: &Survey, jvm: JvmId, runtime: &mut Runtime) {

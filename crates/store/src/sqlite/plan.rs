@@ -37,14 +37,12 @@ pub fn plan(connection: &Connection, request: &Request) -> Result<Plan> {
     let Request { targets, range, query, limits, .. } = request;
     let mut events = 0;
     if limits.small > 0 || request.grain == Grain::Events {
-        for (target, part) in
-            targets.iter().flat_map(|target| Part::of(query).into_iter().map(|part| (*target, part)))
-        {
-            if part.has_rollups() || (part == Part::Trace && request.grain == Grain::Events) {
-                events += choose(connection, target, part, *range, &|_| true)?
-                    .iter()
-                    .map(|node| node.events)
-                    .sum::<u64>();
+        let is_counted =
+            |part: &Part| part.has_rollups() || (*part == Part::Trace && request.grain == Grain::Events);
+        for part in Part::of(query).into_iter().filter(is_counted) {
+            for target in targets {
+                let nodes = choose(connection, *target, part, *range, &|_| true)?;
+                events += nodes.iter().map(|node| events_within(node, *range)).sum::<u64>();
             }
         }
     }
@@ -79,6 +77,12 @@ pub fn plan(connection: &Connection, request: &Request) -> Result<Plan> {
         fit(request, bytes, MOST_DICTIONARY_BYTES)?;
     }
     Ok(plan)
+}
+
+/// As if they were spread evenly, so that some range is always narrow enough.
+fn events_within(node: &Node, range: TimeRange) -> u64 {
+    let share = node.range.held_to(range).duration().0 as f64 / node.range.duration().0.max(1) as f64;
+    (node.events as f64 * share).ceil() as u64
 }
 
 /// Fails if `amount` is over `limit`, with the share of the range that would be under it.

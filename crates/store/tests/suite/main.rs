@@ -1,0 +1,49 @@
+//! What every store must do. A new store adds a line to `suite!`, and runs all of it.
+
+mod batches;
+mod log;
+mod model;
+mod ranges;
+mod removal;
+
+use jetlag_profile::Nanos;
+use jetlag_store::{SqliteStore, Store};
+
+/// Runs a test on a new, empty store with this retention.
+pub type WithStore = fn(Nanos, &dyn Fn(&dyn Store));
+
+macro_rules! suite {
+    ($($store:ident: $with:ident,)*) => {$(
+        mod $store {
+            use super::*;
+
+            suite!(@tests $with;
+                batches::a_batch_counts_once_and_its_id_takes_no_other_content,
+                batches::a_batch_is_seen_whole_or_not_at_all,
+                batches::every_row_comes_back_as_it_was,
+                log::a_gap_closes_when_its_batch_is_stored_after_all,
+                log::an_audience_sees_its_namespaces_alone,
+                log::a_repeated_status_is_one_entry_of_the_history,
+                ranges::totals_are_exact_at_any_grain_whenever_rollups_are_made,
+                ranges::collections_keep_their_count_and_pauses_over_a_wide_range,
+                ranges::a_wide_range_is_answered_from_few_rows_and_its_events_are_refused,
+                removal::what_is_past_the_retention_goes_and_the_rest_stays_whole,
+            );
+        }
+    )*};
+    (@tests $with:ident; $($module:ident::$test:ident,)*) => {$(
+        #[test]
+        fn $test() {
+            $module::$test($with);
+        }
+    )*};
+}
+
+fn with_sqlite(retention: Nanos, test: &dyn Fn(&dyn Store)) {
+    let folder = tempfile::tempdir().unwrap();
+    test(&SqliteStore::open(folder.path(), retention, u64::MAX).unwrap());
+}
+
+suite! {
+    sqlite: with_sqlite,
+}

@@ -1,0 +1,63 @@
+//! Retention, and the embedded store's disk budget.
+
+use jetlag_profile::{Nanos, TimeRange, Timestamp};
+use jetlag_store::{Audience, Grain, SqliteStore, Store};
+
+use crate::WithStore;
+use crate::model::*;
+
+fn starts(count: u64, step: Nanos) -> impl Iterator<Item = Timestamp> {
+    (0..count).map(move |number| START.plus(step.times(number)))
+}
+
+fn assert_holds(store: &dyn Store, starts: impl Iterator<Item = Timestamp>) {
+    let mut expected = Totals::new();
+    starts.for_each(|start| {
+        add_totals(&mut expected, &batch(&target("shop", "cart-1"), start).profile, 0, TimeRange::ALL)
+    });
+    assert!(!expected.is_empty());
+    for grain in [Grain::Events, Grain::Totals] {
+        assert!(totals(&read(store, TimeRange::ALL, grain), TimeRange::ALL) == expected, "{grain:?}");
+    }
+}
+
+pub fn what_is_past_the_retention_goes_and_the_rest_stays_whole(with: WithStore) {
+    with(Nanos::DAY.times(2), &|store| {
+        let all = || starts(192, Nanos::MINUTE.times(15));
+        store.put(batch(&target("shop", "gone"), START)).unwrap();
+        all().for_each(|start| _ = store.put(batch(&target("shop", "cart-1"), start)).unwrap());
+        keep_up(store, START.plus(Nanos::HOUR.times(48)));
+        keep_up(store, START.plus(Nanos::HOUR.times(48 + 7)));
+        assert_holds(store, all().skip(7 * 4));
+
+        let end = START.plus(Nanos::DAY.times(5));
+        keep_up(store, end);
+        assert_eq!(store.targets(&Audience::default()).unwrap(), []);
+        assert_eq!(store.tallies(&Audience::default(), TimeRange { start: START, end }, 1).unwrap(), []);
+        assert_eq!(store.usage(end).unwrap().kept_from, end.minus(Nanos::DAY.times(2)));
+    });
+}
+
+#[test]
+fn the_disk_budget_takes_the_oldest_batches_and_says_which() {
+    const BUDGET: u64 = 1 << 20;
+    let (folder, all) = (tempfile::tempdir().unwrap(), || starts(900, LENGTH));
+    let store = SqliteStore::open(folder.path(), FOREVER, BUDGET).unwrap();
+    for (number, start) in all().enumerate() {
+        store.put(batch(&target("shop", "cart-1"), start)).unwrap();
+        if number % 50 == 49 {
+            keep_up(&store, start);
+        }
+    }
+    keep_up(&store, START);
+    let usage = store.usage(START).unwrap();
+    assert!(
+        usage.used_bytes <= BUDGET && usage.used_bytes > BUDGET / 2 && usage.kept_from > START,
+        "{usage:?}"
+    );
+    assert_holds(&store, all().filter(|start| start.plus(LENGTH) >= usage.kept_from));
+    drop(store);
+    let on_disk: u64 =
+        folder.path().read_dir().unwrap().map(|file| file.unwrap().metadata().unwrap().len()).sum();
+    assert!(on_disk <= BUDGET + BUDGET / 10, "{on_disk}");
+}

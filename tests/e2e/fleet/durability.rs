@@ -1,0 +1,199 @@
+//! No acknowledged batch is lost or counted twice, whatever happens to the server or its disk.
+
+use std::collections::BTreeMap;
+use std::fs::{self, File};
+use std::process::Command;
+use std::sync::Mutex;
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
+use std::time::Duration;
+
+use jetlag_profile::{Nanos, Timestamp};
+
+use super::fixture::*;
+use crate::record::target::{is_root, tests_folder, wait_until};
+use crate::support::*;
+
+const SAMPLES: usize = 40;
+
+/// Sends numbered batches of stacks of their own, and keeps each until it is acknowledged.
+struct Senders {
+    start: Timestamp,
+    next: AtomicUsize,
+    acknowledged: Mutex<Vec<usize>>,
+    unanswered: Mutex<Vec<usize>>,
+}
+
+impl Senders {
+    fn new() -> Self {
+        Self {
+            start: ago(6 * 86_400),
+            next: 0.into(),
+            acknowledged: Mutex::default(),
+            unanswered: Mutex::default(),
+        }
+    }
+
+    /// False if it was not acknowledged.
+    fn send_one(&self, url: &str) -> bool {
+        let retry = self.unanswered.lock().unwrap().pop();
+        let number = retry.unwrap_or_else(|| self.next.fetch_add(1, Ordering::Relaxed));
+        let stacks = Vec::from_iter((0..SAMPLES).map(|leaf| format!("a.Batch.n{number};a.Leaf.n{leaf}")));
+        let chunk = chunk(
+            self.start.plus(Nanos::SECOND.times(10 * number as u64)),
+            &Vec::from_iter(stacks.iter().map(String::as_str)),
+        );
+        let status = try_request(
+            "POST",
+            &format!("{url}/api/batches"),
+            &[],
+            &batch(&number.to_string(), "cart", chunk),
+        )
+        .map(|reply| reply.status);
+        assert!(matches!(status, Ok(200 | 503) | Err(_)), "{status:?}");
+        let is_acknowledged = matches!(status, Ok(200));
+        if is_acknowledged { &self.acknowledged } else { &self.unanswered }.lock().unwrap().push(number);
+        is_acknowledged
+    }
+
+    fn assert_kept(&self, server: &FleetServer) {
+        let mut counts: BTreeMap<usize, usize> = BTreeMap::new();
+        for line in server.text("export --format collapsed --count --from -7d", "cart").lines() {
+            let (number, count) =
+                (line[9..line.find(';').unwrap()].parse().unwrap(), line.rsplit_once(' ').unwrap().1);
+            *counts.entry(number).or_default() += count.parse::<usize>().unwrap();
+        }
+        assert!(
+            counts.values().all(|count| *count == SAMPLES),
+            "a batch is there in part, or twice: {counts:?}"
+        );
+        assert!(
+            self.acknowledged.lock().unwrap().iter().all(|number| counts.contains_key(number)),
+            "a batch is lost"
+        );
+    }
+
+    fn assert_all_arrive(&self, server: &FleetServer) {
+        while !self.unanswered.lock().unwrap().is_empty() {
+            assert!(self.send_one(&server.url));
+        }
+        self.assert_kept(server);
+        assert_eq!(server.json("summary --from -7d", "cart")["chunks"], self.next.load(Ordering::Relaxed));
+    }
+}
+
+#[test]
+fn a_server_that_is_killed_under_load_loses_and_doubles_nothing() {
+    let kills = if std::env::var_os("JETLAG_FULL").is_some() { 100 } else { 12 };
+    let (senders, mut random, mut server) =
+        (Senders::new(), fastrand::Rng::with_seed(1), FleetServer::start(&[]));
+    for _ in 0..kills {
+        let url = server.url.clone();
+        assert!(senders.send_one(&url));
+        let folder = std::thread::scope(|scope| {
+            (0..3).for_each(|_| _ = scope.spawn(|| while senders.send_one(&url) {}));
+            std::thread::sleep(Duration::from_micros(random.u64(..250_000)));
+            server.kill()
+        });
+        server = FleetServer::start_in(folder, &[]);
+        senders.assert_kept(&server);
+    }
+    senders.assert_all_arrive(&server);
+}
+
+#[test]
+fn a_full_disk_is_retryable_and_loses_nothing() {
+    if !is_root() {
+        return;
+    }
+    let mut disk = Running::start(Command::new("unshare").args([
+        "--mount",
+        "sh",
+        "-ec",
+        "mount -t tmpfs -o size=48m none /mnt; echo ready; exec cat",
+    ]));
+    disk.line_with("ready");
+    let (owner, senders) = (disk.0.id().to_string(), Senders::new());
+    let start = || {
+        let (server, mut command) = (server_in("/mnt".as_ref(), &[]), Command::new("nsenter"));
+        command.args(["--mount", "--target", &owner]).arg(server.get_program()).args(server.get_args());
+        FleetServer::run(command, tempfile::tempdir().unwrap())
+    };
+    let filler = format!("/proc/{owner}/root/mnt/filler");
+    let fill = || std::io::copy(&mut std::io::repeat(1), &mut File::create(&filler).unwrap()).unwrap_err();
+
+    let server = start();
+    assert!(senders.send_one(&server.url));
+    fill();
+    assert!(!senders.send_one(&server.url));
+    assert!(server.request("GET", "/readyz", &[], &[]).text.contains("disk is full"));
+    let health = server.get("/api/status");
+    assert!(
+        health["ingestion"]["retryable"] == 1 && string(&health["storage"]["fault"]).contains("disk is full"),
+        "{health}"
+    );
+    senders.assert_kept(&server);
+
+    // It fills up again and again, so also in the middle of transactions.
+    let is_done = AtomicBool::new(false);
+    std::thread::scope(|scope| {
+        (0..3).for_each(|_| {
+            scope.spawn(|| {
+                while !is_done.load(Ordering::Relaxed) {
+                    senders.send_one(&server.url);
+                }
+            });
+        });
+        for _ in 0..25 {
+            fs::remove_file(&filler).unwrap();
+            let sent = senders.acknowledged.lock().unwrap().len();
+            wait_until("a batch is stored", || senders.acknowledged.lock().unwrap().len() > sent);
+            fill();
+        }
+        is_done.store(true, Ordering::Relaxed);
+    });
+    server.kill();
+    let server = start();
+    senders.assert_kept(&server);
+    fs::remove_file(&filler).unwrap();
+    senders.assert_all_arrive(&server);
+}
+
+#[test]
+fn a_store_that_is_newer_foreign_or_in_use_is_refused_untouched() {
+    let mut server = FleetServer::start(&[]);
+    assert!(failure(&mut server_in(server.folder.path(), &[])).contains("another server is using it"));
+    crate::record::target::signal(server.process.0.id(), rustix::process::Signal::TERM);
+    server.process.0.wait().unwrap();
+    let mut newer = fs::read(server.database()).unwrap();
+    // SQLite's header has the schema's version here.
+    newer[60..64].copy_from_slice(&999u32.to_be_bytes());
+    for (bytes, words) in
+        [(newer, "version 999"), ("no database\n".repeat(100).into_bytes(), "not a Jetlag store")]
+    {
+        fs::write(server.database(), &bytes).unwrap();
+        let message = failure(&mut server_in(server.folder.path(), &[]));
+        assert!(message.contains(words) && fs::read(server.database()).unwrap() == bytes, "{message}");
+    }
+}
+
+/// Each folder has a store, and figures that its views had when its version was current.
+#[test]
+fn a_store_of_each_version_gives_what_it_gave() {
+    for version in
+        tests_folder().join("fixtures/stores").read_dir().unwrap().map(|entry| entry.unwrap().path())
+    {
+        let folder = tempfile::tempdir().unwrap();
+        fs::create_dir(folder.path().join("data")).unwrap();
+        let store = zstd::decode_all(File::open(version.join("jetlag.sqlite.zst")).unwrap()).unwrap();
+        fs::write(folder.path().join("data/jetlag.sqlite"), store).unwrap();
+        let server = FleetServer::start_in(folder, &FOREVER);
+        let expected: serde_json::Value =
+            serde_json::from_slice(&fs::read(version.join("expected.json")).unwrap()).unwrap();
+        for (route, figures) in expected.as_object().unwrap() {
+            let view = server.get(route);
+            for (pointer, figure) in figures.as_object().unwrap() {
+                assert_eq!(view.pointer(pointer), Some(figure), "{version:?}, {route}, {pointer}");
+            }
+        }
+    }
+}
