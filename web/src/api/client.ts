@@ -1,5 +1,18 @@
 import type { Query, Route } from "./types";
 
+export const NO_ANSWER = "Jetlag does not answer. Check that it is still running.";
+
+/** Why there is no answer, in a sentence for the user. */
+export class Refusal extends Error {
+  /** Set when a shorter range would be answered. */
+  readonly longest_ns: number | null;
+
+  constructor(message: string, longest_ns: number | null = null) {
+    super(message);
+    this.longest_ns = longest_ns;
+  }
+}
+
 export function apiUrl<R extends Route>(route: R, query: Query<R> | undefined): string {
   const parameters = new URLSearchParams();
   for (const [key, value] of Object.entries(query ?? {})) {
@@ -10,12 +23,30 @@ export function apiUrl<R extends Route>(route: R, query: Query<R> | undefined): 
   return `api/${route}?${parameters}`;
 }
 
-/** Resolves to the answer's JSON, or rejects with a sentence for the user. */
-export async function fetchJson(url: string, signal: AbortSignal): Promise<unknown> {
-  const response = await fetch(url, { signal }).catch(() => {
-    throw new Error("Jetlag does not answer. Check that it is still running.");
-  });
-  if (response.ok) return response.json();
-  const refusal: { error?: string } | null = await response.json().catch(() => null);
-  throw new Error(refusal?.error ?? `Jetlag answered with status ${response.status}.`);
+/** Hears `unauthorised` whenever the server wants a token that it was not given. */
+export const refusals = new EventTarget();
+
+export function refusalOf(status: number, body: { error?: string; longest_ns?: number } | null): Refusal {
+  if (status === 401) refusals.dispatchEvent(new Event("unauthorised"));
+  return new Refusal(body?.error ?? `Jetlag answered with status ${status}.`, body?.longest_ns);
+}
+
+let unanswered = 0;
+
+export function isAwaitingAnswers(): boolean {
+  return unanswered > 0;
+}
+
+/** Resolves to a good response, or rejects with a `Refusal`. */
+export async function request(url: string, options: RequestInit): Promise<Response> {
+  unanswered += 1;
+  const response = await fetch(url, options).catch(() => null);
+  unanswered -= 1;
+  if (!response) throw new Refusal(NO_ANSWER);
+  if (response.ok) return response;
+  throw refusalOf(response.status, await response.json().catch(() => null));
+}
+
+export async function fetchJson(url: string, signal?: AbortSignal): Promise<unknown> {
+  return (await request(url, { signal })).json();
 }

@@ -1,11 +1,11 @@
 import { useEffect, useRef, useState } from "react";
-import { fetchJson } from "./client";
+import { fetchJson, type Refusal } from "./client";
 import type { View } from "./useView";
 
 interface Outcome<Data> {
   url: string | null;
   data: Data | null;
-  error: string | null;
+  error: Refusal | null;
 }
 
 /**
@@ -26,13 +26,13 @@ export function useLatestView<Data>(
   useEffect(() => {
     if (isCurrent || url === null || isAsking.current) return;
     isAsking.current = true;
-    function settle(data: Data | null, error: string | null): void {
+    function settle(data: Data | null, error: Refusal | null): void {
       isAsking.current = false;
       setOutcome({ url, data, error });
     }
-    fetchJson(url, new AbortController().signal).then(
+    fetchJson(url).then(
       (answer) => settle({ ...(answer as Data), ...extra }, null),
-      (error: Error) => settle(null, error.message),
+      (error: Refusal) => settle(null, error),
     );
   });
 

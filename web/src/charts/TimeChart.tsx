@@ -2,11 +2,13 @@ import { type PointerEvent, type ReactNode, useCallback, useRef, useState } from
 import { Swatch } from "../components/Name";
 import { type Pointer, Tooltip } from "../components/Tooltip";
 import { type Pixels, useCanvas, useSize } from "../components/useCanvas";
+import { useGaps } from "../diagnosis/Diagnosed";
 import { formatClock, formatSpan, type Instant, type TimeSpan } from "../format/time";
 import { navigate } from "../state/navigation";
 import { useTimeRange } from "../state/recording";
 import { WHOLE_RANGE } from "../state/viewState";
 import { usePalette } from "../theme/theme";
+import { GapMarks, GapsAt } from "./GapMarks";
 import { AXIS_HEIGHT, AXIS_WIDTH, type Chart, paintChart, timeAt, xAt } from "./paintChart";
 import { formatValue, nearestPoint } from "./series";
 import "./TimeChart.css";
@@ -29,8 +31,16 @@ function Readings({ chart, time }: { chart: Chart; time: Instant }): ReactNode {
   });
 }
 
+export interface TimeChartProps extends Chart {
+  name: string;
+  /** Marked in place of the selected range, when less than that was analysed. */
+  effective?: TimeSpan | null;
+  /** Takes a drag, on a page that has no range to select. */
+  onSelect?: (span: TimeSpan) => void;
+}
+
 /** Figures over time. Dragging across it selects the range for every view. */
-export function TimeChart({ name, ...chart }: Chart & { name: string }): ReactNode {
+export function TimeChart({ name, effective, onSelect, ...chart }: TimeChartProps): ReactNode {
   const frame = useRef<HTMLDivElement>(null);
   const size = useSize(frame);
   const palette = usePalette();
@@ -40,7 +50,9 @@ export function TimeChart({ name, ...chart }: Chart & { name: string }): ReactNo
     [span, series, unit, size, palette],
   );
   const canvas = useCanvas(size, paint);
-  const { selected, selecting } = useTimeRange();
+  const range = useTimeRange();
+  const selected = onSelect ? null : (effective ?? range.selected);
+  const gaps = useGaps();
   const [pointer, setPointer] = useState<(Pointer & { time: Instant }) | null>(null);
   const [anchor, setAnchor] = useState<Instant | null>(null);
 
@@ -73,7 +85,8 @@ export function TimeChart({ name, ...chart }: Chart & { name: string }): ReactNo
   }
 
   function release(): void {
-    if (dragged) navigate(selecting(dragged));
+    if (dragged && onSelect) onSelect(dragged);
+    else if (dragged) navigate(range.selecting(dragged));
     setAnchor(null);
   }
 
@@ -93,6 +106,7 @@ export function TimeChart({ name, ...chart }: Chart & { name: string }): ReactNo
     >
       <canvas ref={canvas} style={size} />
       <div className="time-chart-overlay" style={{ bottom: AXIS_HEIGHT }}>
+        <GapMarks gaps={gaps} span={span} x={x} />
         {marked && (
           <div
             className="time-chart-range"
@@ -104,6 +118,7 @@ export function TimeChart({ name, ...chart }: Chart & { name: string }): ReactNo
       {pointer && (
         <Tooltip at={pointer}>
           {dragged ? formatSpan(dragged) : <Readings chart={chart} time={pointer.time} />}
+          {!dragged && <GapsAt gaps={gaps} time={pointer.time} />}
           {!dragged && <p className="muted">Drag to select a range</p>}
         </Tooltip>
       )}

@@ -8,7 +8,7 @@ import { spanOf } from "../format/time";
 import { useViewState } from "../state/navigation";
 import { useSummary } from "../state/recording";
 import { bucketed, type Series } from "./series";
-import { TimeChart } from "./TimeChart";
+import { TimeChart, type TimeChartProps } from "./TimeChart";
 import "./TimeStrip.css";
 
 export function activitySeries(activity: Activity): Series {
@@ -18,7 +18,10 @@ export function activitySeries(activity: Activity): Series {
 }
 
 /** Activity over the recording, to drag a range on. Another stands in for a kind that was not recorded. */
-export function TimeStrip({ kind }: { kind: Kind }): ReactNode {
+export function TimeStrip({
+  kind,
+  effective,
+}: { kind: Kind } & Pick<TimeChartProps, "effective">): ReactNode {
   const recorded = useSummary().kinds.flatMap((entry) => (entry.source === null ? [] : entry.kind));
   const shown = recorded.includes(kind) ? kind : (recorded[0] ?? kind);
   const { data, loading } = useView("activity", chartSelectionOf(useViewState(), shown));
@@ -30,7 +33,7 @@ export function TimeStrip({ kind }: { kind: Kind }): ReactNode {
   return (
     <div className="time-strip" aria-busy={loading}>
       <span className="time-strip-label muted">{KIND_LABELS[data.kind]}</span>
-      <TimeChart name="Activity over time" {...chart} />
+      <TimeChart name="Activity over time" effective={effective} {...chart} />
     </div>
   );
 }

@@ -1,10 +1,8 @@
 import type { ReactNode } from "react";
 import { Legend } from "../components/Name";
-import type { Chart } from "./paintChart";
-import { TimeChart } from "./TimeChart";
+import { TimeChart, type TimeChartProps } from "./TimeChart";
 
-interface TitledChartProps extends Chart {
-  name: string;
+interface TitledChartProps extends TimeChartProps {
   /** Says why there is nothing to draw. */
   whenEmpty: string;
 }

@@ -2,7 +2,7 @@ import type { Pixels, Size } from "../components/useCanvas";
 import { withoutZeros } from "../format/quantities";
 import type { Instant, TimeSpan } from "../format/time";
 import type { Palette } from "../theme/theme";
-import { type ChartUnit, ceilingOf, formatValue, type Point, type Series } from "./series";
+import { type ChartUnit, ceilingOf, formatValue, type Point, piledUp, type Series } from "./series";
 import { timeTicks } from "./ticks";
 
 export const AXIS_HEIGHT: Pixels = 16;
@@ -53,9 +53,13 @@ function paintDots(context: CanvasRenderingContext2D, points: Point[], { x, y }:
   }
 }
 
-function paintBars(context: CanvasRenderingContext2D, { points, bucket }: Series, { x, y }: Plot): void {
+function paintBars(
+  context: CanvasRenderingContext2D,
+  { points, bucket, shape }: Series,
+  { x, y }: Plot,
+): void {
   const width = Math.max(points.length < 100 ? 3 : 1.5, x(bucket) - x(0) - 1);
-  context.globalAlpha = bucket > 0 ? 0.7 : 1;
+  context.globalAlpha = bucket > 0 && shape === "bars" ? 0.7 : 1;
   for (const { time, value } of points) {
     if (value > 0) context.fillRect(x(time) - width / 2, y(0), width, Math.min(-1, y(value) - y(0)));
   }
@@ -83,7 +87,8 @@ export function paintChart(
   palette: Palette,
 ): void {
   const floor = size.height - AXIS_HEIGHT;
-  const ceiling = ceilingOf(chart.series, chart.unit);
+  const piled = piledUp(chart.series);
+  const ceiling = ceilingOf(piled, chart.unit);
   const plot: Plot = {
     x: (time) => xAt(time, chart.span, size.width),
     y: (value) => floor - (value / (ceiling || 1)) * (floor - HEADROOM),
@@ -105,15 +110,17 @@ export function paintChart(
     context.fillStyle = value === 0 ? palette.line : palette.grid;
     context.fillRect(AXIS_WIDTH, Math.round(plot.y(value)), size.width, 1);
     context.fillStyle = palette.muted;
+    if (chart.unit === "samples" && !Number.isInteger(value)) continue;
     context.fillText(withoutZeros(formatValue(value, chart.unit)), AXIS_WIDTH - 6, plot.y(value));
   }
 
   context.lineWidth = 1.5;
   context.lineJoin = "round";
-  for (const series of chart.series) {
+  // The tallest of a pile is painted first, and each lower one over it.
+  for (const series of piled[0]?.shape === "stacked" ? piled.toReversed() : piled) {
     context.fillStyle = palette[series.colour];
     context.strokeStyle = palette[series.colour];
-    if (series.shape === "bars") paintBars(context, series, plot);
+    if (series.shape === "bars" || series.shape === "stacked") paintBars(context, series, plot);
     else if (series.shape === "dots") paintDots(context, series.points, plot);
     else for (const run of unbrokenRuns(series)) paintRun(context, run, series.shape === "area", plot);
   }

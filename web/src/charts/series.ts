@@ -11,7 +11,8 @@ export interface Point {
 export interface Series {
   label: string;
   colour: Colour;
-  shape: "line" | "area" | "bars" | "dots";
+  /** `stacked` bars stand on those of the series before them, which must have the same times. */
+  shape: "line" | "area" | "bars" | "stacked" | "dots";
   /** In time order. */
   points: Point[];
   /** The time that each point stands for; 0 for single events. */
@@ -39,6 +40,19 @@ export function nearestPoint({ points }: Series, time: Instant): Point | undefin
     (best, point) => (best && distance(best) <= distance(point) ? best : point),
     points[0],
   );
+}
+
+/** Raises each stacked series to the top of its bars. */
+export function piledUp(series: Series[]): Series[] {
+  const tops: number[] = [];
+  return series.map((one) => {
+    if (one.shape !== "stacked") return one;
+    const points = one.points.map(({ time, value }, index) => {
+      tops[index] = (tops[index] ?? 0) + value;
+      return { time, value: tops[index] };
+    });
+    return { ...one, points };
+  });
 }
 
 /** A round value for the top of the axis. */

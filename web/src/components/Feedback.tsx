@@ -1,9 +1,14 @@
 /** What stands in for a view that is loading, has failed or is empty. */
 
 import type { ReactNode } from "react";
+import { useIsStored } from "../api/source";
 import type { Evidence } from "../api/types";
 import type { View } from "../api/useView";
+import { NarrowScopeButton, NextStep } from "../diagnosis/NextStep";
+import { WhyEmpty } from "../diagnosis/WhyEmpty";
+import { formatDuration, type Nanoseconds, withoutZeros } from "../format/quantities";
 import { navigate, useViewState } from "../state/navigation";
+import { useTimeRange } from "../state/recording";
 import { changesAnything, NO_FILTERS } from "../state/viewState";
 import { Icon } from "./Icon";
 import { Prose } from "./Prose";
@@ -11,6 +16,10 @@ import "./Feedback.css";
 
 export const EVIDENCE_TITLES: Record<Evidence["status"], string> = {
   no_matching_target: "No matching JVM",
+  profiling_disabled: "Profiling is off",
+  temporary_expired: "The profiling window has ended",
+  unsupported_runtime: "The JVM could not be recorded",
+  ingestion_gap: "The data did not arrive",
   not_recorded: "Not recorded",
   missing_stack_frames: "Events without stacks",
   no_samples_in_range: "Nothing in this selection",
@@ -45,6 +54,7 @@ function ClearFilters(): ReactNode {
 }
 
 export function EvidenceNotice({ evidence, title }: { evidence: Evidence; title?: string }): ReactNode {
+  const isStored = useIsStored();
   return (
     <section className="evidence column" aria-label="Evidence">
       <div className="row">
@@ -58,16 +68,46 @@ export function EvidenceNotice({ evidence, title }: { evidence: Evidence; title?
       <p>
         <Prose text={evidence.next_check} />
       </p>
-      {evidence.status !== "not_recorded" && <ClearFilters />}
+      <div className="evidence-actions row">
+        {isStored && <NextStep status={evidence.status} />}
+        {evidence.status !== "not_recorded" && <ClearFilters />}
+      </div>
+      <WhyEmpty />
+    </section>
+  );
+}
+
+/** A view of single events cannot hold a long range of many JVMs. */
+function TooWide({ sentence, longest }: { sentence: string; longest: Nanoseconds }): ReactNode {
+  const { recorded, selected, selecting } = useTimeRange();
+  const end = (selected ?? recorded).to;
+  function selectLast(): void {
+    const { from, to } = selecting({ from: end - Math.max(1, Math.floor(longest / 1e6)), to: end });
+    navigate({ from, to, zoom_from: from, zoom_to: to });
+  }
+  return (
+    <section className="evidence column" aria-label="Too wide">
+      <h2>Too many events to draw</h2>
+      <p>
+        <Prose text={sentence} />
+      </p>
+      <div className="evidence-actions row">
+        <button type="button" className="button primary" onClick={selectLast}>
+          Show the last {withoutZeros(formatDuration(longest))}
+        </button>
+        <NarrowScopeButton />
+      </div>
     </section>
   );
 }
 
 export function Failure({ view }: { view: View<unknown> }): ReactNode {
+  if (view.error?.longest_ns)
+    return <TooWide sentence={view.error.message} longest={view.error.longest_ns} />;
   return (
     <Banner tone="danger">
       <p className="grow">
-        <Prose text={view.error ?? ""} />
+        <Prose text={view.error?.message ?? ""} />
       </p>
       <ClearFilters />
       <button type="button" className="button" onClick={view.retry}>

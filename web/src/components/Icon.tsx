@@ -19,6 +19,10 @@ const PATHS = {
   plus: "M8 3.5v9M3.5 8h9",
   minus: "M3.5 8h9",
   left: "M9.5 4.5L6 8l3.5 3.5",
+  refresh: "M13 8a5 5 0 1 1-1.6-3.7L13 5.8m0-3v3h-3",
+  link: "M6.8 9.2a2.6 2.6 0 0 0 3.7 0l2.2-2.2A2.6 2.6 0 0 0 9 3.3l-.7.7m.9 2.8a2.6 2.6 0 0 0-3.7 0L3.3 9A2.6 2.6 0 0 0 7 12.7l.7-.7",
+  file: "M9 2H4v12h8.5V5.5zM8.2 11.5v-4M6.4 9.2l1.8-1.8L10 9.2",
+  leave: "M6.5 2.5H3v11h3.5M7 8h7m-2.7-2.8L14 8l-2.7 2.8",
   check: "M3 8.5l3.3 3.3L13 4.7",
 };
 
@@ -40,12 +44,20 @@ export function Icon({ name }: { name: keyof typeof PATHS }): ReactNode {
 interface IconButtonProps {
   icon: keyof typeof PATHS;
   label: string;
+  disabled?: boolean;
   onClick: () => void;
 }
 
-export function IconButton({ icon, label, onClick }: IconButtonProps): ReactNode {
+export function IconButton({ icon, label, disabled, onClick }: IconButtonProps): ReactNode {
   return (
-    <button type="button" className="icon-button" title={label} aria-label={label} onClick={onClick}>
+    <button
+      type="button"
+      className="icon-button"
+      title={label}
+      aria-label={label}
+      disabled={disabled}
+      onClick={onClick}
+    >
       <Icon name={icon} />
     </button>
   );

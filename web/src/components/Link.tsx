@@ -1,6 +1,6 @@
 import type { ComponentProps, MouseEvent, ReactNode } from "react";
-import { navigate, useViewState } from "../state/navigation";
-import { applyChange, type Change, formatState } from "../state/viewState";
+import { navigate, stateAfter, useViewState } from "../state/navigation";
+import { type Change, formatState } from "../state/viewState";
 
 /** A real link to a changed state, so that it also opens in a new tab. */
 export function Link({ to, ...rest }: { to: Change } & ComponentProps<"a">): ReactNode {
@@ -11,5 +11,5 @@ export function Link({ to, ...rest }: { to: Change } & ComponentProps<"a">): Rea
     event.preventDefault();
     navigate(to);
   }
-  return <a {...rest} href={formatState(applyChange(state, to))} onClick={follow} />;
+  return <a {...rest} href={formatState(stateAfter(state, to))} onClick={follow} />;
 }

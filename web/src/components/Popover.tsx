@@ -5,13 +5,15 @@ import "./Popover.css";
 interface PopoverProps {
   /** Names the panel for screen readers. */
   name: string;
+  /** Of the button, for other parts of the page that open it. */
+  id?: string;
   label: ReactNode;
   align?: "left" | "right";
   /** Called only while open, so that a closed panel asks the server for nothing. */
   children: (close: () => void) => ReactNode;
 }
 
-export function Popover({ name, label, align = "left", children }: PopoverProps): ReactNode {
+export function Popover({ name, id, label, align = "left", children }: PopoverProps): ReactNode {
   const [open, setOpen] = useState(false);
   const anchor = useRef<HTMLDivElement>(null);
   const button = useRef<HTMLButtonElement>(null);
@@ -32,7 +34,7 @@ export function Popover({ name, label, align = "left", children }: PopoverProps)
     addEventListener("pointerdown", closeFromOutside, options);
     addEventListener("focusin", closeFromOutside, options);
     addEventListener("keydown", closeOnEscape, options);
-    anchor.current?.querySelector<HTMLElement>("input, textarea")?.focus();
+    anchor.current?.querySelector<HTMLElement>("[data-first-focus], input, textarea")?.focus();
     return () => listening.abort();
   }, [open]);
 
@@ -46,6 +48,7 @@ export function Popover({ name, label, align = "left", children }: PopoverProps)
       <button
         type="button"
         className="button"
+        id={id}
         ref={button}
         aria-haspopup="dialog"
         aria-expanded={open}

@@ -1,6 +1,6 @@
 import { type CSSProperties, type ReactNode, useState } from "react";
-import { apiUrl } from "../api/client";
 import { selectionOf, stackFocusOf } from "../api/selection";
+import { useApiUrl } from "../api/source";
 import type { Kind, Scope } from "../api/types";
 import { type Option, Segmented } from "../components/Controls";
 import { EvidenceNotice, Failure } from "../components/Feedback";
@@ -36,6 +36,7 @@ interface ExplorerProps {
 /** The layout that every kind of profile shares: tables, a flame graph, or both. */
 export function Explorer({ kind, summary, withoutStacks, children }: ExplorerProps): ReactNode {
   const state = useViewState();
+  const apiUrl = useApiUrl();
   const graphs = useGraphs(kind);
   const { view } = graphs.main;
   // A change of graph keeps the heading, so that the panels under it do not jump.

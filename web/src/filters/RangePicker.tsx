@@ -1,4 +1,5 @@
 import { type ReactNode, useState } from "react";
+import { useIsStored } from "../api/source";
 import { Icon } from "../components/Icon";
 import { Popover } from "../components/Popover";
 import { formatSpan, parseTimeSpec } from "../format/time";
@@ -7,14 +8,17 @@ import { useTimeRange } from "../state/recording";
 
 function RangeForm({ close }: { close: () => void }): ReactNode {
   const state = useViewState();
-  const { recorded } = useTimeRange();
+  const { recorded, selecting } = useTimeRange();
+  const isStored = useIsStored();
   const [range, setRange] = useState({ from: state.from, to: state.to });
   const from = range.from === "" ? recorded.from : parseTimeSpec(range.from, recorded.from);
   const to = range.to === "" ? recorded.to : parseTimeSpec(range.to, recorded.from);
   const valid = from !== null && to !== null && from < to;
 
   function apply(): void {
-    navigate(range);
+    // A time ago would slide through the window.
+    const slides = isStored && valid && [range.from, range.to].some((edge) => edge.startsWith("-"));
+    navigate(slides ? selecting({ from, to }) : range);
     close();
   }
 
@@ -40,21 +44,23 @@ function RangeForm({ close }: { close: () => void }): ReactNode {
       </div>
       <output>{valid ? formatSpan({ from, to }) : "These are not two times in order."}</output>
       <p className="muted">
-        Give an offset into the recording, such as <code>2.5s</code>, or an RFC 3339 time. Or drag across any
-        chart.
+        Give an offset into the {isStored ? "window" : "recording"}, such as <code>2.5s</code>, or an RFC 3339
+        time. Or drag across any chart.
       </p>
     </form>
   );
 }
 
 export function RangePicker(): ReactNode {
+  // Beside a time picker, this one needs another name.
+  const name = useIsStored() ? "Range" : "Time";
   const label = (
     <>
-      <Icon name="clock" /> Time
+      <Icon name="clock" /> {name}
     </>
   );
   return (
-    <Popover name="Time" label={label}>
+    <Popover name={name} label={label}>
       {(close) => <RangeForm close={close} />}
     </Popover>
   );

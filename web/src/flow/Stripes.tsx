@@ -7,7 +7,7 @@ import {
   useRef,
   useState,
 } from "react";
-import { apiUrl } from "../api/client";
+import { useApiUrl } from "../api/source";
 import type { Flow, FlowViewport, MethodName } from "../api/types";
 import { useLatestView } from "../api/useLatestView";
 import { Failure } from "../components/Feedback";
@@ -81,6 +81,7 @@ export function Stripes({ flow, controls }: { flow: Flow; controls: FlowControls
     fold: state.fold,
     call: state.fold ? state.call : null,
   };
+  const apiUrl = useApiUrl();
   const view = useLatestView<FlowViewport>(size.height > 0 ? apiUrl("flow/viewport", query) : null);
   const viewport = view.data ?? NOTHING;
   // The last answer is drawn at the present zoom, so that the picture moves before the next one comes.

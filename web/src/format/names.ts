@@ -52,3 +52,8 @@ export function splitPath(path: string): SplitName {
 export function fileName(path: string): string {
   return path.split(/[/\\]/).findLast((part) => part !== "") ?? path;
 }
+
+/** A target is `namespace/pod`, and all those of one profile share the namespace. */
+export function podOf(target: string): string {
+  return target.slice(target.indexOf("/") + 1);
+}

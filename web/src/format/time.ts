@@ -30,6 +30,20 @@ export function parseTimeSpec(spec: string, start: Instant): Instant | null {
   return Number.isNaN(instant) ? null : instant;
 }
 
+/** Reads a `since` or `until`: a time ago, RFC 3339, or a local date and time. */
+export function parseWindowEdge(spec: string, now: Instant): Instant | null {
+  const [, amount, unit = ""] = /^-(\d+(?:\.\d+)?)(ms|s|m|h|d)$/.exec(spec) ?? [];
+  // `Date` takes a bare date for UTC, and one with a time for local.
+  const dated = /^\d{4}-\d\d-\d\d/.test(spec) ? spec.replace(" ", "T").replace(/^.{10}$/, "$&T00:00") : "";
+  const instant = amount ? now - Number(amount) * (OFFSET_UNITS[unit] ?? 0) : Date.parse(dated);
+  return instant >= 0 ? Math.round(instant) : null;
+}
+
+/** RFC 3339, for a URL. */
+export function formatTimestamp(instant: Instant): string {
+  return new Date(instant).toISOString().replace(".000Z", "Z");
+}
+
 function padded(value: number, digits = 2): string {
   return String(value).padStart(digits, "0");
 }
@@ -61,5 +75,24 @@ export function formatDateTime(instant: Instant): string {
 
 export function formatSpan({ from, to }: TimeSpan): string {
   const step = Math.min(1000, (to - from) / 20);
-  return `${formatClock(from, step)} – ${formatClock(to, step)} (${formatDuration(Math.max(0, to - from) * 1e6)})`;
+  const clocks = `${formatClock(from, step)} – ${formatClock(to, step)}`;
+  return `${to - from >= 12 * 3600e3 ? formatDatedSpan({ from, to }, 0) : clocks} (${formatDuration(Math.max(0, to - from) * 1e6)})`;
+}
+
+/** With the dates too, unless all of it lies on the day of `now`. */
+export function formatDatedSpan(span: TimeSpan, now: Instant): string {
+  const [first, last] = [formatDate(span.from), formatDate(span.to)];
+  const step = span.to - span.from >= 3 * 3600e3 ? 60e3 : 1000;
+  const start = `${first === formatDate(now) && first === last ? "" : `${first} `}${formatClock(span.from, step)}`;
+  return `${start} – ${first === last ? "" : `${last} `}${formatClock(span.to, step)}`;
+}
+
+export function formatAgo(age: Milliseconds): string {
+  const units: [Milliseconds, string][] = [
+    [86400e3, "d"],
+    [3600e3, "h"],
+    [60e3, "min"],
+  ];
+  const [size, symbol] = units.find(([least]) => age >= 2 * least) ?? [1000, "s"];
+  return age < 2000 ? "just now" : `${Math.floor(age / size)} ${symbol} ago`;
 }

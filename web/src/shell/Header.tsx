@@ -1,19 +1,23 @@
-import { type ReactNode, useEffect } from "react";
-import { IconButton } from "../components/Icon";
+import { type ReactNode, useContext, useEffect, useState } from "react";
+import { useIsStored } from "../api/source";
+import { Icon, IconButton } from "../components/Icon";
 import { Link } from "../components/Link";
+import { FileButton } from "../drop/FileDrop";
+import { showingRecording } from "../drop/upload";
 import { fileName } from "../format/names";
 import { formatDuration, plural } from "../format/quantities";
-import { useDeadlocks } from "../pages/deadlocks/useDeadlocks";
+import { ScopePicker } from "../scope/ScopePicker";
+import { WindowControls } from "../scope/WindowControls";
 import { adjust, navigate, useViewState } from "../state/navigation";
-import { useSummary } from "../state/recording";
+import { SummaryContext } from "../state/recording";
+import { signOut, useSession } from "../state/session";
 import { useShortcut } from "../state/shortcuts";
-import type { Page } from "../state/viewState";
+import { WHOLE_FLEET } from "../state/viewState";
 import { useSystemTheme, useTheme } from "../theme/theme";
 import { Help } from "./Help";
 import logo from "./logo.svg";
-import { PAGES } from "./pages";
-
-const TABS = Object.keys(PAGES) as Page[];
+import { PAGES, usePage } from "./pages";
+import { Tabs } from "./Tabs";
 
 function ThemeButton(): ReactNode {
   const system = useSystemTheme();
@@ -30,57 +34,113 @@ function ThemeButton(): ReactNode {
   );
 }
 
-function Tabs(): ReactNode {
-  const { page } = useViewState();
-  const unrecorded: Page[] = useSummary().kinds.flatMap(({ kind, source }) => (source === null ? kind : []));
-  const deadlocks = useDeadlocks().data?.cycles.length ?? 0;
-  useShortcut("page", (key) => navigate({ page: TABS[Number(key) - 1] ?? page }));
-  useShortcut("timeline", () => navigate({ page: "timeline" }));
-  useShortcut("flow", () => navigate({ page: "flow" }));
-  useShortcut("fidelity", () => navigate({ page: "fidelity" }));
+function SignOutButton(): ReactNode {
+  const [hasFailed, setHasFailed] = useState(false);
   return (
-    <nav className="tabs" aria-label="Pages">
-      {TABS.map((tab) => (
+    <>
+      {hasFailed && (
+        <span className="badge danger" role="alert">
+          Still signed in
+        </span>
+      )}
+      <IconButton icon="leave" label="Sign out" onClick={() => signOut().catch(() => setHasFailed(true))} />
+    </>
+  );
+}
+
+function Tools(): ReactNode {
+  return (
+    <>
+      <FileButton />
+      <ThemeButton />
+      <Help />
+      {useSession().needs_token && <SignOutButton />}
+    </>
+  );
+}
+
+function Brand(): ReactNode {
+  return (
+    <Link className="brand row" to={useIsStored() ? { ...WHOLE_FLEET, page: "fleet" } : { page: "overview" }}>
+      <img src={logo} width="18" height="18" alt="" />
+      Jetlag
+    </Link>
+  );
+}
+
+function ReadingWarnings(): ReactNode {
+  const count = useContext(SummaryContext)?.warnings.length ?? 0;
+  return (
+    count > 0 && (
+      <Link className="badge warning" to={{ page: "overview" }}>
+        {plural(count, "reading warning")}
+      </Link>
+    )
+  );
+}
+
+function useTitle(subject: string): void {
+  const { label } = PAGES[usePage()];
+  useEffect(() => {
+    document.title = [label, subject, "Jetlag"].filter(Boolean).join(" · ");
+  }, [label, subject]);
+}
+
+function FilesHeader(): ReactNode {
+  const { recording } = useViewState();
+  const { has_store } = useSession();
+  const summary = useContext(SummaryContext);
+  const files = summary?.files ?? [];
+  const name = files.length > 1 ? plural(files.length, "file") : fileName(files[0] ?? "");
+  useTitle(name);
+  return (
+    <header className="app-header row">
+      <Brand />
+      <Tabs />
+      <span className="grow" />
+      <ReadingWarnings />
+      {summary && (
+        <span className="clip muted small" title={files.join("\n")}>
+          {name} · {formatDuration(summary.duration_ns)}
+        </span>
+      )}
+      {recording && (
         <Link
-          key={tab}
-          to={{ page: tab }}
-          className={unrecorded.includes(tab) ? "row unrecorded" : "row"}
-          title={unrecorded.includes(tab) ? "Not in this recording" : undefined}
-          aria-current={tab === page ? "page" : undefined}
+          className="button small way-back"
+          title="Close the dropped file"
+          to={{ ...showingRecording(""), page: has_store ? "fleet" : "overview" }}
         >
-          {PAGES[tab].label}
-          {tab === "deadlocks" && deadlocks > 0 && <span className="badge danger">{deadlocks}</span>}
+          <Icon name="left" />
+          {has_store ? "Back to the fleet" : "Back"}
         </Link>
-      ))}
-    </nav>
+      )}
+      <Tools />
+    </header>
+  );
+}
+
+function StoreHeader(): ReactNode {
+  const { namespace, service, pod } = useViewState();
+  useTitle(pod || service || namespace);
+  useShortcut("fleet", () => navigate({ page: "fleet" }));
+  return (
+    <header className="store-header">
+      <div className="app-header row">
+        <Brand />
+        <ScopePicker />
+        <WindowControls />
+        <span className="divider" />
+        <Tools />
+      </div>
+      <div className="app-header row">
+        <Tabs />
+        <span className="grow" />
+        <ReadingWarnings />
+      </div>
+    </header>
   );
 }
 
 export function Header(): ReactNode {
-  const { page } = useViewState();
-  const { files, duration_ns, warnings } = useSummary();
-  const recording = files.length === 1 ? fileName(files[0] ?? "") : plural(files.length, "file");
-  useEffect(() => {
-    document.title = `${PAGES[page].label} · ${recording} · Jetlag`;
-  }, [page, recording]);
-  return (
-    <header className="app-header row">
-      <Link className="brand row" to={{ page: "overview" }}>
-        <img src={logo} width="18" height="18" alt="" />
-        Jetlag
-      </Link>
-      <Tabs />
-      <span className="grow" />
-      {warnings.length > 0 && (
-        <Link className="badge warning" to={{ page: "overview" }}>
-          {plural(warnings.length, "reading warning")}
-        </Link>
-      )}
-      <span className="clip muted small" title={files.join("\n")}>
-        {recording} · {formatDuration(duration_ns)}
-      </span>
-      <ThemeButton />
-      <Help />
-    </header>
-  );
+  return useIsStored() ? <StoreHeader /> : <FilesHeader />;
 }

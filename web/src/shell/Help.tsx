@@ -1,7 +1,8 @@
 import { type ReactNode, useRef } from "react";
+import { useIsStored } from "../api/source";
 import { IconButton } from "../components/Icon";
 import { FLOW_KEYS } from "../flow/keys";
-import { SHORTCUTS, type Shortcut, useShortcut } from "../state/shortcuts";
+import { SHORTCUTS, type Shortcut, STORE_SHORTCUTS, useShortcut } from "../state/shortcuts";
 import { TIMELINE_KEYS } from "../timeline/keys";
 
 const IN_THE_GRAPH: Shortcut[] = [
@@ -40,6 +41,7 @@ export function Help(): ReactNode {
           <IconButton icon="close" label="Close" onClick={() => dialog.current?.close()} />
         </div>
         <Keys title="Anywhere" shortcuts={Object.values(SHORTCUTS)} />
+        {useIsStored() && <Keys title="Across the fleet" shortcuts={Object.values(STORE_SHORTCUTS)} />}
         <Keys title="In the flame graph" shortcuts={IN_THE_GRAPH} />
         <Keys title="In the timeline" shortcuts={Object.values(TIMELINE_KEYS)} />
         <Keys title="In the flow" shortcuts={Object.values(FLOW_KEYS)} />

@@ -1,14 +1,19 @@
 import type { ReactNode } from "react";
+import { useIsStored } from "../api/source";
 import type { Kind } from "../api/types";
 import { FlowPage } from "../flow/FlowPage";
 import { KIND_LABELS } from "../format/kinds";
 import { AllocationPage } from "../pages/allocation/AllocationPage";
 import { DeadlocksPage } from "../pages/deadlocks/DeadlocksPage";
 import { FidelityPage } from "../pages/fidelity/FidelityPage";
+import { FleetPage } from "../pages/fleet/FleetPage";
 import { GcPage } from "../pages/gc/GcPage";
+import { IngestionPage } from "../pages/health/IngestionPage";
+import { TargetsPage } from "../pages/health/TargetsPage";
 import { OverviewPage } from "../pages/overview/OverviewPage";
 import { ProfilePage } from "../pages/ProfilePage";
 import { ThreadsPage } from "../pages/threads/ThreadsPage";
+import { useViewState } from "../state/navigation";
 import type { Page } from "../state/viewState";
 import { TimelinePage } from "../timeline/TimelinePage";
 
@@ -35,4 +40,18 @@ export const PAGES: Record<Page, PageEntry> = {
   timeline: { label: "Timeline", content: <TimelinePage /> },
   flow: { label: "Flow", content: <FlowPage /> },
   fidelity: { label: "Fidelity", content: <FidelityPage /> },
+  fleet: { label: "Fleet", content: <FleetPage /> },
+  targets: { label: "Targets", content: <TargetsPage /> },
+  ingestion: { label: "Ingestion", content: <IngestionPage /> },
 };
+
+/** These are about the store and its targets, and not about one profile. */
+export function isStorePage(page: Page): boolean {
+  return page === "fleet" || page === "targets" || page === "ingestion";
+}
+
+/** The URL's page, where the source has it. */
+export function usePage(): Page {
+  const { page } = useViewState();
+  return useIsStored() || !isStorePage(page) ? page : "overview";
+}

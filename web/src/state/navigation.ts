@@ -1,6 +1,8 @@
 /** Keeps the view state and the browser's history in step. */
 
-import { useSyncExternalStore } from "react";
+import { clock, refresh } from "./clock";
+import { session } from "./session";
+import { createStore, useStore } from "./store";
 import {
   applyChange,
   type Change,
@@ -9,36 +11,45 @@ import {
   parseState,
   type ViewState,
 } from "./viewState";
+import { anchored } from "./window";
 
-let current = parseState(location.search);
-const listeners = new Set<() => void>();
+const current = createStore(parseState(location.search));
 
 function commit(state: ViewState, method: "pushState" | "replaceState"): void {
-  current = state;
-  for (const listener of listeners) listener();
+  current.set(state);
   history[method](null, "", formatState(state));
 }
 
 // Going back should not undo a choice of theme.
 addEventListener("popstate", () => {
-  commit({ ...parseState(location.search), theme: current.theme }, "replaceState");
+  commit({ ...parseState(location.search), theme: current.get().theme }, "replaceState");
 });
 
-function subscribe(listener: () => void): () => void {
-  listeners.add(listener);
-  return () => listeners.delete(listener);
+export function useViewState(): ViewState {
+  return useStore(current);
 }
 
-export function useViewState(): ViewState {
-  return useSyncExternalStore(subscribe, () => current);
+export function stateAfter(state: ViewState, change: Change): ViewState {
+  const changed = applyChange(state, change);
+  return session.get()?.has_store ? anchored(changed, clock.get().now) : changed;
 }
 
 /** A step that the back button undoes. */
 export function navigate(change: Change): void {
-  if (changesAnything(current, change)) commit(applyChange(current, change), "pushState");
+  // "The last hour" means the one before it was chosen, however long the page has been open.
+  if (change.since !== undefined) refresh();
+  if (changesAnything(current.get(), change)) commit(stateAfter(current.get(), change), "pushState");
 }
 
 /** A change too small for the history, such as a letter typed or a row chosen. */
 export function adjust(change: Change): void {
-  if (changesAnything(current, change)) commit(applyChange(current, change), "replaceState");
+  if (changesAnything(current.get(), change)) commit(stateAfter(current.get(), change), "replaceState");
+}
+
+/** With a store, an address that names neither a page nor any data leads to the fleet. */
+export function arrive(): void {
+  if (!session.get()?.has_store) return;
+  const { page, namespace, recording } = current.get();
+  const isBare = page === "overview" && !namespace && !recording;
+  commit(stateAfter(current.get(), isBare ? { page: "fleet" } : {}), "replaceState");
 }

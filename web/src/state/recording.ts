@@ -1,4 +1,5 @@
 import { createContext, useContext } from "react";
+import { useSource } from "../api/source";
 import type { Kind, Summary } from "../api/types";
 import { parseTimeSpec, spanOf, type TimeSpan } from "../format/time";
 import { useViewState } from "./navigation";
@@ -10,6 +11,11 @@ export function useSummary(): Summary {
   const summary = useContext(SummaryContext);
   if (!summary) throw new Error("The summary is used before it has loaded.");
   return summary;
+}
+
+/** Whether it takes a Pod's name to tell whose a thread is. */
+export function useHasSeveralJvms(): boolean {
+  return useSummary().jvms.length > 1;
 }
 
 /** The kind that the page is about. For the others it is CPU, or else the first that was recorded. */
@@ -31,9 +37,11 @@ export interface TimeRange {
 }
 
 export function useTimeRange(): TimeRange {
-  const { start, end } = useSummary();
+  const summary = useContext(SummaryContext);
+  const { window } = useSource();
   const { from, to } = useViewState();
-  const recorded = spanOf({ from: start, to: end });
+  // A window is known before its summary, which may still be that of the window before.
+  const recorded = window ?? spanOf({ from: summary?.start ?? "", to: summary?.end ?? "" });
   const selected = {
     from: parseTimeSpec(from, recorded.from) ?? recorded.from,
     to: parseTimeSpec(to, recorded.from) ?? recorded.to,

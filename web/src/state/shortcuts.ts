@@ -23,8 +23,19 @@ export const SHORTCUTS = {
   source: { keys: ["s"], action: "Source of the chosen method" },
   clearFilters: { keys: ["x"], action: "Remove every filter" },
   theme: { keys: ["d"], action: "Switch between light and dark" },
+  openFile: { keys: ["o"], action: "Open a .jfr file" },
   help: { keys: ["?"], action: "List the keys" },
 } satisfies Record<string, Shortcut>;
+
+/** The keys that work with a store. */
+export const STORE_SHORTCUTS = {
+  fleet: { keys: ["g"], action: "Go to the fleet" },
+  scope: { keys: ["p"], action: "Pick a namespace, service or Pod" },
+  window: { keys: ["w"], action: "Pick the time window" },
+  refresh: { keys: ["u"], action: "Refresh" },
+} satisfies Record<string, Shortcut>;
+
+const ALL_SHORTCUTS = { ...SHORTCUTS, ...STORE_SHORTCUTS };
 
 export function isTaken(event: KeyboardEvent): boolean {
   if (event.defaultPrevented || event.ctrlKey || event.metaKey || event.altKey) return true;
@@ -32,9 +43,9 @@ export function isTaken(event: KeyboardEvent): boolean {
   return event.target instanceof Element && event.target.closest(typing) !== null;
 }
 
-export function useShortcut(name: keyof typeof SHORTCUTS, run: (key: string) => void): void {
+export function useShortcut(name: keyof typeof ALL_SHORTCUTS, run: (key: string) => void): void {
   const onKey = useEffectEvent((event: KeyboardEvent): void => {
-    if (!SHORTCUTS[name].keys.includes(event.key) || isTaken(event)) return;
+    if (!ALL_SHORTCUTS[name].keys.includes(event.key) || isTaken(event)) return;
     event.preventDefault();
     run(event.key);
   });

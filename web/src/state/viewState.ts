@@ -17,7 +17,20 @@ const SHARED_FIELDS = {
     "timeline",
     "flow",
     "fidelity",
+    "fleet",
+    "targets",
+    "ingestion",
   ),
+  recording: text,
+  cluster: text,
+  namespace: text,
+  service: text,
+  pod: text,
+  container: text,
+  label: list,
+  since: text,
+  until: text,
+  live: flag(false),
   from: text,
   to: text,
   zoom_from: text,
@@ -84,6 +97,7 @@ const PAGE_FIELDS = {
   lane: count,
   level: count,
   order: choice("cumulative", "base", "calls", "mean", "p50", "p90", "p99", "max", "name"),
+  by: choice("cpu", "alloc", "gc", "lock", "name"),
   source: text,
   line: count,
   cost: choice("page", "cpu", "wall", "io", "lock", "alloc"),
@@ -97,6 +111,14 @@ export type Change = Partial<ViewState>;
 export type Page = ViewState["page"];
 
 export const WHOLE_RANGE: Change = { from: "", to: "" };
+export const WHOLE_FLEET: Change = {
+  cluster: "",
+  namespace: "",
+  service: "",
+  pod: "",
+  container: "",
+  label: [],
+};
 export const ALL_THREADS: Change = { thread: "", thread_name: [], pool: [] };
 export const NO_FOCUS: Change = { focus: "", callers_focus: "", resolution: null };
 export const NO_FILTERS: Change = { ...WHOLE_RANGE, ...ALL_THREADS, ...NO_FOCUS, subject: "", contains: [] };

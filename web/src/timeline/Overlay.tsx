@@ -1,6 +1,8 @@
 import type { ReactNode } from "react";
 import type { TimelineEvent } from "../api/types";
+import { GapMarks } from "../charts/GapMarks";
 import type { Pixels } from "../components/useCanvas";
+import { useGaps } from "../diagnosis/Diagnosed";
 import type { Instant, TimeSpan } from "../format/time";
 import { useTimeRange } from "../state/recording";
 import { NAME_WIDTH, type Row } from "./rows";
@@ -25,9 +27,11 @@ interface OverlayProps {
   pointer: Instant | null;
 }
 
-/** What spans all rows: the time that the filter leaves out, the marked range, and the pointer's line. */
+/** What spans all rows: the time that the filter leaves out, the gaps, the marked range, and the pointer's line. */
 export function Overlay({ scale, marked, pointer }: OverlayProps): ReactNode {
   const { selected, recorded } = useTimeRange();
+  const gaps = useGaps();
+  const x = (time: Instant): number => Math.max(0, Math.min(1, shareAt(time, scale.span))) * scale.width;
   return (
     <div className="timeline-overlay" style={{ left: NAME_WIDTH, width: scale.width }}>
       {selected && (
@@ -36,6 +40,7 @@ export function Overlay({ scale, marked, pointer }: OverlayProps): ReactNode {
       {selected && (
         <div className="filtered-out" style={boxOf({ from: selected.to, to: recorded.to }, scale)} />
       )}
+      <GapMarks gaps={gaps} span={scale.span} x={x} />
       {marked && <div className="time-chart-range" style={boxOf(marked, scale)} />}
       {pointer && (
         <div className="time-chart-pointer" style={{ left: shareAt(pointer, scale.span) * scale.width }} />

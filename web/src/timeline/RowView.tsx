@@ -2,6 +2,7 @@ import { memo, type ReactNode } from "react";
 import type { TimelineRow } from "../api/types";
 import { Icon } from "../components/Icon";
 import { ThreadLabel } from "../components/Name";
+import { PodName } from "../components/PodName";
 import { formatCount } from "../format/quantities";
 import { Bitmap } from "./Bitmap";
 import { Drifting } from "./Drifting";
@@ -56,6 +57,7 @@ export const RowView = memo(({ row, scene, isCursor, hatches }: RowViewProps): R
       <div className={`track-name name ${isPooled ? "pooled" : ""}`}>
         {isOpen !== null && <Icon name={isOpen ? "down" : "right"} />}
         <ThreadLabel name={name} />
+        <PodName target={row.target} />
         {isOpen !== null && <span className="badge">{formatCount(pool.threads.length)}</span>}
         {row.isOfTheJvm && !isPooled && <span className="badge">JVM</span>}
       </div>

@@ -13,6 +13,8 @@ export const DEPTH = { least: 1, usual: 12, most: 128 };
 export interface Row {
   key: string;
   name: string;
+  /** Null for a pool. */
+  target: string | null;
   pool: TimelinePool;
   /** Null for a thread. */
   isOpen: boolean | null;
@@ -38,9 +40,10 @@ export function layOut(
     const isOpen = pool.threads.length === 1 || (start === "open") !== toggled.includes(pool.name);
     const isOfTheJvm = pool.threads.every((thread) => thread.is_of_the_jvm);
     if (pool.threads.length > 1)
-      add({ key: pool.key, name: pool.name, pool, isOpen, isOfTheJvm, height: POOL_HEIGHT });
+      add({ key: pool.key, name: pool.name, target: null, pool, isOpen, isOfTheJvm, height: POOL_HEIGHT });
     if (isOpen)
-      for (const { key, name } of pool.threads) add({ key, name, pool, isOpen: null, isOfTheJvm, height });
+      for (const { key, name, target } of pool.threads)
+        add({ key, name, target, pool, isOpen: null, isOfTheJvm, height });
   }
   return rows;
 }

@@ -1,5 +1,6 @@
 import { useRef } from "react";
-import { apiUrl, fetchJson } from "../api/client";
+import { fetchJson } from "../api/client";
+import { useApiUrl } from "../api/source";
 import type { Query, TimelineEvent } from "../api/types";
 import { useView, type View } from "../api/useView";
 import { parseInstant, type TimeSpan } from "../format/time";
@@ -29,6 +30,7 @@ export function responsibleFrame({ frames }: TimelineEvent): TimelineEvent["fram
 
 export function useEvent(zoom: Zoom, coloured: Coloured[]): SelectedEvent {
   const state = useViewState();
+  const apiUrl = useApiUrl();
   const query = timelineQuery(state);
   const names = coloured.map(({ name }) => name);
   const view = useView("timeline/event", state.event ? { ...query, id: state.event, coloured: names } : null);
@@ -39,9 +41,7 @@ export function useEvent(zoom: Zoom, coloured: Coloured[]): SelectedEvent {
     const turn = (queue.current ?? Promise.resolve(state.event)).then(async (id) => {
       const url = apiUrl("timeline/event", { ...query, ...place(id) });
       // The rows report a server that is gone.
-      const event = (await fetchJson(url, new AbortController().signal).catch(
-        () => null,
-      )) as TimelineEvent | null;
+      const event = (await fetchJson(url).catch(() => null)) as TimelineEvent | null;
       if (queue.current === turn) queue.current = null;
       if (!event) return id;
       adjust({ event: event.id });

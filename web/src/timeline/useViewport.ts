@@ -1,5 +1,5 @@
-import { apiUrl } from "../api/client";
 import { selectionOf } from "../api/selection";
+import { useApiUrl } from "../api/source";
 import type { Query, Selection, Timeline } from "../api/types";
 import { useLatestView } from "../api/useLatestView";
 import type { View } from "../api/useView";
@@ -22,6 +22,7 @@ export type Viewport = Timeline & Look;
 
 export function useViewport(query: Query<"timeline"> | null, look: Look): View<Viewport> {
   const { coloured, depth, fitsDepth } = look;
+  const apiUrl = useApiUrl();
   const url = query && apiUrl("timeline", { ...query, depth, coloured: coloured.map(({ name }) => name) });
   return useLatestView<Viewport>(
     url,

@@ -10,10 +10,12 @@ import { Panel } from "../../components/Panel";
 import { Explorer } from "../../explorer/Explorer";
 import { SubjectTable } from "../../explorer/SubjectTable";
 import { TopList, TopSwitches } from "../../explorer/TopPanel";
+import { spanOf } from "../../format/time";
 import { navigate, useViewState } from "../../state/navigation";
 import type { ViewState } from "../../state/viewState";
 import { AllocatingFrames, AllocatingPaths } from "./AllocationLists";
 import { AllocationSummary } from "./AllocationSummary";
+import { HeldRange } from "./HeldRange";
 import "./Allocation.css";
 
 const LISTS: Option<ViewState["list"]>[] = [
@@ -52,12 +54,14 @@ export function AllocationPage(): ReactNode {
   );
   return (
     <>
-      <TimeStrip kind="alloc" />
-      <Explorer kind="alloc" summary={<AllocationSummary view={view} />}>
-        <Panel name="Allocation lists" header={lists}>
-          <List view={view} />
-        </Panel>
-      </Explorer>
+      <TimeStrip kind="alloc" effective={view.data?.held ? spanOf(view.data) : null} />
+      <HeldRange view={view}>
+        <Explorer kind="alloc" summary={<AllocationSummary view={view} />}>
+          <Panel name="Allocation lists" header={lists}>
+            <List view={view} />
+          </Panel>
+        </Explorer>
+      </HeldRange>
     </>
   );
 }

@@ -6,8 +6,10 @@ import { Link } from "../../components/Link";
 import { Panel } from "../../components/Panel";
 import { Notes } from "../../components/Prose";
 import { Stack } from "../../components/Stack";
+import { podOf } from "../../format/names";
 import { plural } from "../../format/quantities";
 import { formatClockOf } from "../../format/time";
+import { useHasSeveralJvms } from "../../state/recording";
 import { CycleDiagram } from "./CycleDiagram";
 import { useDeadlocks } from "./useDeadlocks";
 import "./Deadlocks.css";
@@ -22,10 +24,14 @@ function listTimes(timestamps: string[]): string {
 }
 
 function Cycle({ cycle, name }: { cycle: DeadlockCycle; name: string }): ReactNode {
-  const { threads, first_seen, last_seen, blocked_behind } = cycle;
+  const { threads, first_seen, last_seen, blocked_behind, target } = cycle;
+  const pod = useHasSeveralJvms() && target && ` in ${podOf(target)}`;
   const header = (
     <>
-      <h2>{name}</h2>
+      <h2>
+        {name}
+        {pod}
+      </h2>
       <p className="muted small">
         {plural(threads.length, "thread")}, first seen at {formatClockOf(first_seen)}
         {last_seen !== first_seen && ` and still at ${formatClockOf(last_seen)}`}

@@ -1,16 +1,19 @@
 import type { ReactNode } from "react";
+import { useIsStored } from "../../api/source";
 import type { JvmSummary, Summary } from "../../api/types";
 import { Panel } from "../../components/Panel";
-import { fileName } from "../../format/names";
+import { fileName, podOf } from "../../format/names";
 import { formatBytes, formatCount, formatDuration, plural } from "../../format/quantities";
 import { formatDateTime, parseInstant } from "../../format/time";
 import { useSummary } from "../../state/recording";
 import { useDeadlocks } from "../deadlocks/useDeadlocks";
 
+const MOST_JVMS = 20;
+
 type Fact = string | number | null;
 
 /** Leaves out what the recording does not say. */
-function FactList({ facts }: { facts: Record<string, Fact> }): ReactNode {
+export function FactList({ facts }: { facts: Record<string, Fact> }): ReactNode {
   const known = Object.entries(facts).filter(([, fact]) => fact !== null && fact !== "");
   return (
     <dl className="fact-list">
@@ -29,6 +32,7 @@ function Jvm({ jvm, name }: { jvm: JvmSummary; name: string }): ReactNode {
     <Panel name={name}>
       <FactList
         facts={{
+          Pod: jvm.target && podOf(jvm.target),
           Main: jvm.main,
           Runtime: jvm.name,
           Version: jvm.version,
@@ -70,32 +74,36 @@ function Events({ events }: Pick<Summary, "events">): ReactNode {
 
 export function Facts(): ReactNode {
   const summary = useSummary();
+  const isStored = useIsStored();
   const deadlocks = useDeadlocks().data;
-  const jvms = summary.jvms.map((jvm, index) => ({
+  const jvms = summary.jvms.slice(0, MOST_JVMS).map((jvm, index) => ({
     jvm,
     name: summary.jvms.length > 1 ? `JVM ${index + 1}` : "JVM",
   }));
   return (
     <aside className="facts column">
-      <Panel name="Recording">
+      <Panel name={isStored ? "Window" : "Recording"}>
         <FactList
           facts={{
             [summary.files.length > 1 ? "Files" : "File"]: summary.files.map(fileName).join(", "),
             From: formatDateTime(parseInstant(summary.start)),
             To: formatDateTime(parseInstant(summary.end)),
             Length: formatDuration(summary.duration_ns),
-            Format: `JFR ${summary.formats.join(", ")}, ${plural(summary.chunks, "chunk")}`,
+            Format: isStored ? null : `JFR ${summary.formats.join(", ")}, ${plural(summary.chunks, "chunk")}`,
             Dumps: plural(summary.thread_dumps, "thread dump"),
             Deadlocks:
               deadlocks &&
               (deadlocks.checked ? `${deadlocks.cycles.length || "None"} found` : "Never checked"),
           }}
         />
-        <Events events={summary.events} />
+        {Object.keys(summary.events).length > 0 && <Events events={summary.events} />}
       </Panel>
       {jvms.map((props) => (
         <Jvm key={props.name} {...props} />
       ))}
+      {summary.jvms.length > MOST_JVMS && (
+        <p className="muted">And {plural(summary.jvms.length - MOST_JVMS, "more JVM")}.</p>
+      )}
     </aside>
   );
 }

@@ -1,6 +1,7 @@
 import type { ReactNode } from "react";
-import { Banner } from "../../components/Feedback";
+import { Banner, EvidenceNotice } from "../../components/Feedback";
 import { Prose } from "../../components/Prose";
+import { useDiagnosis } from "../../diagnosis/Diagnosed";
 import { useSummary } from "../../state/recording";
 import { CostCard } from "./CostCard";
 import { DeadlockAlerts } from "./DeadlockAlerts";
@@ -10,7 +11,10 @@ import { OverviewCharts } from "./OverviewCharts";
 import "./Overview.css";
 
 export function OverviewPage(): ReactNode {
-  const { warnings } = useSummary();
+  const { warnings, kinds } = useSummary();
+  const evidence = useDiagnosis()?.data?.evidence;
+  // Six cards would each give the same reason.
+  if (evidence && kinds.every(({ source }) => source === null)) return <EvidenceNotice evidence={evidence} />;
   return (
     <div className="overview">
       <h1 className="unseen">Overview</h1>

@@ -7,10 +7,12 @@ import { Name, ThreadLabel } from "../../components/Name";
 import { Panel } from "../../components/Panel";
 import { Stack } from "../../components/Stack";
 import { Table } from "../../components/Table";
+import { podOf } from "../../format/names";
 import { plural } from "../../format/quantities";
 import { matcherFor } from "../../format/search";
 import { formatClockOf } from "../../format/time";
 import { adjust, navigate, useViewState } from "../../state/navigation";
+import { useHasSeveralJvms } from "../../state/recording";
 
 /** `key` is the name, with a number after it for the later threads of that name. */
 type KeyedThread = DumpedThread & { key: string };
@@ -64,6 +66,7 @@ function ThreadStack({ thread }: { thread: DumpedThread }): ReactNode {
 }
 
 function DumpPicker({ dumps, shown }: ThreadDumps): ReactNode {
+  const hasSeveralJvms = useHasSeveralJvms();
   const options = dumps.map((dump, index) => ({ ...dump, index }));
   return (
     <select
@@ -72,9 +75,10 @@ function DumpPicker({ dumps, shown }: ThreadDumps): ReactNode {
       value={shown ?? 0}
       onChange={(event) => navigate({ dump: Number(event.target.value) })}
     >
-      {options.map(({ time, thread_count, index }) => (
+      {options.map(({ time, thread_count, target, index }) => (
         <option key={index} value={index}>
           Dump {index + 1} of {dumps.length}, {formatClockOf(time)}, {plural(thread_count, "thread")}
+          {hasSeveralJvms && target && `, ${podOf(target)}`}
         </option>
       ))}
     </select>

@@ -3,6 +3,7 @@ import type { Kind, StateTimes, ThreadFigures, Threads, Unit } from "../../api/t
 import { Icon } from "../../components/Icon";
 import { Link } from "../../components/Link";
 import { Name, ThreadLabel } from "../../components/Name";
+import { PodName } from "../../components/PodName";
 import type { Column } from "../../components/Table";
 import { showingMethod } from "../../explorer/choice";
 import { formatCount, formatFigure, type Weight } from "../../format/quantities";
@@ -53,6 +54,7 @@ function ThreadName({ row: { pool, thread, open } }: { row: RankingRow }): React
   return (
     <span className={`name ${pool.thread_count > 1 ? "pooled" : "alone"}`}>
       <ThreadLabel name={thread.name} title={[thread.name, ...ids].filter(Boolean).join("\n")} />
+      <PodName target={thread.target} />
       {thread.is_virtual && <span className="badge">virtual</span>}
       {thread.stuck_at && (
         <Link

@@ -1,0 +1,56 @@
+import type { ReactNode } from "react";
+import { Banner } from "../components/Feedback";
+import { Prose } from "../components/Prose";
+import { formatDatedSpan, spanOf } from "../format/time";
+import { serverNow } from "../state/clock";
+import { useDiagnosis } from "./Diagnosed";
+import { IngestionLink, TimeButton } from "./NextStep";
+
+interface HeldProps {
+  scope: { from: string; to: string; held: string };
+  /** The ways to narrow what was asked for. */
+  children: ReactNode;
+}
+
+/** Says that less was analysed than was asked for. */
+export function Held({ scope, children }: HeldProps): ReactNode {
+  const span = spanOf(scope);
+  return (
+    <section className="caveat" aria-label="Effective range">
+      <Banner tone="warning">
+        <p className="grow">
+          {span.from < span.to && <strong>Showing {formatDatedSpan(span, serverNow())}. </strong>}
+          <Prose text={scope.held} />
+        </p>
+        {children}
+      </Banner>
+    </section>
+  );
+}
+
+/** What any page of stored data lacks. An empty page has its evidence to tell of the gaps. */
+export function Caveats(): ReactNode {
+  const diagnosis = useDiagnosis()?.data;
+  if (!diagnosis) return null;
+  const { held, gap_note, evidence } = diagnosis;
+  return (
+    <>
+      {held && (
+        <Held scope={{ ...diagnosis, held }}>
+          <TimeButton />
+        </Held>
+      )}
+      {gap_note && !evidence && (
+        <section className="caveat" aria-label="Gaps">
+          <Banner tone="warning">
+            <p className="grow">
+              <Prose text={gap_note} />
+            </p>
+            <span className="swatch gap" /> <span className="muted number">on the charts</span>
+            <IngestionLink className="button" />
+          </Banner>
+        </section>
+      )}
+    </>
+  );
+}

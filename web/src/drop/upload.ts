@@ -1,0 +1,28 @@
+import { NO_ANSWER, Refusal, refusalOf } from "../api/client";
+import type { DroppedRecording } from "../api/types";
+import { type Change, NO_FILTERS } from "../state/viewState";
+import { NO_PLACES } from "../state/window";
+
+/** The change that shows a dropped file, or leaves it. The scope and the window wait for the way back. */
+export function showingRecording(recording: string): Change {
+  return { ...NO_FILTERS, ...NO_PLACES, app: [], page: "overview", recording };
+}
+
+/** Not with `fetch`, which tells nothing of an upload's progress. */
+export function upload(
+  file: File,
+  signal: AbortSignal,
+  onProgress: (share: number) => void,
+): Promise<DroppedRecording> {
+  return new Promise((resolve, reject) => {
+    const request = new XMLHttpRequest();
+    request.open("POST", `api/recordings?${new URLSearchParams({ name: file.name })}`);
+    request.responseType = "json";
+    request.upload.onprogress = ({ loaded, total }) => onProgress(loaded / (total || 1));
+    request.onerror = () => reject(new Refusal(NO_ANSWER));
+    request.onload = () =>
+      request.status < 300 ? resolve(request.response) : reject(refusalOf(request.status, request.response));
+    signal.addEventListener("abort", () => request.abort());
+    request.send(file);
+  });
+}

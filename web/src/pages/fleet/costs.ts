@@ -1,0 +1,42 @@
+import type { Service, Trend } from "../../api/types";
+import { formatBytes, formatShare } from "../../format/quantities";
+import type { Milliseconds } from "../../format/time";
+import type { Page, ViewState } from "../../state/viewState";
+import type { Colour } from "../../theme/theme";
+
+export interface Cost {
+  label: string;
+  hint: string;
+  /** The page that explains it, and its name in the URL. */
+  page: Page & Colour & ViewState["by"];
+  of: (service: Service) => Trend | null;
+}
+
+export const COSTS: Cost[] = [
+  { label: "CPU", hint: "With the JVM's own threads", page: "cpu", of: ({ cpu }) => cpu },
+  { label: "Allocation", hint: "Bytes allocated", page: "alloc", of: ({ alloc }) => alloc },
+  { label: "GC pause", hint: "Summed over the JVMs", page: "gc", of: ({ gc_pause }) => gc_pause },
+  { label: "Lock time", hint: "Summed over the waiting threads", page: "lock", of: ({ lock }) => lock },
+];
+
+/** A total against the length of the window, which says whether it matters. */
+export function rateOf({ page }: Cost, { unit, total }: Trend, length: Milliseconds, jvms: number): string {
+  if (unit === "samples" || total === 0 || length <= 0) return "";
+  if (unit === "bytes") return `${formatBytes((total / length) * 1e3)}/s`;
+  const average = total / 1e6 / length;
+  if (page === "gc") return `${formatShare(average, Math.max(1, jvms))} of the time`;
+  return `${average < 0.01 ? "<0.01" : average.toFixed(2)} ${page === "cpu" ? "cores" : "threads"}`;
+}
+
+/** Counts of samples cannot be set against times, so they rank after them, and what was not recorded comes last. */
+export function ranked(services: Service[], by: ViewState["by"], reverse: boolean): Service[] {
+  const cost = COSTS.find(({ page }) => page === by);
+  const tier = (trend: Trend | null): number => (!trend ? 2 : trend.unit === "samples" ? 1 : 0);
+  const direction = reverse ? -1 : 1;
+  return services.toSorted((one, other) => {
+    const byName = one.service.localeCompare(other.service) || one.namespace.localeCompare(other.namespace);
+    if (!cost) return direction * byName;
+    const [first, second] = [cost.of(one), cost.of(other)];
+    return tier(first) - tier(second) || direction * ((second?.total ?? 0) - (first?.total ?? 0)) || byName;
+  });
+}
