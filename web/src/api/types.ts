@@ -11,7 +11,9 @@ export type Route = RouteOf<keyof paths>;
 type Operation<R extends Route> = paths[`/api/${R}`]["get"];
 type Nullable<Fields> = { [Key in keyof Fields]: Fields[Key] | null };
 /** A null parameter is left out of the request. */
-export type Query<R extends Route> = Nullable<NonNullable<Operation<R>["parameters"]["query"]>>;
+export type Query<R extends Route> = Nullable<
+  NonNullable<Extract<Operation<R>, { parameters: { query?: unknown } }>["parameters"]["query"]>
+>;
 export type Answer<R extends Route> =
   Operation<R> extends { responses: { 200: { content: { "application/json": infer Body } } } }
     ? Present<Body>

@@ -1,6 +1,6 @@
 /** What stands in for a view that is loading, has failed or is empty. */
 
-import type { ReactNode } from "react";
+import { type ReactNode, useContext } from "react";
 import { useIsStored } from "../api/source";
 import type { Evidence } from "../api/types";
 import type { View } from "../api/useView";
@@ -8,8 +8,9 @@ import { NarrowScopeButton, NextStep } from "../diagnosis/NextStep";
 import { WhyEmpty } from "../diagnosis/WhyEmpty";
 import { formatDuration, type Nanoseconds, withoutZeros } from "../format/quantities";
 import { navigate, useViewState } from "../state/navigation";
-import { useTimeRange } from "../state/recording";
+import { SummaryContext, useTimeRange } from "../state/recording";
 import { changesAnything, NO_FILTERS } from "../state/viewState";
+import { showingWindow } from "../state/window";
 import { Icon } from "./Icon";
 import { Prose } from "./Prose";
 import "./Feedback.css";
@@ -81,13 +82,16 @@ export function EvidenceNotice({ evidence, title }: { evidence: Evidence; title?
 function TooWide({ sentence, longest }: { sentence: string; longest: Nanoseconds }): ReactNode {
   const { recorded, selected, selecting } = useTimeRange();
   const end = (selected ?? recorded).to;
+  // The summary and the fleet's pages are of the whole window, whatever is selected in it.
+  const heedsRange = useContext(SummaryContext) !== null;
   function selectLast(): void {
-    const { from, to } = selecting({ from: end - Math.max(1, Math.floor(longest / 1e6)), to: end });
-    navigate({ from, to, zoom_from: from, zoom_to: to });
+    const last = { from: end - Math.max(1, Math.floor(longest / 1e6)), to: end };
+    const { from, to } = selecting(last);
+    navigate(heedsRange ? { from, to, zoom_from: from, zoom_to: to } : showingWindow(last));
   }
   return (
     <section className="evidence column" aria-label="Too wide">
-      <h2>Too many events to draw</h2>
+      <h2>Too much to show at once</h2>
       <p>
         <Prose text={sentence} />
       </p>

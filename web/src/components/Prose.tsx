@@ -1,4 +1,5 @@
 import { createElement, Fragment, type ReactNode } from "react";
+import { useDiagnosis } from "../diagnosis/Diagnosed";
 
 /** A sentence from the server. What stands in backticks is code, and nothing is markup. */
 export function Prose({ text }: { text: string }): ReactNode {
@@ -11,10 +12,13 @@ export function Prose({ text }: { text: string }): ReactNode {
 }
 
 export function Notes({ notes }: { notes: string[] }): ReactNode {
-  if (notes.length === 0) return null;
+  const diagnosis = useDiagnosis()?.data;
+  // Those two head the page already.
+  const unsaid = notes.filter((note) => note !== diagnosis?.held && note !== diagnosis?.gap_note);
+  if (unsaid.length === 0) return null;
   return (
     <p className="muted small" role="note">
-      <Prose text={notes.join(" ")} />
+      <Prose text={unsaid.join(" ")} />
     </p>
   );
 }

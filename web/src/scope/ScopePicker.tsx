@@ -8,6 +8,7 @@ import type { Change, ViewState } from "../state/viewState";
 import { ChoiceList } from "./ChoiceList";
 import { narrowScope, SCOPE_PICKERS } from "./pickers";
 import { labelled, scopedTo } from "./scoping";
+import { Widened } from "./Widened";
 import "./Scope.css";
 
 type Level = keyof typeof SCOPE_PICKERS;
@@ -45,16 +46,18 @@ function LevelPicker({ level }: { level: Level }): ReactNode {
   return (
     <Popover id={SCOPE_PICKERS[level]} name={name} label={<Chosen name={name} value={state[level]} />}>
       {(close) => (
-        <ChoiceList
-          noun={noun}
-          all={`All ${noun}s`}
-          namesOf={(choices) => choices[`${level}s`].filter(Boolean)}
-          chosen={state[level] ? [state[level]] : []}
-          onChoose={(choice) => {
-            navigate(choosing(state, choice));
-            close();
-          }}
-        />
+        <Widened without={level}>
+          <ChoiceList
+            noun={noun}
+            all={`All ${noun}s`}
+            namesOf={(choices) => choices[`${level}s`].filter(Boolean)}
+            chosen={state[level] ? [state[level]] : []}
+            onChoose={(choice) => {
+              navigate(choosing(state, choice));
+              close();
+            }}
+          />
+        </Widened>
       )}
     </Popover>
   );

@@ -1,5 +1,4 @@
-import { type ReactNode, useMemo } from "react";
-import { SourceContext, useSource } from "../../api/source";
+import type { ReactNode } from "react";
 import type { Fleet } from "../../api/types";
 import { useView } from "../../api/useView";
 import { EvidenceNotice, Loaded } from "../../components/Feedback";
@@ -9,6 +8,7 @@ import { Diagnosed } from "../../diagnosis/Diagnosed";
 import { plural } from "../../format/quantities";
 import { formatDatedSpan, spanOf } from "../../format/time";
 import { scopedTo } from "../../scope/scoping";
+import { Widened } from "../../scope/Widened";
 import { serverNow } from "../../state/clock";
 import { useViewState } from "../../state/navigation";
 import { FleetTable } from "./FleetTable";
@@ -61,14 +61,9 @@ function Ranking(): ReactNode {
 
 /** A chosen service is marked among its neighbours, since a ranking of one would say nothing. */
 export function FleetPage(): ReactNode {
-  const source = useSource();
-  const wider = useMemo(
-    () => ({ ...source, parameters: { ...source.parameters, service: null, pod: null, container: null } }),
-    [source],
-  );
   return (
-    <SourceContext value={wider}>
+    <Widened without="service">
       <Ranking />
-    </SourceContext>
+    </Widened>
   );
 }

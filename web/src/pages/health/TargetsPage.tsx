@@ -38,7 +38,10 @@ const COLUMNS: Column<TargetStatus>[] = [
       </>
     ),
   },
-  { label: "Status", cell: ({ reason, crash }) => <StatusBadges reason={reason} crash={crash.slice(0, 1)} /> },
+  {
+    label: "Status",
+    cell: ({ reason, crash }) => <StatusBadges reason={reason} crash={crash.slice(0, 1)} />,
+  },
   { label: "Since", width: 96, cell: ({ since }) => <Ago time={since} /> },
   { label: "Last seen", width: 96, cell: ({ seen }) => <Ago time={seen} /> },
 ];

@@ -1,7 +1,6 @@
 import type { ReactNode } from "react";
 import { Banner, EvidenceNotice } from "../../components/Feedback";
 import { Prose } from "../../components/Prose";
-import { useDiagnosis } from "../../diagnosis/Diagnosed";
 import { useSummary } from "../../state/recording";
 import { CostCard } from "./CostCard";
 import { DeadlockAlerts } from "./DeadlockAlerts";
@@ -11,10 +10,9 @@ import { OverviewCharts } from "./OverviewCharts";
 import "./Overview.css";
 
 export function OverviewPage(): ReactNode {
-  const { warnings, kinds } = useSummary();
-  const evidence = useDiagnosis()?.data?.evidence;
+  const { warnings, evidence } = useSummary();
   // Six cards would each give the same reason.
-  if (evidence && kinds.every(({ source }) => source === null)) return <EvidenceNotice evidence={evidence} />;
+  if (evidence) return <EvidenceNotice evidence={evidence} />;
   return (
     <div className="overview">
       <h1 className="unseen">Overview</h1>
