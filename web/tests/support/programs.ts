@@ -29,16 +29,13 @@ export interface Server {
   stop: () => Promise<void>;
 }
 
-/** Runs `jetlag open` on a free port, and resolves once it listens. */
-export async function serve(recording: string, options: string[] = []): Promise<Server> {
-  const child = spawn(jetlagBinary(), [
-    "open",
-    recording,
-    "--listen",
-    "127.0.0.1:0",
-    "--no-browser",
-    ...options,
-  ]);
+export function serve(recording: string, options: string[] = []): Promise<Server> {
+  return listen(["open", recording, "--no-browser", ...options]);
+}
+
+/** Runs `jetlag open` or `jetlag server` on a free port, and resolves once it listens. */
+export async function listen(command: string[]): Promise<Server> {
+  const child = spawn(jetlagBinary(), [...command, "--listen", "127.0.0.1:0"]);
   const closed = once(child, "close");
   let complaints = "";
   child.stderr.on("data", (text) => {
@@ -53,5 +50,5 @@ export async function serve(recording: string, options: string[] = []): Promise<
     if (origin) return { origin, pid: child.pid, stop };
   }
   await closed;
-  throw new Error(`jetlag open ${recording} ended without a URL: ${complaints}`);
+  throw new Error(`jetlag ${command.join(" ")} ended without a URL: ${complaints}`);
 }
