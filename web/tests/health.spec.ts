@@ -79,7 +79,7 @@ test("why a view is empty is checked in order, and leads to the nearest data", a
     "Ingestion",
     "Enabling profiling",
   ]);
-  await page.getByRole("link", { name: "Go to the nearest data" }).click();
+  await page.getByRole("link", { name: "Go to the nearest data" }).last().click();
   await expect(rows(page).first()).toContainText("FuzzyMatcher.editDistance");
 });
 

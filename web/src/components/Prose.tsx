@@ -1,5 +1,14 @@
 import { createElement, Fragment, type ReactNode } from "react";
 import { useDiagnosis } from "../diagnosis/Diagnosed";
+import { formatDateTime, parseInstant } from "../format/time";
+
+/** The server does not know the reader's time zone, which the charts are in. */
+function withLocalTimes(text: string): string {
+  return text.replace(/\b\d{4}-\d\d-\d\dT\d\d:\d\d:\d\dZ/g, (time) => {
+    const instant = parseInstant(time);
+    return Number.isNaN(instant) ? time : formatDateTime(instant);
+  });
+}
 
 /** A sentence from the server. What stands in backticks is code, and nothing is markup. */
 export function Prose({ text }: { text: string }): ReactNode {
@@ -7,7 +16,9 @@ export function Prose({ text }: { text: string }): ReactNode {
   return createElement(
     Fragment,
     null,
-    ...parts.map((part, index) => (index % 2 === 1 ? createElement("code", null, part) : part)),
+    ...parts.map((part, index) =>
+      index % 2 === 1 ? createElement("code", null, part) : withLocalTimes(part),
+    ),
   );
 }
 

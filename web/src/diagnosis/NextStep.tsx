@@ -3,8 +3,12 @@
 import type { ReactNode } from "react";
 import type { Evidence } from "../api/types";
 import { Link } from "../components/Link";
+import { spanOf } from "../format/time";
 import { narrowScope, openPicker, SCOPE_PICKERS, TIME_PICKER } from "../scope/pickers";
 import { useViewState } from "../state/navigation";
+import type { Change } from "../state/viewState";
+import { showingWindow } from "../state/window";
+import { useDiagnosis } from "./Diagnosed";
 import "./Diagnosis.css";
 
 interface Look {
@@ -55,12 +59,30 @@ export function IngestionLink({ className }: Look): ReactNode {
   );
 }
 
+/** The change to where the scope has data, when this range has none. */
+export function useNearestData(): Change | null {
+  const check = useDiagnosis()?.data?.checks.find(({ step }) => step === "time_range");
+  return check?.data_from && check.data_to
+    ? showingWindow(spanOf({ from: check.data_from, to: check.data_to }))
+    : null;
+}
+
+export function NearestDataLink({ className, to }: Look & { to: Change }): ReactNode {
+  return (
+    <Link className={className} to={to}>
+      Go to the nearest data
+    </Link>
+  );
+}
+
 export function NextStep({ status }: Pick<Evidence, "status">): ReactNode {
+  const nearest = useNearestData();
   switch (status) {
     case "no_matching_target":
       return (
         <>
-          <ScopeButton className="button primary" />
+          {nearest && <NearestDataLink className="button primary" to={nearest} />}
+          <ScopeButton className={nearest ? "button" : "button primary"} />
           <TimeButton />
         </>
       );

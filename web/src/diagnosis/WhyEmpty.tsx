@@ -1,12 +1,16 @@
 import type { ReactNode } from "react";
 import type { DiagnosisCheck } from "../api/types";
 import { Icon } from "../components/Icon";
-import { Link } from "../components/Link";
 import { Prose } from "../components/Prose";
-import { spanOf } from "../format/time";
-import { showingWindow } from "../state/window";
 import { useDiagnosis } from "./Diagnosed";
-import { IngestionLink, ScopeButton, TargetsLink, TimeButton } from "./NextStep";
+import {
+  IngestionLink,
+  NearestDataLink,
+  ScopeButton,
+  TargetsLink,
+  TimeButton,
+  useNearestData,
+} from "./NextStep";
 
 const STEPS: Record<DiagnosisCheck["step"], { title: string; action?: ReactNode }> = {
   target_status: { title: "Target status", action: <TargetsLink className="link" /> },
@@ -18,15 +22,12 @@ const STEPS: Record<DiagnosisCheck["step"], { title: string; action?: ReactNode 
 };
 
 function Check({ check }: { check: DiagnosisCheck }): ReactNode {
-  const { step, passed, finding, remedy, data_from, data_to } = check;
+  const { step, passed, finding, remedy } = check;
+  const nearest = useNearestData();
   const action =
-    data_from && data_to ? (
-      <Link className="link" to={showingWindow(spanOf({ from: data_from, to: data_to }))}>
-        Go to the nearest data
-      </Link>
-    ) : (
-      STEPS[step].action
-    );
+    step === "time_range" && nearest ? <NearestDataLink className="link" to={nearest} /> : STEPS[step].action;
+  // The evidence's remedy stands above, as the next check.
+  const sentences = remedy && step !== "evidence_status" ? `${finding} ${remedy}` : finding;
   return (
     <li className={passed ? "good" : "warning"}>
       <span role="img" aria-label={passed ? "Passed" : "Failed"}>
@@ -34,7 +35,7 @@ function Check({ check }: { check: DiagnosisCheck }): ReactNode {
       </span>
       <strong>{STEPS[step].title}</strong>
       <p className={passed ? "muted" : undefined}>
-        <Prose text={[finding, remedy].filter(Boolean).join(" ")} /> {!passed && action}
+        <Prose text={sentences} /> {!passed && action}
       </p>
     </li>
   );

@@ -49,7 +49,7 @@ export function adjust(change: Change): void {
 /** With a store, an address that names neither a page nor any data leads to the fleet. */
 export function arrive(): void {
   if (!session.get()?.has_store) return;
-  const { page, namespace, recording } = current.get();
-  const isBare = page === "overview" && !namespace && !recording;
-  commit(stateAfter(current.get(), isBare ? { page: "fleet" } : {}), "replaceState");
+  const state = current.get();
+  const isBare = state.page === "overview" && !state.namespace && !state.recording;
+  commit(anchored(isBare ? { ...state, page: "fleet" } : state, clock.get().now), "replaceState");
 }

@@ -70,7 +70,7 @@ function CostCell({ cost, service, fleet }: { cost: Cost; service: Service; flee
       <Sparkline weights={trend.weights} label={`${cost.label} of ${service.service} over time`} />
       <span className="fleet-figure">
         <strong>{formatWeight(trend.total, trend.unit)}</strong>{" "}
-        <span className="muted">{rateOf(cost, trend, to - from, service.jvms)}</span>
+        <span className="muted">{rateOf(cost, trend, to - from, service.pods || service.jvms)}</span>
       </span>
     </Link>
   );

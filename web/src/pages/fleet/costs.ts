@@ -20,11 +20,16 @@ export const COSTS: Cost[] = [
 ];
 
 /** A total against the length of the window, which says whether it matters. */
-export function rateOf({ page }: Cost, { unit, total }: Trend, length: Milliseconds, jvms: number): string {
+export function rateOf(
+  { page }: Cost,
+  { unit, total }: Trend,
+  length: Milliseconds,
+  replicas: number,
+): string {
   if (unit === "samples" || total === 0 || length <= 0) return "";
   if (unit === "bytes") return `${formatBytes((total / length) * 1e3)}/s`;
   const average = total / 1e6 / length;
-  if (page === "gc") return `${formatShare(average, Math.max(1, jvms))} of the time`;
+  if (page === "gc") return `${formatShare(average, Math.max(1, replicas))} of the time`;
   return `${average < 0.01 ? "<0.01" : average.toFixed(2)} ${page === "cpu" ? "cores" : "threads"}`;
 }
 

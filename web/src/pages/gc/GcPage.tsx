@@ -9,6 +9,7 @@ import { Explorer } from "../../explorer/Explorer";
 import { TopPanel } from "../../explorer/TopPanel";
 import { formatCount, formatDuration, formatShare } from "../../format/quantities";
 import { useViewState } from "../../state/navigation";
+import { useSummary } from "../../state/recording";
 import { GcCharts } from "./GcCharts";
 import { Causes, LongestCollections } from "./GcTables";
 import "./Gc.css";
@@ -43,6 +44,9 @@ function Collections({ gc }: { gc: Gc }): ReactNode {
 
 export function GcPage(): ReactNode {
   const view = useView("gc", { ...selectionOf(useViewState()), limit: DRAWN_COLLECTIONS });
+  const { evidence } = useSummary();
+  // Both halves would give the same reason.
+  if (evidence) return <EvidenceNotice evidence={evidence} />;
   return (
     <>
       <TimeStrip kind="alloc" />

@@ -58,6 +58,7 @@ export function TargetDetails({ target }: { target: TargetStatus }): ReactNode {
         </section>
         <section className="column small">
           <h3>History</h3>
+          {target.history.length === 0 && <p>No collector has sent a status for it.</p>}
           <ol className="column" aria-label="History">
             {target.history.map((status) => (
               <li key={`${status.since} ${status.reason}`}>
