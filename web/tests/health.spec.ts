@@ -93,18 +93,18 @@ test("data with a gap says so, and the charts mark it", async ({ page, store }) 
   await expect(region(page, "Timeline").locator(".gap")).toBeVisible();
 });
 
-test("a range is held to the retention, and a namespace's allocation to 30 minutes", async ({
+test("a range is held to the retention, and a namespace's allocation to its limit", async ({
   page,
   store,
 }) => {
   await visit(page, `page=cpu&${scopeOf("shop/checkout")}&since=-30d`);
   await expect(region(page, "Effective range")).toContainText(/Showing \d{4}-.+Change the time/);
 
-  // The last 30 minutes of this window start in the middle of the demo.
-  const middle = store.demo.from + 6e3;
-  const window = `since=${timestamp(middle - 3600e3)}&until=${timestamp(middle + 1800e3)}`;
+  const { window } = store;
   await visit(page, `page=alloc&namespace=billing&${window}`);
-  await expect(region(page, "Effective range")).toContainText(`${timestamp(middle).slice(11, 19)} – `);
+  await expect(region(page, "Effective range")).toContainText(
+    `${timestamp(store.demo.to - 6e3).slice(11, 19)} – `,
+  );
   const held = await api(page, "allocation", `kind=alloc&namespace=billing&${window}`);
   expect(await total(page)).toBe(formatWeight(held.total, held.unit));
   await page.getByRole("button", { name: "Narrow the scope" }).click();

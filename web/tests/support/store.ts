@@ -129,7 +129,7 @@ export const test = base.extend<Fixtures, { store: Store }>({
   store: [
     // biome-ignore lint/correctness/noEmptyPattern: Playwright reads a fixture's needs from this pattern
     async ({}, use) => {
-      const server = await startStore();
+      const server = await startStore("--allocation-range", "6s");
       const demo = await spanOfRecording("demo.jfr");
       await fill(server, demo);
       await use({ ...server, demo, window: `since=${timestamp(demo.from)}&until=${timestamp(demo.to)}` });
