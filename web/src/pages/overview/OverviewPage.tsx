@@ -1,5 +1,5 @@
 import type { ReactNode } from "react";
-import { Banner } from "../../components/Feedback";
+import { Banner, EvidenceNotice } from "../../components/Feedback";
 import { Prose } from "../../components/Prose";
 import { useSummary } from "../../state/recording";
 import { CostCard } from "./CostCard";
@@ -10,7 +10,9 @@ import { OverviewCharts } from "./OverviewCharts";
 import "./Overview.css";
 
 export function OverviewPage(): ReactNode {
-  const { warnings } = useSummary();
+  const { warnings, evidence } = useSummary();
+  // Six cards would each give the same reason.
+  if (evidence) return <EvidenceNotice evidence={evidence} />;
   return (
     <div className="overview">
       <h1 className="unseen">Overview</h1>
