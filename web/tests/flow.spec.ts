@@ -40,11 +40,12 @@ test.describe("on an exact trace", () => {
       rows(page, "Callees").filter({ hasText: "Database.query" }).getByRole("cell").nth(1),
     ).toHaveText("40");
 
-    // How far it takes depends on how evenly the queries ran.
+    // How far it takes depends on how evenly the queries ran. One that lost its CPU may come to fill the view.
+    const folded = markers(page).filter({ hasText: "× 40 Database.query, folded" });
+    await expect(folded).toHaveCount(1);
     await expect(async () => {
-      if ((await markers(page).first().textContent())?.endsWith(" folded"))
-        await stripes(page).dblclick(onMarker);
-      await expect(markers(page).first()).toHaveText("× 40 Database.query, unfolded", { timeout: 3000 });
+      if ((await folded.count()) > 0) await stripes(page).dblclick(onMarker);
+      await expect(folded).toHaveCount(0, { timeout: 3000 });
     }).toPass();
     await stripes(page).click({ position: { x: 100, y: height / 2 } });
     await expect(status(page)).toContainText("OrderPage.loadLines");

@@ -59,6 +59,7 @@ pub struct Gap {
     pub pod: String,
     pub outcome: Outcome,
     pub reason: String,
+    pub batches: u64,
     pub range: TimeRange,
 }
 

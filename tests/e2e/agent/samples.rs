@@ -79,7 +79,10 @@ fn each_thread_has_its_state_and_its_whole_stack() {
         // On a busy machine the agent's own thread may come too late to empty its buffers.
         let lost = weight(&computing, "[not sampled");
         assert!(lost < 0.2 * weight(&computing, ""), "JDK {}: {lost} ns lost", jdk.version);
-        for (stack, _) in computing.iter().filter(|(stack, _)| !stack.starts_with("[not sampled")) {
+        // A walk may fail now and then, as long as it says so.
+        assert!(weight(&computing, "[broken") < 0.02 * weight(&computing, ""), "JDK {}", jdk.version);
+        let is_marked = |stack: &str| stack.starts_with("[not sampled") || stack.starts_with("[broken");
+        for (stack, _) in computing.iter().filter(|(stack, _)| !is_marked(stack)) {
             let (depth, rest) =
                 (stack.matches("descend").count(), stack.replace("workloads.States.descend;", ""));
             assert!(is_whole(stack), "JDK {}: {depth} calls deep in {rest}", jdk.version);

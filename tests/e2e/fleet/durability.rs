@@ -179,17 +179,24 @@ fn a_store_that_is_newer_foreign_or_in_use_is_refused_untouched() {
 /// Each folder has a store, and figures that its views had when its version was current.
 #[test]
 fn a_store_of_each_version_gives_what_it_gave() {
-    for version in
-        tests_folder().join("fixtures/stores").read_dir().unwrap().map(|entry| entry.unwrap().path())
+    let versions = Vec::from_iter(
+        tests_folder().join("fixtures/stores").read_dir().unwrap().map(|entry| entry.unwrap().path()),
+    );
+    assert!(!versions.is_empty());
+    // With room for one event, totals come from the rollups.
+    for (version, (events, routes)) in
+        versions.iter().flat_map(|version| [(version, ("20000000", "/api/")), (version, ("1", "/api/top"))])
     {
         let folder = tempfile::tempdir().unwrap();
         fs::create_dir(folder.path().join("data")).unwrap();
         let store = zstd::decode_all(File::open(version.join("jetlag.sqlite.zst")).unwrap()).unwrap();
         fs::write(folder.path().join("data/jetlag.sqlite"), store).unwrap();
-        let server = FleetServer::start_in(folder, &FOREVER);
+        let server = FleetServer::start_in(folder, &[FOREVER, ["--max-events", events]].concat());
         let expected: serde_json::Value =
             serde_json::from_slice(&fs::read(version.join("expected.json")).unwrap()).unwrap();
-        for (route, figures) in expected.as_object().unwrap() {
+        for (route, figures) in
+            expected.as_object().unwrap().iter().filter(|(route, _)| route.starts_with(routes))
+        {
             let view = server.get(route);
             for (pointer, figure) in figures.as_object().unwrap() {
                 assert_eq!(view.pointer(pointer), Some(figure), "{version:?}, {route}, {pointer}");

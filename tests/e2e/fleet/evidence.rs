@@ -88,6 +88,7 @@ fn an_empty_view_gives_the_first_status_that_fits() {
         (&json!("node-1"), &json!(false))
     );
     assert_eq!(server.json("status", "lossy")["ingestion"]["dropped"], 3);
+    assert_eq!(server.json("status --to -30s", "lossy")["problems"][0]["batches"], 3);
 }
 
 #[test]

@@ -3,7 +3,7 @@
 use jetlag_analysis::request::{ListOptions, Selection};
 use jetlag_analysis::views::{Evidence, EvidenceStatus};
 use jetlag_analysis::{self as analysis, format};
-use jetlag_batch::Scope;
+use jetlag_batch::{Outcome, Scope};
 use jetlag_profile::Query;
 use jetlag_store::Audience;
 
@@ -151,7 +151,10 @@ fn ingestion(fleet: &Fleet, standing: &Standing, gap_note: Option<String>) -> Re
             format::duration(collector.silent_ns)
         )
     });
-    Ok(match fault.or(gap_note).or(stale) {
+    let rejection = health.problems.iter().find(|problem| problem.outcome == Outcome::Rejected);
+    let rejection =
+        rejection.map(|problem| format!("A batch that came in this range was rejected: {}.", problem.reason));
+    Ok(match fault.or(gap_note).or(rejection).or(stale) {
         Some(finding) => (finding, Some("Look at ingestion health, and at the collector's log.".into())),
         None => ("No batch of this scope and range is known to be missing.".into(), None),
     })

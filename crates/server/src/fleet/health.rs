@@ -4,8 +4,8 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
 use jetlag_batch::{Outcome, Reason, Status};
-use jetlag_profile::{Nanos, TimeRange};
-use jetlag_store::{Entry, Tally};
+use jetlag_profile::{Nanos, TimeRange, Timestamp};
+use jetlag_store::{Entry, Gap, Tally};
 
 use super::standing::{LONGEST_SILENCE, Member, Standing};
 use super::{Fleet, evidence};
@@ -38,7 +38,7 @@ pub fn health(fleet: &Fleet, standing: &Standing, parts: usize) -> Result<Health
         targets,
         ingestion: over_time.iter().map(|(outcome, counts)| (*outcome, counts.iter().sum())).collect(),
         ingestion_over_time: over_time,
-        problems: problems(tallies),
+        problems: problems(tallies, &standing.gaps),
         collectors: collectors.collect(),
         storage: standing.audience.namespaces.is_none().then(|| Storage {
             used_bytes: usage.used_bytes,
@@ -80,23 +80,25 @@ fn target(member: &Member) -> TargetStatus {
     }
 }
 
-fn problems(tallies: Vec<Tally>) -> Vec<Problem> {
-    let mut problems: BTreeMap<(Outcome, String, String, String), Problem> = BTreeMap::new();
-    for Tally { namespace, service, outcome, reason, batches, last, .. } in tallies {
-        if outcome.is_gap() {
-            let key = (outcome, reason.clone(), namespace.clone(), service.clone());
-            let problem = problems.entry(key).or_insert(Problem {
-                outcome,
-                reason,
-                namespace,
-                service,
-                batches: 0,
-                last,
-            });
-            (problem.batches, problem.last) = (problem.batches + batches, problem.last.max(last));
-        }
+/// A loss is reported after its time, so a range may have the gap and not the report.
+fn problems(tallies: Vec<Tally>, gaps: &[Gap]) -> Vec<Problem> {
+    let mut problems: BTreeMap<(Outcome, String, String, String), [(u64, Timestamp); 2]> = BTreeMap::new();
+    let reported = tallies.into_iter().filter(|tally| tally.outcome.is_gap());
+    let reported = reported
+        .map(|each| (0, (each.outcome, each.reason, each.namespace, each.service), each.batches, each.last));
+    let covered = gaps.iter().cloned().map(|each| {
+        (1, (each.outcome, each.reason, each.namespace, each.service), each.batches, each.range.end)
+    });
+    for (way, key, batches, last) in reported.chain(covered) {
+        let (sum, latest) = &mut problems.entry(key).or_default()[way];
+        (*sum, *latest) = (*sum + batches, last.max(*latest));
     }
-    let mut problems: Vec<Problem> = problems.into_values().collect();
+    let problems =
+        problems.into_iter().map(|((outcome, reason, namespace, service), [reported, covered])| {
+            let (batches, last) = if reported.0 > 0 { reported } else { covered };
+            Problem { outcome, reason, namespace, service, batches, last }
+        });
+    let mut problems: Vec<Problem> = problems.collect();
     problems.sort_by_key(|problem| Reverse(problem.last));
     problems.truncate(MOST_PROBLEMS);
     problems

@@ -9,6 +9,7 @@ use jetlag_analysis::{self as analysis, Analyzer, RequestError};
 use jetlag_batch::Reason;
 use jetlag_profile::{Kind, Nanos, Profile, Query};
 use jetlag_store::{Grain, Limits, Request};
+use rayon::prelude::*;
 
 use super::standing::{Member, Standing};
 use super::{Fleet, evidence};
@@ -19,7 +20,7 @@ const NO_ROWS: ListOptions = ListOptions { limit: Some(0) };
 
 pub fn services(fleet: &Fleet, standing: &Standing, chart: &ChartOptions) -> Result<views::Fleet, ApiError> {
     let name = |member: &Member| (member.known.target.namespace.clone(), member.known.target.service.clone());
-    let groups = standing.members.chunk_by(|one, next| name(one) == name(next));
+    let groups = standing.members.par_chunk_by(|one, next| name(one) == name(next));
     let mut services = groups
         .map(|members| service(fleet, standing, members, chart))
         .collect::<Result<Vec<Service>, ApiError>>()?;

@@ -60,7 +60,7 @@ impl Standing {
 
         let unlogged = fleet.journal.flush(&*fleet.store, audience);
         let mut gaps = fleet.store.gaps(audience, range)?;
-        for Entry { origin, outcome, reason, covers, .. } in unlogged.iter().cloned() {
+        for Entry { origin, outcome, reason, batches, covers, .. } in unlogged.iter().cloned() {
             let (namespace, service, pod) = (origin.namespace, origin.service, origin.pod);
             gaps.extend((outcome.is_gap() && covers.overlaps(range)).then_some(Gap {
                 namespace,
@@ -68,6 +68,7 @@ impl Standing {
                 pod,
                 outcome,
                 reason,
+                batches: batches.into(),
                 range: covers,
             }));
         }

@@ -130,10 +130,8 @@ pub async fn receive(
     if let Outcome::Accepted | Outcome::Truncated = outcome {
         losses.iter().for_each(|loss| app.metrics.count(loss.outcome, loss.batches.into()));
     } else {
-        // A gap at a time that cannot be looked at would never be seen.
-        let covers = covers
-            .filter(|covers| reading::check_time(*covers, now.minus(fleet.store.retention()), now).is_ok());
-        let covers = covers.unwrap_or(TimeRange::instant(now));
+        // A sender whose clock is ahead is missing from the present.
+        let covers = covers.filter(|covers| covers.start <= now).unwrap_or(TimeRange::instant(now));
         fleet.journal.add(Entry {
             origin,
             time: now,

@@ -39,7 +39,7 @@ pub fn read(fleet: &Fleet, mut envelope: Envelope, chunks: &[u8]) -> Result<Batc
 }
 
 /// The reasons name no time, so that the log can count them as one.
-pub fn check_time(range: TimeRange, kept_from: Timestamp, now: Timestamp) -> Result<(), Refusal> {
+fn check_time(range: TimeRange, kept_from: Timestamp, now: Timestamp) -> Result<(), Refusal> {
     if range.end < kept_from {
         Err(Refusal::rejected(
             "it is older than the server's retention or disk budget keeps. Drop the file on the server's page, use \

@@ -53,10 +53,19 @@ pub fn add(connection: &Connection, entry: &Entry) -> Result<()> {
     let mut stored = connection.prepare_cached("SELECT 1 FROM batches WHERE namespace = ? AND id = ?")?;
     if outcome.is_gap() && !(*outcome == Outcome::Retryable && stored.exists([namespace, &batch.0])?) {
         let batch = matches!(outcome, Outcome::Rejected | Outcome::Retryable).then_some(&batch.0);
-        let row =
-            params![namespace, service, pod, batch, outcome.name(), reason, covers.start.0, covers.end.0];
+        let row = params![
+            namespace,
+            service,
+            pod,
+            batch,
+            outcome.name(),
+            reason,
+            covers.start.0,
+            covers.end.0,
+            batches
+        ];
         connection
-            .prepare_cached("INSERT OR REPLACE INTO gaps VALUES (?, ?, ?, ?, ?, ?, ?, ?)")?
+            .prepare_cached("INSERT OR REPLACE INTO gaps VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)")?
             .execute(row)?;
     }
     Ok(())
@@ -97,7 +106,7 @@ pub fn tallies(
 
 pub fn gaps(connection: &Connection, audience: &Audience, range: TimeRange) -> Result<Vec<Gap>> {
     let mut select = connection.prepare_cached(&format!(
-        "SELECT namespace, service, pod, outcome, reason, start, end FROM gaps
+        "SELECT namespace, service, pod, outcome, reason, start, end, batches FROM gaps
          WHERE end >= ?5 AND start < ?6 AND {IN_AUDIENCE} ORDER BY start LIMIT ?7"
     ))?;
     let numbers = [range.start.0, range.end.0, MOST_GAPS];
@@ -108,6 +117,7 @@ pub fn gaps(connection: &Connection, audience: &Audience, range: TimeRange) -> R
             pod: row.get(2)?,
             outcome: outcome(row, 3)?,
             reason: row.get(4)?,
+            batches: row.get::<_, i64>(7)? as u64,
             range: TimeRange { start: Timestamp(row.get(5)?), end: Timestamp(row.get(6)?) },
         })
     })?;

@@ -95,6 +95,7 @@ CREATE TABLE gaps (
   reason TEXT NOT NULL,
   start INTEGER NOT NULL,
   end INTEGER NOT NULL,
+  batches INTEGER NOT NULL,
   UNIQUE (namespace, batch)
 );
 CREATE INDEX gaps_by_time ON gaps (end);
