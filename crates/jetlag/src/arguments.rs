@@ -1,13 +1,13 @@
 //! The command line.
 
+mod selection;
+
 use std::path::PathBuf;
 
-use clap::builder::{PossibleValuesParser, TypedValueParser};
-use clap::{Args, Parser, Subcommand, ValueEnum};
-use jetlag_analysis::request::{FlowOrder, Grouping, Selection, ThreadOrder, TopOrder, ViewMode};
-use jetlag_profile::{Kind, TimeSpec};
-use serde::de::{DeserializeOwned, IntoDeserializer};
+use clap::{ArgGroup, Args, Parser, Subcommand, ValueEnum};
+use jetlag_analysis::request::{FlowOrder, Grouping, ThreadOrder, TopOrder};
 
+use self::selection::{SelectionFlags, ServerRange, choice};
 use crate::source::{ScopeFlags, Source, Trust};
 
 /// Finds the Java stack responsible for CPU, latency, I/O wait, GC, allocation, lock and deadlock problems.
@@ -74,6 +74,7 @@ pub enum Command {
         json: bool,
     },
     /// Say what recordings hold
+    #[command(group = ArgGroup::new("range").args(["from", "to"]).multiple(true).conflicts_with("paths"))]
     Summary {
         #[command(flatten)]
         source: Source,
@@ -169,34 +170,6 @@ pub struct Files {
 }
 
 #[derive(Args)]
-pub struct ServerRange {
-    /// RFC 3339, or a time ago [default: -15m]
-    #[arg(
-        long,
-        value_name = "TIME",
-        allow_hyphen_values = true,
-        requires = "server",
-        help_heading = "A server"
-    )]
-    from: Option<TimeSpec>,
-    /// The end of the range, written like --from [default: now]
-    #[arg(
-        long,
-        value_name = "TIME",
-        allow_hyphen_values = true,
-        requires = "server",
-        help_heading = "A server"
-    )]
-    to: Option<TimeSpec>,
-}
-
-impl ServerRange {
-    pub fn selection(&self) -> Selection {
-        Selection { from: self.from, to: self.to, ..Selection::default() }
-    }
-}
-
-#[derive(Args)]
 pub struct Serving {
     /// Where to listen. Port 0 picks a free port
     #[arg(long, value_name = "ADDR", default_value = "127.0.0.1:0")]
@@ -239,72 +212,4 @@ impl Report {
     pub fn limit(&self) -> Option<usize> {
         self.limit.or((!self.json).then_some(20))
     }
-}
-
-#[derive(Args, Clone)]
-#[command(next_help_heading = "Selection")]
-pub struct SelectionFlags {
-    /// What to measure
-    #[arg(long, default_value = "cpu", value_parser = choice::<Kind>(&["cpu", "wall", "io", "alloc", "lock"]))]
-    kind: Kind,
-    /// Java threads and frames; those and the JVM's own threads; or every recorded frame
-    #[arg(long, default_value = "user", value_parser = choice::<ViewMode>(&["user", "expert", "machine"]))]
-    view: ViewMode,
-    /// Only threads whose name matches
-    #[arg(long, value_name = "REGEX")]
-    thread: Option<String>,
-    /// RFC 3339, an offset into the recording (30s), or a time ago (-15m)
-    #[arg(long, value_name = "TIME", allow_hyphen_values = true)]
-    from: Option<TimeSpec>,
-    /// The end of the range, written like --from
-    #[arg(long, value_name = "TIME", allow_hyphen_values = true)]
-    to: Option<TimeSpec>,
-    /// The application's packages or classes, in place of the guess. May be repeated
-    #[arg(long, value_name = "PREFIX", value_delimiter = ',')]
-    app: Vec<String>,
-    /// Only stacks that hold this method, class or package. May be repeated, and then all must be held
-    #[arg(long, value_name = "NAME")]
-    contains: Vec<String>,
-    /// Only this lock class, address, file or allocated class
-    #[arg(long, value_name = "NAME")]
-    subject: Option<String>,
-    /// Include idle time: pool threads waiting for work, accept, idle selectors
-    #[arg(long)]
-    idle: bool,
-    /// Keep the native frames that Java code called
-    #[arg(long)]
-    native: bool,
-    /// Give inlined frames' time to the compiled method that really ran, where skid cannot mislead
-    #[arg(long)]
-    fold_inlined: bool,
-}
-
-impl SelectionFlags {
-    pub fn selection(&self) -> Selection {
-        let Self { kind, view, thread, from, to, app, contains, subject, idle, native, fold_inlined } =
-            self.clone();
-        Selection {
-            kind,
-            view,
-            thread,
-            from,
-            to,
-            app,
-            contains,
-            subject,
-            idle,
-            native,
-            fold_inlined,
-            ..Selection::default()
-        }
-    }
-}
-
-/// Reads a word as the API reads it.
-fn choice<T: DeserializeOwned + Clone + Send + Sync + 'static>(
-    words: &'static [&str],
-) -> impl TypedValueParser<Value = T> {
-    PossibleValuesParser::new(words.iter().copied()).try_map(
-        |word: String| -> Result<T, serde::de::value::Error> { T::deserialize(word.into_deserializer()) },
-    )
 }

@@ -17,7 +17,7 @@ use crate::inputs;
 #[derive(Args)]
 pub struct Source {
     /// JFR recordings (plain, gzip, zip, lz4 or zstd), repository folders, or - for standard input
-    #[arg(value_name = "FILE", required_unless_present = "server", conflicts_with = "server")]
+    #[arg(value_name = "FILE", required = true, conflicts_with_all = ["server", "ScopeFlags"])]
     pub paths: Vec<PathBuf>,
     /// In place of FILE, ask this server, for its last 15 minutes by default. The token comes from JETLAG_TOKEN
     #[arg(long, value_name = "URL", requires = "namespace", help_heading = "A server")]

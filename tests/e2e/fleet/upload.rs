@@ -194,3 +194,17 @@ fn a_dropped_file_is_analysed_whatever_its_age_and_is_not_stored() {
         "{message}"
     );
 }
+
+#[test]
+fn a_flag_that_only_a_server_heeds_is_not_ignored_for_a_file() {
+    for command in [
+        "top a.jfr --namespace shop",
+        "summary a.jfr --from -1h",
+        "top --server http://127.0.0.1:4040",
+        "top --server localhost --namespace shop",
+        "upload a.jfr --server http://127.0.0.1:4040 --namespace shop",
+        "upload a.jfr --server http://127.0.0.1:4040 --namespace shop --service cart --label version",
+    ] {
+        assert_eq!(jetlag().args(command.split(' ')).output().unwrap().status.code(), Some(2), "{command}");
+    }
+}

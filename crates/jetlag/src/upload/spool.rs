@@ -18,6 +18,8 @@ pub struct Spooled {
     pub compressed_bytes: usize,
 }
 
+pub type Packed = (Spooled, Vec<u8>);
+
 impl Spool {
     pub fn new() -> io::Result<Self> {
         Ok(Self { file: tempfile::tempfile()?, chunks: Vec::new(), failure: None })
@@ -41,7 +43,7 @@ impl Spool {
     }
 
     /// The compressed size of all, and each with its bytes.
-    pub fn finish(mut self) -> io::Result<(u64, impl Iterator<Item = io::Result<(Spooled, Vec<u8>)>>)> {
+    pub fn finish(mut self) -> io::Result<(u64, impl Iterator<Item = io::Result<Packed>>)> {
         self.failure.map_or(Ok(()), Err)?;
         let size = self.file.stream_position()?;
         self.file.rewind()?;

@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
 use jetlag_batch::{Outcome, Reason, Status};
-use jetlag_profile::{Nanos, TimeRange, Timestamp};
+use jetlag_profile::{Nanos, TimeRange};
 use jetlag_store::{Entry, Gap, Tally};
 
 use super::standing::{LONGEST_SILENCE, Member, Standing};
@@ -82,24 +82,42 @@ fn target(member: &Member) -> TargetStatus {
 
 /// A loss is reported after its time, so a range may have the gap and not the report.
 fn problems(tallies: Vec<Tally>, gaps: &[Gap]) -> Vec<Problem> {
-    let mut problems: BTreeMap<(Outcome, String, String, String), [(u64, Timestamp); 2]> = BTreeMap::new();
     let reported = tallies.into_iter().filter(|tally| tally.outcome.is_gap());
-    let reported = reported
-        .map(|each| (0, (each.outcome, each.reason, each.namespace, each.service), each.batches, each.last));
-    let covered = gaps.iter().cloned().map(|each| {
-        (1, (each.outcome, each.reason, each.namespace, each.service), each.batches, each.range.end)
-    });
-    for (way, key, batches, last) in reported.chain(covered) {
-        let (sum, latest) = &mut problems.entry(key).or_default()[way];
-        (*sum, *latest) = (*sum + batches, last.max(*latest));
-    }
-    let problems =
-        problems.into_iter().map(|((outcome, reason, namespace, service), [reported, covered])| {
-            let (batches, last) = if reported.0 > 0 { reported } else { covered };
-            Problem { outcome, reason, namespace, service, batches, last }
-        });
-    let mut problems: Vec<Problem> = problems.collect();
+    let mut problems =
+        merged(reported.map(|Tally { namespace, service, outcome, reason, batches, last, .. }| Problem {
+            outcome,
+            reason,
+            namespace,
+            service,
+            batches,
+            last,
+        }));
+    let covered = merged(gaps.iter().cloned().map(
+        |Gap { namespace, service, outcome, reason, batches, range, .. }| Problem {
+            outcome,
+            reason,
+            namespace,
+            service,
+            batches,
+            last: range.end,
+        },
+    ));
+    covered.into_iter().for_each(|(key, problem)| _ = problems.entry(key).or_insert(problem));
+    let mut problems: Vec<Problem> = problems.into_values().collect();
     problems.sort_by_key(|problem| Reverse(problem.last));
     problems.truncate(MOST_PROBLEMS);
     problems
+}
+
+/// One for each outcome, reason, namespace and service.
+fn merged(problems: impl Iterator<Item = Problem>) -> BTreeMap<(Outcome, [String; 3]), Problem> {
+    let mut merged: BTreeMap<_, Problem> = BTreeMap::new();
+    for problem in problems {
+        let key =
+            (problem.outcome, [&problem.reason, &problem.namespace, &problem.service].map(String::clone));
+        let (batches, last) = (problem.batches, problem.last);
+        let sum = merged.entry(key).or_insert(Problem { batches: 0, ..problem });
+        (sum.batches, sum.last) = (sum.batches + batches, sum.last.max(last));
+    }
+    merged
 }
