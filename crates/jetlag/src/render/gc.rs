@@ -12,7 +12,7 @@ pub fn gc(view: &Gc, limit: usize) -> String {
         return super::evidence(evidence);
     }
     let mut heading = format!(
-        "GC: {} paused the application for {}, {} of {}",
+        "GC: {} paused the application for {}, {} of the recorded time, over {}",
         format::counted(view.collections, "collection"),
         duration(view.total_pause_ns),
         format::percent(view.pause_share),
