@@ -88,7 +88,7 @@ impl Rule {
         if !prefixes.is_empty() {
             return Self { prefixes, is_guess: false, knows_owner: true };
         }
-        Self::guess(analyzer.profile().jvms.iter().map(|jvm| jvm.facts.main.as_deref().unwrap_or("")))
+        Self::guess(analyzer.profile().recorded_jvms().map(|jvm| jvm.facts.main.as_deref().unwrap_or("")))
     }
 
     fn guess<'a>(mains: impl Iterator<Item = &'a str>) -> Self {

@@ -23,7 +23,7 @@ pub fn summary(analyzer: &Analyzer) -> Summary {
         start: range.start,
         end: range.end,
         duration_ns: range.duration().0,
-        jvms: profile.jvms.iter().map(jvm).collect(),
+        jvms: profile.recorded_jvms().map(jvm).collect(),
         kinds: kinds.into(),
         thread_dumps: dumps.map(|(_, count)| count).sum(),
         events: provenance.events.clone(),

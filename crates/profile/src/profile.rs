@@ -63,6 +63,11 @@ impl Profile {
         self.series.iter().filter(move |series| series.track == track)
     }
 
+    /// A store also gives the JVMs of a scope that have no data in the range.
+    pub fn recorded_jvms(&self) -> impl Iterator<Item = &Jvm> {
+        self.jvms.iter().filter(|jvm| !jvm.recorded.is_empty())
+    }
+
     pub fn target_of(&self, jvm: JvmId) -> Option<String> {
         self.jvms.get(jvm.index())?.target.clone()
     }

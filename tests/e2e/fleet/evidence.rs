@@ -60,6 +60,12 @@ fn an_empty_view_gives_the_first_status_that_fits() {
         );
     }
 
+    let jvms = server.get("/api/summary?namespace=shop")["jvms"].take();
+    assert_eq!(
+        Value::from_iter(list(&jvms).iter().map(|jvm| jvm["target"].clone())),
+        json!(["shop/bare-1", "shop/quiet-1"])
+    );
+
     let failed = |query: &str| {
         let checks = server.get(&format!("/api/diagnosis?namespace=shop&{query}"))["checks"].take();
         assert_eq!(list(&checks).len(), 6);
