@@ -45,7 +45,7 @@ fn disabled_attach_is_seen_with_and_without_counters() {
         let uncounted = Target::start(jdk, &[&from_file, "-XX:-UsePerfData"]);
         drop(flags);
         // As a killed JVM with the same pid leaves it.
-        let dead_socket = counted.path(&format!("/tmp/.java_pid{}", counted.pid));
+        let dead_socket = format!("/tmp/.java_pid{}", counted.pid);
         _ = std::os::unix::net::UnixListener::bind(&dead_socket);
         let by_variable = Target::spawn(java(jdk, &["-XX:-UsePerfData"]).env("JAVA_TOOL_OPTIONS", DISABLE));
         for (mut target, cause) in
