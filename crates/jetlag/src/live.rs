@@ -20,8 +20,6 @@ pub struct JvmRow {
 
 #[cfg(target_os = "linux")]
 mod linux {
-    use std::time::SystemTime;
-
     use anyhow::{Context, Result};
     use jetlag_analysis::Analyzer;
     use jetlag_attach::Listed;
@@ -45,7 +43,7 @@ mod linux {
         let failed = || format!("cannot take a thread dump of {wanted}");
         let jvm = jetlag_attach::find(wanted).with_context(failed)?;
         let text = jvm.thread_dump().with_context(failed)?;
-        let time = Timestamp(SystemTime::UNIX_EPOCH.elapsed()?.as_nanos().try_into()?);
+        let time = Timestamp::now();
         let described = Jvm {
             recorded: vec![TimeRange { start: time, end: time }],
             facts: JvmFacts { main: jvm.facts().main.clone(), ..JvmFacts::default() },

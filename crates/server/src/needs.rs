@@ -22,6 +22,11 @@ pub struct Need {
     pub is_allocation_summary: bool,
 }
 
+/// An outline has neither stacks nor subjects to filter by.
+pub fn fits_outlines(selection: &Selection) -> bool {
+    selection.subject.is_none() && selection.contains.is_empty()
+}
+
 impl Need {
     pub fn totals(query: Query) -> Self {
         Self { query, times: Times::Unneeded, is_allocation_summary: false }
@@ -59,7 +64,7 @@ impl Need {
     }
 
     pub fn charted(self, selection: &Selection, options: &ChartOptions) -> Self {
-        let has_stacks = selection.subject.is_some() || !selection.contains.is_empty();
+        let has_stacks = !fits_outlines(selection);
         Self { times: Times::Charted { parts: options.bucket_count(), has_stacks }, ..self }
     }
 

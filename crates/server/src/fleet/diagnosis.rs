@@ -11,7 +11,7 @@ use super::standing::Standing;
 use super::{Fleet, evidence, gaps, health, services};
 use crate::api::Subject;
 use crate::error::ApiError;
-use crate::needs::Need;
+use crate::needs::{self, Need};
 use crate::views::{Diagnosis, DiagnosisCheck, DiagnosisStep};
 
 const ENABLE: &str = "Send a recording with `jetlag upload FILE --server URL --namespace N --service S`. Where a collector \
@@ -22,10 +22,10 @@ type Verdict = (String, Option<String>);
 
 pub fn diagnose(fleet: &Fleet, subject: &Subject, standing: &Standing) -> Result<Diagnosis, ApiError> {
     let (selection, range) = (standing.times.select(&subject.selection), standing.times.range);
-    let analyzer = if selection.subject.is_some() || !selection.contains.is_empty() {
-        fleet.load(subject, Need::kind(&selection))?.analyzer
-    } else {
+    let analyzer = if needs::fits_outlines(&selection) {
         services::outline(fleet, standing, &standing.members, Query::kinds(&[selection.kind]), 1)?.into()
+    } else {
+        fleet.load(subject, Need::kind(&selection))?.analyzer
     };
     let (profile, selection) = (analyzer.profile(), Selection { fold_inlined: false, ..selection });
     let own = analysis::subjects(&analyzer, &selection, &ListOptions { limit: Some(0) })?.scope.evidence;
