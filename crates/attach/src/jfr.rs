@@ -85,6 +85,12 @@ pub fn read_check_reply(reply: &str) -> Option<String> {
     })
 }
 
+/// The names of the running recordings in the reply to `JFR.check`.
+pub fn running_recordings(reply: &str) -> impl Iterator<Item = &str> {
+    let running = reply.lines().filter(|line| line.contains("(running)"));
+    running.filter_map(|line| Some(line.split_once("name=")?.1.split(' ').next()?.trim_matches('"')))
+}
+
 pub fn read_stop_reply(flavor: Flavor, reply: &str) -> Result<Stopped> {
     let says = |phrase: &str| reply.contains(phrase);
     match flavor {

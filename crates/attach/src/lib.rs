@@ -27,8 +27,8 @@ pub use error::{Error, Result};
 pub use facts::{Facts, Flavor, ProcessText, ReadFile, choose};
 pub use launched_agent::LaunchedAgent;
 #[cfg(target_os = "linux")]
-pub use linux::{Folder, Jvm, Listed, Recorded, Session, find, list};
-pub use plan::{Ending, Plan};
+pub use linux::{ChunkFolder, Continuous, Folder, Jvm, Listed, Recorded, Session, find, list};
+pub use plan::{ContinuousPlan, Ending, Plan};
 pub use settings::{Settings, ThreadDumps};
 pub use status::Pid;
 pub use version::Version;

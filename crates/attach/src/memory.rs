@@ -19,20 +19,28 @@ pub struct Memory {
 impl Memory {
     /// `read` gives a file of one control group, of either version. None if the group has no limit.
     pub fn of(read: impl Fn(&str) -> Option<String>) -> Option<Self> {
+        Self::even_if_unlimited(read).filter(|memory| memory.is_limited())
+    }
+
+    pub fn even_if_unlimited(read: impl Fn(&str) -> Option<String>) -> Option<Self> {
         let number = |file: &str| read(file)?.trim().parse::<u64>().ok();
         let stat = read("memory.stat").unwrap_or_default();
         let figure = |name: &str| {
             stat.lines().find_map(|line| line.strip_prefix(name)?.strip_prefix(' ')?.parse::<u64>().ok())
         };
         let (limit, usage, prefix) = match number("memory.current") {
-            Some(usage) => (number("memory.max")?, usage, ""),
+            Some(usage) => (number("memory.max").unwrap_or(u64::MAX), usage, ""),
             None => (number("memory.limit_in_bytes")?, number("memory.usage_in_bytes")?, "total_"),
         };
         // In a container, this is all that shows of the groups above.
         let limit = figure("hierarchical_memory_limit").map_or(limit, |inherited| inherited.min(limit));
         let cache = ["active_file", "inactive_file"].map(|name| figure(&format!("{prefix}{name}")));
         let used = cache.into_iter().flatten().fold(usage, u64::saturating_sub);
-        (limit < UNLIMITED_FROM).then_some(Self { limit, used })
+        Some(Self { limit, used })
+    }
+
+    pub fn is_limited(self) -> bool {
+        self.limit < UNLIMITED_FROM
     }
 
     pub fn headroom(self) -> u64 {
@@ -61,9 +69,13 @@ impl Memory {
 /// The folders of a process's memory control group and of those above it, among the mounts of `mountinfo`.
 /// One process must have read both texts, since the kernel words them for the reader's cgroup namespace.
 pub fn cgroup_folders(proc_cgroup: &str, mountinfo: &str) -> Vec<String> {
-    let has_memory = |list: &str| list.split(',').any(|name| name == "memory");
+    controller_folders("memory", proc_cgroup, mountinfo)
+}
+
+pub(crate) fn controller_folders(controller: &str, proc_cgroup: &str, mountinfo: &str) -> Vec<String> {
+    let has_controller = |list: &str| list.split(',').any(|name| name == controller);
     let groups = || proc_cgroup.lines().filter_map(|line| line.split_once(':')?.1.split_once(':'));
-    let group = groups().find(|(controllers, _)| has_memory(controllers));
+    let group = groups().find(|(controllers, _)| has_controller(controllers));
     let Some((controllers, path)) = group.or_else(|| groups().find(|(list, _)| list.is_empty())) else {
         return Vec::new();
     };
@@ -71,7 +83,7 @@ pub fn cgroup_folders(proc_cgroup: &str, mountinfo: &str) -> Vec<String> {
         let (mount, file_system) = line.split_once(" - ")?;
         let fits = match file_system.split(' ').collect::<Vec<&str>>()[..] {
             ["cgroup2", ..] => controllers.is_empty(),
-            ["cgroup", _, options] => has_memory(options),
+            ["cgroup", _, options] => has_controller(options),
             _ => false,
         };
         let mut fields = mount.split(' ').skip(3);

@@ -17,6 +17,18 @@ pub struct Plan {
     pub force: bool,
 }
 
+/// For a recording whose chunks are taken away as it goes on.
+#[derive(Clone, Copy, Debug)]
+pub struct ContinuousPlan {
+    /// Its sampler is switched off while the agent samples.
+    pub settings: Settings,
+    pub agent: Option<Agent>,
+    /// The length of the agent's chunks.
+    pub rotate: Duration,
+    /// When it is to end even without its controller.
+    pub longest: Option<Duration>,
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Ending {
     Elapsed,

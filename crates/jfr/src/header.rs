@@ -56,7 +56,7 @@ pub struct ChunkHeader {
 
 impl ChunkHeader {
     /// Reads the header at the start of `bytes`, which begin with the magic.
-    pub(crate) fn parse(bytes: &[u8]) -> Result<Self, LossCause> {
+    pub fn parse(bytes: &[u8]) -> Result<Self, LossCause> {
         let cut_off = LossCause::CutOff { expected: HEADER_BYTES as u64 };
         let Some(bytes) = bytes.first_chunk::<HEADER_BYTES>() else { return Err(cut_off) };
         let version = Version {

@@ -24,7 +24,7 @@ mod writer;
 
 pub use chunk::{Chunk, Events};
 pub use error::{FormatError, InputError, Loss, LossCause};
-pub use header::{ChunkHeader, Clock, Version};
+pub use header::{ChunkHeader, Clock, HEADER_BYTES, Version};
 #[cfg(feature = "input")]
 pub use input::{ChunkSink, read_input, read_input_within};
 pub use metadata::{Field, Metadata, TimeUnit, Type, TypeIndex};

@@ -41,6 +41,11 @@ impl Chunks {
         }
     }
 
+    /// The recorder's folder, as the JVM sees it.
+    pub fn repository(&self) -> Option<&str> {
+        self.newest.as_ref()?.0.parent()?.to_str()
+    }
+
     pub fn bytes(&self) -> u64 {
         self.files.iter().map(size).sum()
     }

@@ -50,8 +50,13 @@ impl Folder {
     }
 
     pub fn names(&self) -> io::Result<Vec<String>> {
+        self.some_names(usize::MAX)
+    }
+
+    pub(super) fn some_names(&self, most: usize) -> io::Result<Vec<String>> {
         let name = |entry: fs::DirEntry| entry.file_name().into_string().ok();
-        self.owner.act(|| Ok(fs::read_dir(our_path(&self.handle))?.flatten().filter_map(name).collect()))
+        let entries = || fs::read_dir(our_path(&self.handle));
+        self.owner.act(|| Ok(entries()?.take(most).flatten().filter_map(name).collect()))
     }
 
     pub fn free_bytes(&self) -> io::Result<u64> {

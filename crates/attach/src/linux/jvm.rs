@@ -1,5 +1,6 @@
 //! A running JVM, and the commands that it takes.
 
+use std::fs::File;
 use std::io::Read;
 use std::time::Duration;
 
@@ -7,7 +8,7 @@ use super::folder::Folder;
 use super::process::Process;
 use super::room::Room;
 use super::{hotspot, openj9};
-use crate::{Error, Facts, Flavor, Pid, Result, Version, facts};
+use crate::{Error, Facts, Flavor, Pid, Result, Version, facts, memory};
 
 /// A busy JVM on a fraction of a core takes many seconds to load its recorder.
 pub(super) const PATIENCE: Duration = Duration::from_secs(60);
@@ -79,6 +80,15 @@ impl Jvm {
             Flavor::HotSpot => hotspot::load(self, library, options, PATIENCE),
             Flavor::OpenJ9 => Err(Error::refused("the agent", "Only HotSpot can load it")),
         }
+    }
+
+    /// Those of these files that its own control group has, as its container shows them.
+    pub fn cgroup_files<'a>(&self, controller: &str, names: &[&'a str]) -> Vec<(&'a str, File)> {
+        let [groups, mounts] =
+            ["cgroup", "mountinfo"].map(|name| self.process.read_text(name).unwrap_or_default());
+        let folders = memory::controller_folders(controller, &groups, &mounts);
+        let open = |name: &str| self.root.open(&format!("{}/{name}", folders.first()?)).ok();
+        names.iter().filter_map(|name| Some((*name, open(name)?))).collect()
     }
 
     pub(super) fn tmp(&self) -> Result<Folder> {

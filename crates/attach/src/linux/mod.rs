@@ -1,6 +1,8 @@
 //! Reaching a JVM through `/proc`, whatever its user and its namespaces.
 
+mod chunk_folder;
 mod chunks;
+mod continuous;
 mod discovery;
 mod folder;
 mod hotspot;
@@ -11,6 +13,7 @@ mod owner;
 mod process;
 mod properties;
 mod recorder;
+mod relay;
 mod room;
 mod sampling;
 mod session;
@@ -18,6 +21,8 @@ mod system;
 mod wire;
 mod workspace;
 
+pub use chunk_folder::ChunkFolder;
+pub use continuous::Continuous;
 pub use discovery::{Listed, find, list};
 pub use folder::Folder;
 pub(crate) use folder::allows_execution;

@@ -28,25 +28,6 @@ impl Running {
         Self { jvm, recording, needs_stop: false }
     }
 
-    /// Raises the stack depth where that is safe, and otherwise gives a warning.
-    pub fn prepare(&self) -> Result<Option<String>> {
-        let jvm = &self.jvm;
-        if jvm.facts().flavor == Flavor::OpenJ9 {
-            return Ok(None);
-        }
-        // Attaching takes a while, in which someone might start the recorder. So attach first, and then look.
-        jvm.command_within(&["VM.version".to_owned()], LISTENER_PATIENCE)?;
-        let facts = jvm.current_facts()?;
-        if facts.may_raise_stack_depth() {
-            // A JVM without a recorder refuses this, and will say so more clearly when it is asked to record.
-            any_reply(jvm.command(&jfr::raise_stack_depth_command()))?;
-        }
-        if !facts.has_used_recorder() {
-            return Ok(None);
-        }
-        Ok(jfr::read_check_reply(&any_reply(jvm.command(&["JFR.check".to_owned()]))?))
-    }
-
     /// `folder` is the one that has the recording's settings path.
     pub fn start(&mut self, folder: &Folder, settings: Settings) -> Result<()> {
         let facts = self.jvm.facts();
@@ -85,8 +66,26 @@ impl Drop for Running {
     }
 }
 
+/// Raises the stack depth where that is safe, and otherwise gives a warning.
+pub(super) fn prepare(jvm: &Jvm) -> Result<Option<String>> {
+    if jvm.facts().flavor == Flavor::OpenJ9 {
+        return Ok(None);
+    }
+    // Attaching takes a while, in which someone might start the recorder. So attach first, and then look.
+    jvm.command_within(&["VM.version".to_owned()], LISTENER_PATIENCE)?;
+    let facts = jvm.current_facts()?;
+    if facts.may_raise_stack_depth() {
+        // A JVM without a recorder refuses this, and will say so more clearly when it is asked to record.
+        any_reply(jvm.command(&jfr::raise_stack_depth_command()))?;
+    }
+    if !facts.has_used_recorder() {
+        return Ok(None);
+    }
+    Ok(jfr::read_check_reply(&any_reply(jvm.command(&["JFR.check".to_owned()]))?))
+}
+
 /// A refusal's text, like any other reply.
-fn any_reply(outcome: Result<String>) -> Result<String> {
+pub(super) fn any_reply(outcome: Result<String>) -> Result<String> {
     match outcome {
         Err(Error::Refused { reply, .. }) => Ok(reply),
         other => other,

@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use super::chunks::{Chunks, size};
 use super::folder::{Folder, free_bytes};
 use super::jvm::{Jvm, PATIENCE};
-use super::recorder::{Running, SETTINGS_FILE};
+use super::recorder::{self, Running, SETTINGS_FILE};
 use super::room::Room;
 use super::sampling::Sampling;
 use super::wire::Deadline;
@@ -16,8 +16,8 @@ use crate::error::Doing;
 use crate::memory::Memory;
 use crate::{Agent, Ending, Error, Flavor, MIB, Obstacle, Plan, Result, Settings, disk, jfr};
 
-const AGENT_FOLDER: &str = "agent";
-const RECORDING_FILE: &str = "recording.jfr";
+pub(super) const AGENT_FOLDER: &str = "agent";
+pub(super) const RECORDING_FILE: &str = "recording.jfr";
 const TICK: Duration = Duration::from_secs(1);
 const SLOWEST_BYTES_A_SECOND: u64 = 5 * MIB;
 
@@ -69,7 +69,7 @@ impl Session {
         let recording = plan.recording(workspace.name.clone(), settings_path, path, room.budget);
 
         let mut running = Running::new(jvm, recording);
-        warnings.extend(running.prepare()?);
+        warnings.extend(recorder::prepare(&running.jvm)?);
         let sampler = plan.settings.sampler.filter(|_| agent.is_none());
         running.start(folder, Settings { sampler, ..plan.settings })?;
         // The agent comes second, or a short recording would be mostly of the recorder's start.
@@ -212,7 +212,11 @@ impl Recorded {
     }
 }
 
-fn check_agent(agent: &Agent, jvm: &Jvm, memory: Option<Memory>) -> std::result::Result<(), Obstacle> {
+pub(super) fn check_agent(
+    agent: &Agent,
+    jvm: &Jvm,
+    memory: Option<Memory>,
+) -> std::result::Result<(), Obstacle> {
     agent.check(jvm.facts(), memory)?;
     let can_load = jvm.facts().has_agent || jvm.tmp().is_ok_and(|tmp| tmp.allows_execution());
     can_load.then_some(()).ok_or(Obstacle::NoExecution("the JVM's /tmp".into()))

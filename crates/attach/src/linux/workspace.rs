@@ -31,6 +31,15 @@ impl Workspace {
         let name = format!("{PREFIX}{}-{}", (now + lifetime + KEPT_FOR).as_secs(), random_name()?);
         Ok(Self { folder: tmp.create_folder(&name)?, name, is_kept: false, tmp })
     }
+
+    /// One that an earlier process made.
+    pub fn reopen(tmp: Folder, name: &str) -> io::Result<Self> {
+        Ok(Self { folder: tmp.folder(name)?, name: name.to_owned(), is_kept: false, tmp })
+    }
+
+    pub fn tmp(&self) -> &Folder {
+        &self.tmp
+    }
 }
 
 impl Drop for Workspace {
