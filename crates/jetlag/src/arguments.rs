@@ -46,6 +46,8 @@ pub enum Command {
     Record(crate::record::RecordArguments),
     /// Record a JVM in a Kubernetes Pod, and bring the recording here
     Capture(crate::capture::Capture),
+    /// Profile the JVMs of a Kubernetes node, and send their recordings to a server
+    Collector(crate::collector::Collector),
     /// Write the agent's library, for a JVM's -agentpath option
     Agent {
         /// The folder to write libjetlag-agent.so into

@@ -28,6 +28,7 @@ pub fn run(command: Command) -> anyhow::Result<()> {
         Command::Ps { json } => print(&live::jvms()?, json, |jvms| render::jvms(jvms)),
         Command::Record(arguments) => record::run(&arguments),
         Command::Capture(arguments) => crate::capture::run(&arguments),
+        Command::Collector(arguments) => crate::collector::run(arguments),
         Command::Agent { folder } => record::write_agent(&folder),
         Command::Summary { files, json } => {
             print(&analysis::summary(&load(&files.paths, &Query::default())?), json, render::summary)

@@ -2,6 +2,7 @@
 
 mod arguments;
 mod capture;
+mod collector;
 mod commands;
 mod demo;
 mod inputs;

@@ -19,6 +19,8 @@ use std::time::Duration;
 use anyhow::Result;
 use clap::{ArgGroup, Args};
 
+#[cfg(target_os = "linux")]
+pub use self::engine::AGENT_LIBRARY;
 pub use self::engine::{Sampling, write_agent};
 pub use self::equipment::add_agent;
 pub use self::interrupt::Interrupt;

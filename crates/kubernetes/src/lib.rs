@@ -1,7 +1,10 @@
-//! Jetlag on Kubernetes. [`capture`] brings a recording out of a Pod through the exec API.
+//! Jetlag on Kubernetes. [`capture`] brings a recording out of a Pod through the exec API, and `collector`
+//! profiles the JVMs of a node.
 
 pub mod capture;
 mod cluster;
+#[cfg(target_os = "linux")]
+pub mod collector;
 mod error;
 mod exec;
 mod pod;

@@ -13,7 +13,7 @@ use super::tracing::Tracing;
 use super::values;
 
 /// Empty on a platform that has no agent.
-static AGENT_LIBRARY: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/agent"));
+pub static AGENT_LIBRARY: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/agent"));
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
 pub enum Engine {

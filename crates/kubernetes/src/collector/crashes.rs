@@ -1,0 +1,79 @@
+//! What is known of JVMs that died, and the workloads that are spared the agent for it.
+
+use std::collections::BTreeSet;
+use std::path::PathBuf;
+
+use jetlag_batch::CrashContext;
+use jetlag_profile::{Nanos, Timestamp};
+
+use super::pod_facts::{Container, Exit};
+use super::recording::Witness;
+use super::state;
+
+/// A later crash is not laid at the agent's door.
+const SOON: Nanos = Nanos::MINUTE.times(10);
+/// SIGILL, SIGABRT, SIGBUS, SIGFPE and SIGSEGV, as a container's exit code.
+const CRASH_CODES: [i32; 5] = [132, 134, 135, 136, 139];
+
+pub const DISTRUST: &str = "a JVM of this workload crashed soon after the agent was loaded. Read that JVM's \
+                            `hs_err` file, and report it if it names the agent";
+
+/// For a JVM that runs in this container now.
+pub fn context(container: &Container, is_profiled: bool) -> Vec<CrashContext> {
+    let was_killed = container.exits.first().is_some_and(|exit| exit.is_oom_kill);
+    present([was_killed, container.has_restarted, container.has_restarted && is_profiled])
+}
+
+/// For a JVM that has ended. None if there is nothing to tell.
+pub fn obituary(
+    witness: &Witness,
+    exit: Option<&Exit>,
+    has_restarted: bool,
+) -> Option<(String, Vec<CrashContext>)> {
+    let was_killed = witness.saw_oom_kill || exit.is_some_and(|exit| exit.is_oom_kill);
+    let cause = match exit.map(|exit| exit.code) {
+        _ if was_killed => "The kernel killed the JVM, because its container ran out of memory".to_owned(),
+        _ if has_crashed(witness, exit) => "The JVM crashed".to_owned(),
+        Some(3) => "The container ended with exit code 3, which `-XX:+ExitOnOutOfMemoryError` gives when \
+                    the heap is full"
+            .to_owned(),
+        Some(code) if code != 0 || has_restarted => format!("The container ended with exit code {code}"),
+        _ => return None,
+    };
+    Some((cause, present([was_killed, has_restarted, false])))
+}
+
+pub fn may_be_the_agents_fault(witness: &Witness, exit: Option<&Exit>, died: Timestamp) -> bool {
+    has_crashed(witness, exit) && witness.agent_began.is_some_and(|began| died.since(began) < SOON)
+}
+
+fn has_crashed(witness: &Witness, exit: Option<&Exit>) -> bool {
+    witness.saw_crash_report || exit.is_some_and(|exit| CRASH_CODES.contains(&exit.code))
+}
+
+fn present(holds: [bool; 3]) -> Vec<CrashContext> {
+    use CrashContext::{ContainerRestarted, OomKilledSeen, ProfilingWindowAfterRestart};
+    let all = [OomKilledSeen, ContainerRestarted, ProfilingWindowAfterRestart];
+    all.into_iter().zip(holds).filter_map(|(context, holds)| holds.then_some(context)).collect()
+}
+
+pub struct Distrusted {
+    path: PathBuf,
+    workloads: BTreeSet<String>,
+}
+
+impl Distrusted {
+    pub fn open(path: PathBuf) -> Self {
+        Self { workloads: state::load(&path).unwrap_or_default(), path }
+    }
+
+    pub fn holds(&self, workload: &str) -> bool {
+        self.workloads.contains(workload)
+    }
+
+    pub fn add(&mut self, workload: &str) {
+        if self.workloads.insert(workload.to_owned()) {
+            state::store_or_warn(&self.path, &self.workloads);
+        }
+    }
+}

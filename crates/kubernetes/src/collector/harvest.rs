@@ -1,0 +1,165 @@
+//! Takes a session's finished chunks, each exactly once.
+
+use std::fs::File;
+use std::io;
+use std::os::unix::fs::FileExt;
+
+use jetlag_attach::{ChunkFolder, Continuous};
+use jetlag_batch::{Loss, Outcome, limits};
+use jetlag_jfr::{ChunkHeader, HEADER_BYTES};
+use jetlag_profile::{Nanos, TimeRange, Timestamp};
+use serde::{Deserialize, Serialize};
+
+use super::{BATCH_PERIOD, secrets};
+
+/// The JDK aims at 12 MB, and the agent at 4.
+const MOST_CHUNK_BYTES: usize = 32 << 20;
+/// Past this, chunks wait for the next batch.
+const MOST_BATCH_BYTES: usize = 32 << 20;
+const COMPRESSION_LEVEL: i32 = 3;
+/// Chunks that are further apart have lost one between them.
+const LONGEST_SEAM: Nanos = Nanos::SECOND.times(2);
+
+/// What has been taken.
+#[derive(Clone, Debug, Default, Deserialize, Serialize)]
+pub struct Cursor {
+    /// The end of the JDK's last chunk.
+    pub recorder: Timestamp,
+    /// The name of the agent's.
+    pub agent: String,
+}
+
+#[derive(Default)]
+pub struct Harvest {
+    pub compressed: Vec<u8>,
+    pub covers: Option<TimeRange>,
+    pub losses: Vec<Loss>,
+    pub cursor: Cursor,
+    /// More chunks are ready.
+    pub is_full: bool,
+    bytes: usize,
+    recorder_names: Vec<String>,
+    agent_names: Vec<String>,
+}
+
+impl Harvest {
+    /// `is_last` also takes the chunks that are still open, as far as they were flushed.
+    pub fn of(session: &Continuous, cursor: &Cursor, is_last: bool) -> Self {
+        let mut harvest = Self { cursor: cursor.clone(), ..Self::default() };
+        let held = session.recorder_chunks.iter().flat_map(ChunkFolder::held);
+        let mut chunks: Vec<_> = held.filter_map(|(name, file)| Some((header(file)?, name, file))).collect();
+        chunks.sort_by_key(|(header, ..)| header.clock.start_nanos);
+        for (header, name, file) in chunks.into_iter().filter(|(header, ..)| is_last || !header.is_live) {
+            let (range, taken_until) = (range(&header), harvest.cursor.recorder);
+            if range.end > taken_until {
+                if !harvest.add(file, &header) {
+                    break;
+                }
+                if range.start.since(taken_until) > LONGEST_SEAM {
+                    let reason =
+                        "The JDK's recorder stopped, or dropped chunks before the collector came for them.";
+                    harvest.lose(
+                        Outcome::Dropped,
+                        TimeRange { start: taken_until, end: range.start },
+                        reason,
+                    );
+                }
+                harvest.cursor.recorder = range.end;
+            }
+            harvest.recorder_names.push(name.to_owned());
+        }
+        let mut chunks = session.agent_chunks.iter().flat_map(ChunkFolder::held).peekable();
+        while let Some((name, file)) = chunks.next() {
+            let header = header(file);
+            if !is_last && chunks.peek().is_none() && !header.as_ref().is_some_and(has_run_its_time) {
+                break;
+            }
+            if let Some(header) = header.filter(|_| name > harvest.cursor.agent.as_str()) {
+                if !harvest.add(file, &header) {
+                    break;
+                }
+                harvest.cursor.agent = name.to_owned();
+            }
+            harvest.agent_names.push(name.to_owned());
+        }
+        harvest
+    }
+
+    /// Once its batch and its cursor are on disk.
+    pub fn release(&self, session: &mut Continuous) {
+        if let Some(chunks) = &mut session.recorder_chunks {
+            self.recorder_names.iter().for_each(|name| chunks.release(name));
+        }
+        if let Some(chunks) = &mut session.agent_chunks {
+            self.agent_names.iter().for_each(|name| chunks.remove(name));
+        }
+    }
+
+    pub fn lose(&mut self, outcome: Outcome, range: TimeRange, reason: &str) {
+        if self.losses.len() < limits::LOSSES {
+            self.losses.push(Loss {
+                outcome,
+                batches: 1,
+                from: range.start,
+                to: range.end,
+                reason: reason.into(),
+            });
+        }
+    }
+
+    /// False when the batch has no room for it.
+    fn add(&mut self, file: &File, header: &ChunkHeader) -> bool {
+        self.is_full |= self.bytes >= MOST_BATCH_BYTES;
+        if self.is_full {
+            return false;
+        }
+        self.bytes += header.size;
+        match pack(file) {
+            Ok((compressed, range)) => {
+                self.compressed.extend(compressed);
+                self.covers = Some(self.covers.map_or(range, |covers| covers.hull(range)));
+            }
+            Err(error) => {
+                self.lose(Outcome::Truncated, range(header), &format!("A chunk could not be read: {error}."));
+            }
+        }
+        true
+    }
+}
+
+/// When the agent's open chunk will be finished.
+pub fn agent_chunk_end(session: &Continuous) -> Option<Timestamp> {
+    let (_, newest) = session.agent_chunks.as_ref()?.held().last()?;
+    Some(range(&header(newest)?).start.plus(BATCH_PERIOD))
+}
+
+/// The agent ends a chunk with the first flush that makes it this long.
+fn has_run_its_time(header: &ChunkHeader) -> bool {
+    range(header).duration() >= BATCH_PERIOD
+}
+
+fn pack(file: &File) -> io::Result<(Vec<u8>, TimeRange)> {
+    // The header is kept as it was read, since an open chunk's goes on changing.
+    let mut bytes = vec![0; HEADER_BYTES];
+    file.read_exact_at(&mut bytes, 0)?;
+    let header = ChunkHeader::parse(&bytes).map_err(io::Error::other)?;
+    if header.size > MOST_CHUNK_BYTES {
+        return Err(io::Error::other(format!("it has {} MiB, which is too large", header.size >> 20)));
+    }
+    bytes.resize(header.size, 0);
+    file.read_exact_at(&mut bytes[HEADER_BYTES..], HEADER_BYTES as u64)?;
+    secrets::blank(&mut bytes).map_err(io::Error::other)?;
+    Ok((zstd::bulk::compress(&bytes, COMPRESSION_LEVEL)?, range(&header)))
+}
+
+/// None until it has been flushed, which on JDK 8 and 11 is when it is finished.
+fn header(file: &File) -> Option<ChunkHeader> {
+    let mut bytes = [0; HEADER_BYTES];
+    file.read_exact_at(&mut bytes, 0).ok()?;
+    ChunkHeader::parse(&bytes).ok()
+}
+
+fn range(header: &ChunkHeader) -> TimeRange {
+    let start = Timestamp(header.clock.start_nanos);
+    TimeRange { start, end: start.plus(Nanos(header.duration_nanos.cast_unsigned())) }
+}

@@ -1,0 +1,135 @@
+//! What a Pod's `jetlag.dev/` annotations and labels ask for.
+
+use std::collections::BTreeMap;
+
+use jetlag_profile::Nanos;
+use serde::{Deserialize, Serialize};
+
+const PREFIX: &str = "jetlag.dev/";
+const KEYS: [&str; 6] =
+    ["profile-mode", "profile-duration", "profile-disabled", "startup-delay", "snapshot-interval", "engine"];
+/// Each dump stops all threads.
+const SHORTEST_SNAPSHOT_INTERVAL: Nanos = Nanos::SECOND.times(5);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize)]
+pub enum Engine {
+    Auto,
+    Agent,
+    Jfr,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Request {
+    /// None for continuous profiling.
+    pub duration: Option<Nanos>,
+    pub startup_delay: Nanos,
+    pub snapshot_interval: Nanos,
+    pub engine: Engine,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Wish {
+    Unasked,
+    Disabled,
+    Invalid { cause: String, remedy: String },
+    Profile(Request),
+}
+
+/// Our keys, without their prefix.
+pub struct Metadata<'a>(BTreeMap<&'a str, &'a str>);
+
+impl<'a> Metadata<'a> {
+    pub fn new(labels: &'a BTreeMap<String, String>, annotations: &'a BTreeMap<String, String>) -> Self {
+        let all = labels.iter().chain(annotations);
+        Self(all.filter_map(|(key, value)| Some((key.strip_prefix(PREFIX)?, value.trim()))).collect())
+    }
+
+    /// Whatever else overrides or spoils it.
+    pub fn is_temporary(&self) -> bool {
+        self.0.get("profile-mode") == Some(&"temporary")
+    }
+
+    pub fn wish(&self) -> Wish {
+        self.read().unwrap_or_else(|invalid| invalid)
+    }
+
+    fn read(&self) -> Result<Wish, Wish> {
+        if self.choice("profile-disabled", &[("true", true), ("false", false)])? == Some(true) {
+            return Ok(Wish::Disabled);
+        }
+        if let Some(key) = self.0.keys().find(|key| !KEYS.contains(key)) {
+            return Err(Wish::Invalid {
+                cause: format!("`{PREFIX}{key}` is not a key that Jetlag knows."),
+                remedy: format!("Use one of `{}`.", KEYS.join("`, `")),
+            });
+        }
+        let is_temporary = self.choice("profile-mode", &[("continuous", false), ("temporary", true)])?;
+        let duration = self.time("profile-duration", Nanos::SECOND)?.unwrap_or(Nanos::MINUTE.times(10));
+        let engines = [("auto", Engine::Auto), ("agent", Engine::Agent), ("jfr", Engine::Jfr)];
+        let snapshot_interval = self.time("snapshot-interval", SHORTEST_SNAPSHOT_INTERVAL)?;
+        let request = Request {
+            duration: Some(duration).filter(|_| is_temporary == Some(true)),
+            startup_delay: self.time("startup-delay", Nanos(0))?.unwrap_or(Nanos::SECOND.times(30)),
+            snapshot_interval: snapshot_interval.unwrap_or(Nanos::MINUTE.times(5)),
+            engine: self.choice("engine", &engines)?.unwrap_or(Engine::Auto),
+        };
+        Ok(is_temporary.map_or(Wish::Unasked, |_| Wish::Profile(request)))
+    }
+
+    fn choice<T: Copy>(&self, key: &str, choices: &[(&str, T)]) -> Result<Option<T>, Wish> {
+        let names: Vec<&str> = choices.iter().map(|(name, _)| *name).collect();
+        let read = |text: &str| choices.iter().find(|(name, _)| *name == text).map(|(_, value)| *value);
+        self.value(key, &format!("`{}`", names.join("` or `")), read)
+    }
+
+    fn time(&self, key: &str, least: Nanos) -> Result<Option<Nanos>, Wish> {
+        let wanted = format!("a time of at least {}s, such as `30s` or `10m`", least.0 / Nanos::SECOND.0);
+        self.value(key, &wanted, |text| text.parse().ok().filter(|time| *time >= least))
+    }
+
+    fn value<T>(&self, key: &str, wanted: &str, read: impl Fn(&str) -> Option<T>) -> Result<Option<T>, Wish> {
+        let invalid = |text: &str| Wish::Invalid {
+            cause: format!("`{PREFIX}{key}` cannot be {:?}.", text.chars().take(80).collect::<String>()),
+            remedy: format!("Set it to {wanted}."),
+        };
+        self.0.get(key).map(|text| read(text).ok_or_else(|| invalid(text))).transpose()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn wish(labels: &str, annotations: &str) -> Wish {
+        let map = |text: &str| {
+            let pairs = text.split_whitespace().filter_map(|pair| pair.split_once('='));
+            pairs.map(|(key, value)| (format!("{PREFIX}{key}"), value.to_owned())).collect()
+        };
+        Metadata::new(&map(labels), &map(annotations)).wish()
+    }
+
+    #[test]
+    fn an_annotation_wins_over_a_label_and_disabling_over_everything() {
+        let request = Request {
+            duration: Some(Nanos::MINUTE.times(10)),
+            startup_delay: Nanos(0),
+            snapshot_interval: Nanos::MINUTE.times(5),
+            engine: Engine::Jfr,
+        };
+        let asked = wish("profile-mode=continuous engine=jfr", "profile-mode=temporary startup-delay=0s");
+        assert_eq!(asked, Wish::Profile(request));
+        assert_eq!(wish("profile-disabled=true", "profile-mode=always typo=1"), Wish::Disabled);
+        assert_eq!(wish("", "engine=jfr profile-disabled=false"), Wish::Unasked);
+    }
+
+    #[test]
+    fn a_mistake_is_named() {
+        for mistake in ["profle-mode=x", "profile-disabled=yes", "snapshot-interval=1s", "startup-delay=-5s"]
+        {
+            let Wish::Invalid { cause, .. } = wish("profile-mode=continuous", mistake) else {
+                panic!("{mistake} passed")
+            };
+            assert!(cause.contains(mistake.split('=').next().unwrap()), "{cause}");
+        }
+    }
+}

@@ -1,0 +1,83 @@
+//! What the collector's threads share.
+
+use std::path::Path;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex};
+use std::{fs, io};
+
+use jetlag_batch::{BatchId, Envelope, Loss, Outcome, Target};
+use jetlag_profile::Timestamp;
+
+use super::Config;
+use super::crashes::Distrusted;
+use super::ledger::{Entry, Ledger};
+use super::metrics::Metrics;
+use super::pods::Pods;
+use super::spool::{self, Spool};
+
+const SESSIONS: &str = "sessions";
+const SPOOL: &str = "spool";
+const WINDOWS: &str = "windows.json";
+const DISTRUSTED: &str = "without-agent.json";
+
+pub struct Node {
+    pub config: Config,
+    pub pods: Mutex<Pods>,
+    pub distrusted: Mutex<Distrusted>,
+    pub ledger: Ledger,
+    pub spool: Spool,
+    pub metrics: Metrics,
+    stop: Arc<AtomicBool>,
+}
+
+impl Node {
+    pub fn open(config: Config, stop: Arc<AtomicBool>) -> io::Result<Self> {
+        let folder = &config.state_folder;
+        let ledger = Ledger::open(&folder.join(SESSIONS))?;
+        let promised: Vec<BatchId> =
+            ledger.entries().into_iter().filter_map(|(_, entry)| entry.last_batch).collect();
+        let node = Self {
+            pods: Mutex::new(Pods::new(folder.join(WINDOWS))),
+            distrusted: Mutex::new(Distrusted::open(folder.join(DISTRUSTED))),
+            spool: Spool::open(&folder.join(SPOOL), config.spool_bytes, &promised)?,
+            metrics: Metrics::default(),
+            ledger,
+            config,
+            stop,
+        };
+        node.ledger.orphans().into_iter().for_each(|(path, entry)| node.write_off(&path, entry));
+        Ok(node)
+    }
+
+    pub fn is_stopping(&self) -> bool {
+        self.stop.load(Ordering::Relaxed)
+    }
+
+    pub fn envelope(&self, target: Option<Target>) -> Envelope {
+        Envelope { collector: Some(self.config.name()), ..Envelope::new(spool::new_id(), target) }
+    }
+
+    /// Reports the end of an earlier collector's session as lost.
+    pub fn write_off(&self, path: &Path, entry: Entry) {
+        if let Some(cursor) = entry.cursor {
+            let reason = "The JVM ended or closed itself off while its collector was away.".to_owned();
+            let loss = Loss {
+                outcome: Outcome::Dropped,
+                batches: 1,
+                from: cursor.recorder,
+                to: Timestamp::now(),
+                reason,
+            };
+            self.spool.add(&Envelope { losses: vec![loss], ..self.envelope(Some(entry.target)) }, &[], || ());
+        }
+        _ = fs::remove_file(path);
+    }
+
+    /// Only what is ours, whatever else the folder holds.
+    pub fn remove_state(&self) {
+        for name in [SESSIONS, SPOOL, WINDOWS, DISTRUSTED] {
+            let path = self.config.state_folder.join(name);
+            _ = fs::remove_dir_all(&path).or_else(|_| fs::remove_file(&path));
+        }
+    }
+}

@@ -1,0 +1,183 @@
+//! One session in one JVM, cut into batches.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use jetlag_agent_protocol::Status;
+use jetlag_attach::{Agent, Continuous, ContinuousPlan, Error, Jvm, Settings, ThreadDumps};
+use jetlag_batch::{Envelope, Outcome, Reason};
+use jetlag_profile::{Nanos, TimeRange, Timestamp};
+use tracing::warn;
+
+use super::counters::Counters;
+use super::discovery::ProcessId;
+use super::harvest::{Cursor, Harvest, agent_chunk_end};
+use super::ledger::{Entry, Terms};
+use super::metadata::Engine;
+use super::pace::Pace;
+use super::reporter::Reporter;
+use super::standing::Standing;
+use super::{BATCH_PERIOD, Node, state};
+
+/// The recorder flushes each second, where it flushes at all.
+const LONGEST_UNFLUSHED: Nanos = Nanos::SECOND.times(3);
+
+pub struct Recording<'a> {
+    node: &'a Node,
+    jvm: Jvm,
+    session: Continuous,
+    pub entry: Entry,
+    entry_path: PathBuf,
+    counters: Counters,
+    pace: Pace,
+    /// Why the JDK's last chunk could not be finished.
+    trouble: Option<Standing>,
+}
+
+/// What a session saw of its JVM's end.
+#[derive(Default)]
+pub struct Witness {
+    pub saw_oom_kill: bool,
+    pub saw_crash_report: bool,
+    /// When the agent began, if it was still at work.
+    pub agent_began: Option<Timestamp>,
+}
+
+impl<'a> Recording<'a> {
+    pub fn start(
+        node: &'a Node,
+        process: ProcessId,
+        jvm: Jvm,
+        terms: Terms,
+        reporter: &Reporter,
+    ) -> Result<Self, Error> {
+        let plan = plan(node, terms);
+        let session = Continuous::prepare(&jvm, &plan)?;
+        let (name, target, began) = (session.name().to_owned(), reporter.target.clone(), Timestamp::now());
+        let entry =
+            Entry { session: name, target, terms, began, obstacle: None, cursor: None, last_batch: None };
+        let mut recording = Self::new(node, process, jvm, session, entry);
+        state::store_or_warn(&recording.entry_path, &recording.entry);
+        if let Err(error) = recording.session.start(&recording.jvm, &plan) {
+            _ = recording.session.stop(&recording.jvm);
+            _ = std::fs::remove_file(&recording.entry_path);
+            return Err(error);
+        }
+        recording.session.follow(&recording.jvm);
+        recording.entry.obstacle = recording.session.obstacle.as_ref().map(ToString::to_string);
+        // A chunk that has ended by now is someone else's, or holds only the recorder's start.
+        recording.entry.cursor = Some(Cursor { recorder: Timestamp::now(), agent: String::new() });
+        state::store_or_warn(&recording.entry_path, &recording.entry);
+        recording.pace = Pace::new(process);
+        Ok(recording)
+    }
+
+    pub fn adopt(node: &'a Node, process: ProcessId, jvm: Jvm, entry: Entry) -> Result<Self, Error> {
+        let session = Continuous::adopt(&jvm, &entry.session, &plan(node, entry.terms))?;
+        Ok(Self::new(node, process, jvm, session, entry))
+    }
+
+    fn new(node: &'a Node, process: ProcessId, jvm: Jvm, session: Continuous, entry: Entry) -> Self {
+        let (entry_path, counters, pace) =
+            (node.ledger.path(process), Counters::of(&jvm), Pace::new(process));
+        Self { node, jvm, session, entry, entry_path, counters, pace, trouble: None }
+    }
+
+    pub fn standing(&self) -> Standing {
+        let usual = || {
+            self.entry.obstacle.as_deref().map_or(Standing::usual(Reason::Accepted), Standing::without_agent)
+        };
+        self.trouble.clone().unwrap_or_else(usual)
+    }
+
+    /// Sends a batch if one is due, and gives the time until the next call. An error says why it must end.
+    pub fn tick(&mut self, reporter: &mut Reporter) -> Result<Duration, Standing> {
+        self.session.follow(&self.jvm);
+        self.counters.read(Timestamp::now());
+        if self.session.is_disk_low() {
+            let message =
+                "recording stopped, since the disk of the JVM's /tmp is nearly full. Free some space there";
+            return Err(Standing::saying(Reason::AttachFailed, message));
+        }
+        if self.pace.is_due(agent_chunk_end(&self.session)) {
+            let outcome = self.session.rotate(&self.jvm);
+            // What a dying JVM left goes into its last batch.
+            if !self.jvm.is_alive() {
+                return Ok(Duration::ZERO);
+            }
+            self.trouble = outcome.err().as_ref().map(Standing::of_error);
+            self.send(reporter, None);
+            self.check_agent()?;
+        }
+        Ok(self.pace.pause(agent_chunk_end(&self.session)))
+    }
+
+    fn check_agent(&self) -> Result<(), Standing> {
+        let cause = match self.session.agent_status(&self.jvm) {
+            _ if self.session.agent_chunks.is_none() => return Ok(()),
+            Some(Status::Running) => return Ok(()),
+            Some(Status::Failed(cause)) => cause,
+            Some(Status::Stopped) | None => "its files were removed, or the JVM is exiting".to_owned(),
+        };
+        Err(Standing::new(
+            Reason::AttachFailed,
+            &format!("the agent stopped: {cause}"),
+            "It is started again shortly",
+        ))
+    }
+
+    /// Ends the session, and sends what it has left.
+    pub fn finish(mut self, reporter: &mut Reporter) -> Witness {
+        let end = Timestamp::now();
+        let is_agent_running = self.session.agent_status(&self.jvm) != Some(Status::Stopped);
+        let witness = Witness {
+            saw_oom_kill: self.counters.saw_oom_kill(),
+            saw_crash_report: self.session.has_crash_report(&self.jvm),
+            agent_began: (self.session.agent_chunks.is_some() && is_agent_running)
+                .then_some(self.entry.began),
+        };
+        if let Err(error) = self.session.stop(&self.jvm) {
+            warn!(target = %reporter.target, %error, "a recording was not stopped, and ends by itself within minutes");
+        }
+        self.send(reporter, Some(end));
+        self.session.clear_after_death(&self.jvm);
+        _ = std::fs::remove_file(&self.entry_path);
+        witness
+    }
+
+    fn send(&mut self, reporter: &mut Reporter, end: Option<Timestamp>) {
+        while let Some(cursor) = &self.entry.cursor {
+            let mut harvest = Harvest::of(&self.session, cursor, end.is_some());
+            let recorded_until = harvest.cursor.recorder;
+            if let Some(end) =
+                end.filter(|end| !harvest.is_full && end.since(recorded_until) > LONGEST_UNFLUSHED)
+            {
+                let reason = "The JDK's recorder had not written its last events when the recording ended, so \
+                              allocation, GC and locks are missing there. JDK 17 and later write each second.";
+                harvest.lose(Outcome::Truncated, TimeRange { start: recorded_until, end }, reason);
+            }
+            let (covers, losses, counters) = (harvest.covers, harvest.losses.clone(), self.counters.take());
+            let envelope = Envelope { covers, losses, counters, ..reporter.envelope() };
+            (self.entry.cursor, self.entry.last_batch) =
+                (Some(harvest.cursor.clone()), Some(envelope.id.clone()));
+            let promise = || state::store_or_warn(&self.entry_path, &self.entry);
+            self.node.spool.add(&envelope, &harvest.compressed, promise);
+            harvest.release(&mut self.session);
+            if !harvest.is_full {
+                return;
+            }
+        }
+    }
+}
+
+fn plan(node: &Node, terms: Terms) -> ContinuousPlan {
+    let duration = |time: Nanos| Duration::from_nanos(time.0);
+    let agent = Agent { is_required: terms.engine == Engine::Agent, ..node.config.agent };
+    let thread_dumps = ThreadDumps::Every(duration(terms.snapshot_interval));
+    ContinuousPlan {
+        settings: Settings { sampler: Some(agent.interval), thread_dumps, ..Settings::default() },
+        agent: (terms.engine != Engine::Jfr).then_some(agent),
+        rotate: duration(BATCH_PERIOD),
+        longest: terms.until.map(|until| duration(until.since(Timestamp::now()))),
+    }
+}

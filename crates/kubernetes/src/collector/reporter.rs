@@ -1,0 +1,62 @@
+//! One target's status, and the batches that carry it.
+
+use jetlag_batch::{CrashContext, Envelope, Reason, Status, Target};
+use jetlag_profile::Timestamp;
+use tracing::info;
+
+use super::standing::Standing;
+use super::{Node, STATUS_PERIOD};
+
+pub struct Reporter<'a> {
+    node: &'a Node,
+    pub target: Target,
+    status: Option<Status>,
+    /// When the status was last put into a batch. None when it has changed since.
+    told: Option<Timestamp>,
+}
+
+impl<'a> Reporter<'a> {
+    pub fn new(node: &'a Node, target: Target) -> Self {
+        Self { node, target, status: None, told: None }
+    }
+
+    pub fn status(&self) -> Option<&Status> {
+        self.status.as_ref()
+    }
+
+    /// States what holds at `seen`. It is sent if it is news, or is due again.
+    pub fn state(&mut self, standing: Standing, crash: Vec<CrashContext>, seen: Timestamp) {
+        let Standing { reason, cause, remedy } = standing;
+        let same_reason = self.status.as_ref().filter(|status| status.reason == reason);
+        // A cause may hold figures that keep changing, and those can wait.
+        let is_news = same_reason.is_none_or(|status| {
+            status.crash != crash || (reason != Reason::LowMemoryHeadroom && status.cause != cause)
+        });
+        let since = same_reason.map_or(seen, |status| status.since);
+        if is_news {
+            info!(target = %self.target, container = self.target.container, ?reason, ?crash, "{cause}");
+            self.node.metrics.move_target(self.status.as_ref().map(|status| status.reason), Some(reason));
+            self.told = None;
+        }
+        self.status = Some(Status { reason, since, seen, cause, remedy, crash });
+        if self.told.is_none_or(|told| seen.distance(told) >= STATUS_PERIOD) {
+            self.send_status();
+        }
+    }
+
+    pub fn send_status(&mut self) {
+        self.node.spool.add(&self.envelope(), &[], || ());
+    }
+
+    /// With the status.
+    pub fn envelope(&mut self) -> Envelope {
+        self.told = self.status.as_ref().map(|status| status.seen);
+        Envelope { status: self.status.clone(), ..self.node.envelope(Some(self.target.clone())) }
+    }
+}
+
+impl Drop for Reporter<'_> {
+    fn drop(&mut self) {
+        self.node.metrics.move_target(self.status.as_ref().map(|status| status.reason), None);
+    }
+}

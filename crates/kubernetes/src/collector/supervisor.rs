@@ -1,0 +1,102 @@
+//! Gives each JVM a worker, and speaks for the Pods that ask for profiling and have no JVM.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+use std::thread::{self, JoinHandle};
+use std::time::{Duration, Instant};
+
+use jetlag_batch::Reason;
+use jetlag_profile::Timestamp;
+use tracing::warn;
+
+use super::discovery::{Discovery, Found};
+use super::metadata::Wish;
+use super::pod_facts::{PodFacts, PodId};
+use super::reporter::Reporter;
+use super::standing::Standing;
+use super::worker::Worker;
+use super::{Node, TICK, crashes, lock};
+
+/// Each takes threads and memory, and a container can start any number.
+const MOST_JVMS_IN_A_POD: usize = 32;
+/// A container may do other things before it starts Java.
+const PATIENCE_FOR_A_JVM: Duration = Duration::from_secs(20);
+/// A Pod has 30 s to end.
+const STOP_PATIENCE: Duration = Duration::from_secs(18);
+
+struct Supervisor<'a> {
+    node: &'a Arc<Node>,
+    discovery: Discovery,
+    workers: Vec<(Found, JoinHandle<()>)>,
+    /// With the time since which they have had no JVM.
+    empty_pods: HashMap<PodId, (Instant, Reporter<'a>)>,
+}
+
+/// Returns when the collector is to stop, and its workers have ended or are stuck.
+pub fn run(node: &Arc<Node>) {
+    let mut supervisor =
+        Supervisor { node, discovery: Discovery::new(), workers: Vec::new(), empty_pods: HashMap::new() };
+    while !node.is_stopping() {
+        node.metrics.note_scan();
+        supervisor.hire();
+        supervisor.speak_for_empty_pods();
+        thread::sleep(TICK);
+    }
+    let began = Instant::now();
+    while began.elapsed() < STOP_PATIENCE
+        && supervisor.workers.iter().any(|(_, thread)| !thread.is_finished())
+    {
+        thread::sleep(TICK / 10);
+    }
+}
+
+impl Supervisor<'_> {
+    fn hire(&mut self) {
+        self.workers.retain(|(_, thread)| !thread.is_finished());
+        for found in self.discovery.scan(|pid| self.workers.iter().any(|(known, _)| known.process.pid == pid))
+        {
+            let pod = lock(&self.node.pods).all.get(&found.pod).cloned();
+            // The kubelet names a container a moment after it has started.
+            let Some(pod) = pod.filter(|pod| pod.container(&found.container).is_some()) else { continue };
+            if self.workers.iter().filter(|(known, _)| known.pod == found.pod).count() >= MOST_JVMS_IN_A_POD {
+                continue;
+            }
+            let (node, its_own) = (self.node.clone(), found.clone());
+            let thread = thread::Builder::new().name(format!("jvm-{}", found.process.pid));
+            match thread.spawn(move || Worker::new(&node, its_own, pod).run()) {
+                Ok(thread) => self.workers.push((found, thread)),
+                Err(error) => warn!(%error, "a JVM has to wait, since no thread can be started for it"),
+            }
+        }
+    }
+
+    fn speak_for_empty_pods(&mut self) {
+        let mut pods = lock(&self.node.pods).all.clone();
+        pods.retain(|id, pod| {
+            pod.is_running
+                && pod.wish != Wish::Unasked
+                && self.workers.iter().all(|(found, _)| found.pod != *id)
+        });
+        self.empty_pods.retain(|id, _| pods.contains_key(id));
+        for (id, pod) in pods {
+            let new = || (Instant::now(), Reporter::new(self.node, pod.target.clone()));
+            let (since, reporter) = self.empty_pods.entry(id).or_insert_with(new);
+            if since.elapsed() >= PATIENCE_FOR_A_JVM {
+                let contexts = pod.containers.iter().map(|container| crashes::context(container, false));
+                let crash = contexts.max_by_key(Vec::len).unwrap_or_default();
+                reporter.state(without_jvm(&pod), crash, Timestamp::now());
+            }
+        }
+    }
+}
+
+fn without_jvm(pod: &PodFacts) -> Standing {
+    Standing::request_of(pod, Timestamp::now()).err().unwrap_or_else(|| {
+        Standing::new(
+            Reason::UnsupportedJvm,
+            "No JVM in this Pod runs for longer than a few seconds, or the node cannot see it",
+            "Check that its containers stay up, that it is no native image, and that it runs in no sandbox \
+             such as gVisor or Kata",
+        )
+    })
+}

@@ -1,0 +1,205 @@
+//! Keeps one JVM as its Pod asks. Each has a thread of its own, so that one that is stuck delays no other.
+
+use std::sync::Arc;
+use std::thread;
+use std::time::{Duration, Instant};
+
+use jetlag_attach::{Error, Flavor, Jvm};
+use jetlag_batch::{Reason, Target};
+use jetlag_profile::{Nanos, Timestamp};
+use tracing::{info, warn};
+
+use super::discovery::Found;
+use super::ledger::{Entry, Terms};
+use super::metadata::Engine;
+use super::pod_facts::PodFacts;
+use super::recording::{Recording, Witness};
+use super::reporter::Reporter;
+use super::standing::Standing;
+use super::{Node, TICK, crashes, lock, state};
+
+const SHORTEST_RETRY: Duration = Duration::from_secs(5);
+const LONGEST_RETRY: Duration = Duration::from_secs(300);
+/// How long the kubelet may take to tell how a container ended, and to restart it.
+const EXIT_PATIENCE: Duration = Duration::from_secs(60);
+
+struct Failure {
+    standing: Standing,
+    terms: Terms,
+    at: Instant,
+    pause: Duration,
+}
+
+pub struct Worker<'a> {
+    node: &'a Node,
+    found: Found,
+    /// As it was last seen.
+    pod: Arc<PodFacts>,
+    reporter: Reporter<'a>,
+    recording: Option<Recording<'a>>,
+    failure: Option<Failure>,
+}
+
+impl<'a> Worker<'a> {
+    pub fn new(node: &'a Node, found: Found, pod: Arc<PodFacts>) -> Self {
+        let container = pod.container(&found.container).map(|known| known.name.clone()).unwrap_or_default();
+        let target = Target {
+            container,
+            jvm_started: Some(found.started),
+            pid: found.inner_pid,
+            ..pod.target.clone()
+        };
+        Self { node, found, pod, reporter: Reporter::new(node, target), recording: None, failure: None }
+    }
+
+    pub fn run(mut self) {
+        self.adopt();
+        while self.found.process.stat().is_some() {
+            if self.node.is_stopping() {
+                self.finish();
+                return;
+            }
+            self.look_at_pod();
+            let standing = self.reconcile();
+            let container = self.pod.container(&self.found.container);
+            let crash = container.map(|container| crashes::context(container, self.recording.is_some()));
+            self.reporter.state(standing, crash.unwrap_or_default(), Timestamp::now());
+            thread::sleep(self.tick());
+        }
+        let died = Timestamp::now();
+        let witness = self.finish();
+        self.report_death(&witness, died);
+    }
+
+    fn adopt(&mut self) {
+        let path = self.node.ledger.path(self.found.process);
+        let Some(entry) = state::load::<Entry>(&path) else { return };
+        self.reporter.target = entry.target.clone();
+        let was_starting = entry.cursor.is_none();
+        match self.open().and_then(|jvm| Recording::adopt(self.node, self.found.process, jvm, entry.clone()))
+        {
+            Ok(recording) if was_starting => _ = recording.finish(&mut self.reporter),
+            Ok(recording) => {
+                info!(target = %self.reporter.target, "adopted the session of an earlier collector");
+                self.recording = Some(recording);
+            }
+            Err(error) => {
+                warn!(target = %self.reporter.target, %error, "an earlier session is left to end by itself");
+                self.node.write_off(&path, entry);
+            }
+        }
+    }
+
+    fn open(&self) -> Result<Jvm, Error> {
+        let jvm = Jvm::open(self.found.process.for_attach())?;
+        // The pid may have gone to another process.
+        self.found.process.stat().map(|_| jvm).ok_or(Error::Ended)
+    }
+
+    /// False once the Pod is gone.
+    fn look_at_pod(&mut self) -> bool {
+        lock(&self.node.pods).all.get(&self.found.pod).map(|pod| self.pod = pod.clone()).is_some()
+    }
+
+    fn reconcile(&mut self) -> Standing {
+        let is_distrusted = lock(&self.node.distrusted).holds(&self.pod.workload);
+        let wanted = self.terms(is_distrusted);
+        if self.recording.as_ref().is_some_and(|running| wanted.as_ref() != Ok(&running.entry.terms)) {
+            self.finish();
+        }
+        let terms = match wanted {
+            Ok(terms) => terms,
+            Err(standing) => {
+                self.failure = None;
+                return standing;
+            }
+        };
+        self.failure.take_if(|failure| failure.terms != terms);
+        if self.recording.is_none()
+            && self.failure.as_ref().is_none_or(|last| last.at.elapsed() >= last.pause)
+        {
+            match self.start(terms) {
+                Ok(recording) => self.recording = Some(recording),
+                Err(standing) => self.fail(standing, terms),
+            }
+        }
+        match (self.recording.as_ref().map(Recording::standing), &self.failure) {
+            (Some(standing), _) if is_distrusted && standing.reason == Reason::Accepted => {
+                Standing::without_agent(crashes::DISTRUST)
+            }
+            (Some(standing), _) => standing,
+            (None, failure) => {
+                failure.as_ref().map_or(Standing::usual(Reason::AttachFailed), |last| last.standing.clone())
+            }
+        }
+    }
+
+    fn terms(&self, is_distrusted: bool) -> Result<Terms, Standing> {
+        let now = Timestamp::now();
+        let request = Standing::request_of(&self.pod, now)?;
+        if now.since(self.found.started) < request.startup_delay {
+            return Err(Standing::usual(Reason::StartupDelay));
+        }
+        let engine = if is_distrusted { Engine::Jfr } else { request.engine };
+        Ok(Terms { engine, snapshot_interval: request.snapshot_interval, until: self.pod.until })
+    }
+
+    fn start(&self, terms: Terms) -> Result<Recording<'a>, Standing> {
+        let jvm = self.open().map_err(|error| Standing::of_error(&error))?;
+        if jvm.facts().flavor == Flavor::OpenJ9 {
+            return Err(Standing::openj9());
+        }
+        let recording = Recording::start(self.node, self.found.process, jvm, terms, &self.reporter);
+        recording.map_err(|error| Standing::of_error(&error))
+    }
+
+    fn fail(&mut self, standing: Standing, terms: Terms) {
+        // Looking at the memory does not touch the JVM, and a failure long after the last one starts afresh.
+        let is_again = |last: &Failure| {
+            standing.reason != Reason::LowMemoryHeadroom && last.at.elapsed() < 2 * LONGEST_RETRY
+        };
+        let pause = self
+            .failure
+            .take()
+            .filter(is_again)
+            .map_or(SHORTEST_RETRY, |last| LONGEST_RETRY.min(2 * last.pause));
+        self.failure = Some(Failure { standing, terms, at: Instant::now(), pause });
+    }
+
+    fn tick(&mut self) -> Duration {
+        let Some(recording) = &mut self.recording else { return TICK };
+        let terms = recording.entry.terms;
+        recording.tick(&mut self.reporter).unwrap_or_else(|standing| {
+            self.finish();
+            self.fail(standing, terms);
+            TICK
+        })
+    }
+
+    fn finish(&mut self) -> Witness {
+        self.recording.take().map(|recording| recording.finish(&mut self.reporter)).unwrap_or_default()
+    }
+
+    /// The last status keeps its reason and the time of death, and gains what the kubelet says of it.
+    fn report_death(&mut self, witness: &Witness, died: Timestamp) {
+        let Some(reason) = self.reporter.status().map(|status| status.reason) else { return };
+        let (began, mut seen) = (Instant::now(), died);
+        while self.look_at_pod() && !self.node.is_stopping() && began.elapsed() < EXIT_PATIENCE {
+            let exit = self.pod.exit_of(&self.found.container);
+            if crashes::may_be_the_agents_fault(witness, exit, died) {
+                lock(&self.node.distrusted).add(&self.pod.workload);
+            }
+            let has_restarted = self.pod.container(&self.found.container).is_none();
+            if let Some((cause, crash)) = crashes::obituary(witness, exit, has_restarted) {
+                // Of two statuses, the later counts.
+                seen = seen.plus(Nanos::MILLISECOND);
+                let remedy = "Look at its last seconds, and at `kubectl logs --previous`";
+                self.reporter.state(Standing::new(reason, &cause, remedy), crash, seen);
+            }
+            if has_restarted {
+                return;
+            }
+            thread::sleep(TICK / 2);
+        }
+    }
+}
