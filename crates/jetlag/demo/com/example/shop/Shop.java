@@ -47,7 +47,7 @@ public final class Shop {
         System.out.println("The shop is open.");
         shop.scheduleJobs();
         shop.scheduleRefund();
-        shop.serve();
+        shop.serve(arguments.length > 0 && arguments[0].equals("--stay-open"));
     }
 
     private void addRoutes() throws IOException {
@@ -65,7 +65,8 @@ public final class Shop {
         SalesReport report = new SalesReport(catalog);
         ExecutorService exporters = Pools.fixed("report-exporter", 2);
         for (long start : new long[] {1500, 4200, 6600}) {
-            at(start, () -> exporters.execute(() -> report.exportFor(550)));
+            Runnable export = () -> exporters.execute(() -> report.exportFor(550));
+            scheduler.scheduleAtFixedRate(export, start, OPEN_MILLIS, TimeUnit.MILLISECONDS);
         }
         scheduler.scheduleWithFixedDelay(sessions::expire, 300, 700, TimeUnit.MILLISECONDS);
         Pools.fixed("mail-sender", 3);
@@ -86,14 +87,14 @@ public final class Shop {
         at(3500, () -> trackers.execute(order::status));
     }
 
-    private void serve() throws InterruptedException {
+    private void serve(boolean staysOpen) throws InterruptedException {
         Visitors searching = new Visitors(Pools.fixed("http-search", 4), router, "/search");
         Visitors browsing = new Visitors(Pools.fixed("http-catalog", 4), router, "/products");
         Visitors shopping = new Visitors(Pools.fixed("http-cart", 6), router, "/cart");
         Visitors paying = new Visitors(Pools.fixed("http-payment", 4), router, "/pay");
         long opened = System.nanoTime();
-        for (long now = 0; now < OPEN_MILLIS; now = (System.nanoTime() - opened) / 1_000_000) {
-            boolean rush = now > 3000 && now < 6000;
+        for (long now = 0; staysOpen || now < OPEN_MILLIS; now = (System.nanoTime() - opened) / 1_000_000) {
+            boolean rush = now % OPEN_MILLIS > 3000 && now % OPEN_MILLIS < 6000;
             searching.topUpTo(rush ? 2 : 1);
             browsing.topUpTo(1);
             shopping.topUpTo(rush ? 6 : 3);

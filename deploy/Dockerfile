@@ -1,0 +1,18 @@
+# From the repository's root:
+#
+#   docker build -f deploy/Dockerfile -t REGISTRY/jetlag:0.1.0 .
+FROM node:22-bookworm-slim AS node
+
+FROM rust:1.95-bookworm AS build
+COPY --from=node /usr/local /usr/local
+RUN apt-get update \
+ && apt-get install -y --no-install-recommends python3-pip \
+ && pip install --break-system-packages cargo-zigbuild ziglang
+WORKDIR /source
+COPY . .
+RUN scripts/release && deploy/image-tree target/release/jetlag /image
+
+FROM scratch
+COPY --from=build /image /
+USER 65532:65532
+ENTRYPOINT ["/usr/local/bin/jetlag"]

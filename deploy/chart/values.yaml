@@ -1,0 +1,77 @@
+image:
+  # Build it with deploy/Dockerfile, and push it to a registry of yours.
+  repository: ""
+  # The chart's appVersion by default.
+  tag: ""
+  pullPolicy: IfNotPresent
+  pullSecrets: []
+
+tokens:
+  # A Secret with the keys `ingest` and `read`, each of at least 16 characters. Without one, both are generated, and
+  # kept across upgrades. Tools that only render the chart, such as Argo CD, need one.
+  existingSecret: ""
+
+# Lets the collector use the `privileged` constraint, and leaves the server's user to OpenShift.
+openshift: false
+
+server:
+  # False installs only collectors, which send to `collector.serverUrl`.
+  enabled: true
+  retention: 7d
+  # Keep it below the volume's size.
+  diskBudget: 16GiB
+  persistence:
+    # False loses all profiles with the Pod.
+    enabled: true
+    size: 20Gi
+    storageClass: ""
+    existingClaim: ""
+  tls:
+    # A Secret with `tls.crt` and `tls.key`, for the name NAME-server.NAMESPACE.svc.
+    secretName: ""
+  service:
+    type: ClusterIP
+    port: 4040
+  ingress:
+    enabled: false
+    className: ""
+    host: ""
+    tlsSecretName: ""
+    annotations: {}
+  resources:
+    requests: {cpu: 100m, memory: 256Mi}
+    limits: {memory: 2Gi}
+  extraArgs: []
+  podAnnotations: {}
+  nodeSelector: {}
+  tolerations: []
+
+collector:
+  enabled: true
+  # This release's server by default.
+  serverUrl: ""
+  # A Secret whose `ca.crt` signed the server's certificate, if no public authority did.
+  caSecretName: ""
+  # The cluster's name, for a server that has several.
+  cluster: ""
+  # The CPU time between a thread's samples, and the time between wall-clock samples.
+  interval: 10ms
+  wall: 50ms
+  # The longest temporary window.
+  maxDuration: 1h
+  # The Pods' labels that profiles can be selected by.
+  podLabels: [app.kubernetes.io/version, version]
+  spoolSize: 256MiB
+  # A folder on each node, which keeps the spool and the temporary windows when the collector's Pod is replaced.
+  # Empty uses an emptyDir, which keeps them only when its container restarts.
+  hostPath: /var/lib/jetlag-collector
+  resources:
+    requests: {cpu: 20m, memory: 64Mi}
+    limits: {memory: 256Mi}
+  priorityClassName: ""
+  podAnnotations: {}
+  nodeSelector:
+    kubernetes.io/os: linux
+    kubernetes.io/arch: amd64
+  tolerations:
+    - operator: Exists
