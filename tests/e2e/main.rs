@@ -3,6 +3,8 @@
 mod agent;
 mod allocation;
 mod bad_input;
+#[cfg(target_os = "linux")]
+mod collector;
 mod compression;
 mod cpu;
 mod demo;

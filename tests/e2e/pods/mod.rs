@@ -3,7 +3,7 @@
 mod breaks;
 mod capturing;
 mod finding;
-mod fixture;
+pub mod fixture;
 mod images;
 mod offline;
 mod openj9;

@@ -25,13 +25,18 @@ impl ChunkFolder {
 
     /// Opens the chunks that are new.
     pub(super) fn follow(&mut self) {
+        // JDK 8 and 11 reserve a chunk's name with an empty file, which the chunk replaces when it is full.
+        let is_replaced =
+            |file: &File| file.metadata().is_ok_and(|file| file.nlink() == 0 && file.len() == 0);
+        for (name, _) in self.held.extract_if(.., |_, file| is_replaced(file)) {
+            self.known.remove(&name);
+        }
         let mut names = self.names();
         self.known.retain(|known| names.contains(known));
         names.retain(|name| !self.known.contains(name));
         let inode = |file: &File| file.metadata().ok().map(|file| file.ino());
         for name in names.into_iter().take(MOST_HELD.saturating_sub(self.held.len())) {
             let Ok(file) = self.folder.open(&name) else { continue };
-            // JDK 8 and 11 rename a chunk when it is full.
             if self.held.values().all(|held| inode(held) != inode(&file)) {
                 self.held.insert(name.clone(), file);
             }

@@ -178,8 +178,11 @@ impl Continuous {
 
     /// A JVM that was killed leaves its chunks in a volume that may outlive it many times.
     pub fn clear_after_death(&mut self, jvm: &Jvm) {
-        if !jvm.is_alive() && !self.is_recorder_shared {
-            self.recorder_chunks.iter_mut().for_each(ChunkFolder::remove_all);
+        let is_ours = !jvm.is_alive() && !self.is_recorder_shared;
+        let Some(chunks) = self.recorder_chunks.as_mut().filter(|_| is_ours) else { return };
+        chunks.remove_all();
+        if let Some(name) = chunks.folder.path().strip_prefix("/tmp/").filter(|name| !name.contains('/')) {
+            _ = self.workspace.tmp().remove_folder(name);
         }
     }
 }

@@ -1,22 +1,18 @@
 //! Takes a session's finished chunks, each exactly once.
 
 use std::fs::File;
-use std::io;
-use std::os::unix::fs::FileExt;
 
 use jetlag_attach::{ChunkFolder, Continuous};
 use jetlag_batch::{Loss, Outcome, limits};
-use jetlag_jfr::{ChunkHeader, HEADER_BYTES};
+use jetlag_jfr::ChunkHeader;
 use jetlag_profile::{Nanos, TimeRange, Timestamp};
 use serde::{Deserialize, Serialize};
 
-use super::{BATCH_PERIOD, secrets};
+use super::chunk_file::{has_run_its_time, header, range, read};
+use super::packer::Packer;
 
-/// The JDK aims at 12 MB, and the agent at 4.
-const MOST_CHUNK_BYTES: usize = 32 << 20;
 /// Past this, chunks wait for the next batch.
 const MOST_BATCH_BYTES: usize = 32 << 20;
-const COMPRESSION_LEVEL: i32 = 3;
 /// Chunks that are further apart have lost one between them.
 const LONGEST_SEAM: Nanos = Nanos::SECOND.times(2);
 
@@ -31,7 +27,7 @@ pub struct Cursor {
 
 #[derive(Default)]
 pub struct Harvest {
-    pub compressed: Vec<u8>,
+    pub packer: Packer,
     pub covers: Option<TimeRange>,
     pub losses: Vec<Loss>,
     pub cursor: Cursor,
@@ -114,9 +110,9 @@ impl Harvest {
             return false;
         }
         self.bytes += header.size;
-        match pack(file) {
-            Ok((compressed, range)) => {
-                self.compressed.extend(compressed);
+        match read(file) {
+            Ok((bytes, range)) => {
+                self.packer.add(bytes);
                 self.covers = Some(self.covers.map_or(range, |covers| covers.hull(range)));
             }
             Err(error) => {
@@ -125,41 +121,4 @@ impl Harvest {
         }
         true
     }
-}
-
-/// When the agent's open chunk will be finished.
-pub fn agent_chunk_end(session: &Continuous) -> Option<Timestamp> {
-    let (_, newest) = session.agent_chunks.as_ref()?.held().last()?;
-    Some(range(&header(newest)?).start.plus(BATCH_PERIOD))
-}
-
-/// The agent ends a chunk with the first flush that makes it this long.
-fn has_run_its_time(header: &ChunkHeader) -> bool {
-    range(header).duration() >= BATCH_PERIOD
-}
-
-fn pack(file: &File) -> io::Result<(Vec<u8>, TimeRange)> {
-    // The header is kept as it was read, since an open chunk's goes on changing.
-    let mut bytes = vec![0; HEADER_BYTES];
-    file.read_exact_at(&mut bytes, 0)?;
-    let header = ChunkHeader::parse(&bytes).map_err(io::Error::other)?;
-    if header.size > MOST_CHUNK_BYTES {
-        return Err(io::Error::other(format!("it has {} MiB, which is too large", header.size >> 20)));
-    }
-    bytes.resize(header.size, 0);
-    file.read_exact_at(&mut bytes[HEADER_BYTES..], HEADER_BYTES as u64)?;
-    secrets::blank(&mut bytes).map_err(io::Error::other)?;
-    Ok((zstd::bulk::compress(&bytes, COMPRESSION_LEVEL)?, range(&header)))
-}
-
-/// None until it has been flushed, which on JDK 8 and 11 is when it is finished.
-fn header(file: &File) -> Option<ChunkHeader> {
-    let mut bytes = [0; HEADER_BYTES];
-    file.read_exact_at(&mut bytes, 0).ok()?;
-    ChunkHeader::parse(&bytes).ok()
-}
-
-fn range(header: &ChunkHeader) -> TimeRange {
-    let start = Timestamp(header.clock.start_nanos);
-    TimeRange { start, end: start.plus(Nanos(header.duration_nanos.cast_unsigned())) }
 }

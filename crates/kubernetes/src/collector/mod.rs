@@ -4,6 +4,7 @@
 //! [`recording`]. Batches go through the [`spool`] to the [`sender`].
 
 mod cgroup;
+mod chunk_file;
 mod counters;
 mod crashes;
 mod discovery;
@@ -14,6 +15,7 @@ mod metadata;
 mod metrics;
 mod node;
 mod pace;
+mod packer;
 mod pod_facts;
 mod pods;
 mod recording;

@@ -9,9 +9,10 @@ use jetlag_batch::{Envelope, Outcome, Reason};
 use jetlag_profile::{Nanos, TimeRange, Timestamp};
 use tracing::warn;
 
+use super::chunk_file::{AGENT_ROTATION, AgentProgress};
 use super::counters::Counters;
 use super::discovery::ProcessId;
-use super::harvest::{Cursor, Harvest, agent_chunk_end};
+use super::harvest::{Cursor, Harvest};
 use super::ledger::{Entry, Terms};
 use super::metadata::Engine;
 use super::pace::Pace;
@@ -99,7 +100,7 @@ impl<'a> Recording<'a> {
                 "recording stopped, since the disk of the JVM's /tmp is nearly full. Free some space there";
             return Err(Standing::saying(Reason::AttachFailed, message));
         }
-        if self.pace.is_due(agent_chunk_end(&self.session)) {
+        if self.pace.is_due(AgentProgress::of(&self.session)) {
             let outcome = self.session.rotate(&self.jvm);
             // What a dying JVM left goes into its last batch.
             if !self.jvm.is_alive() {
@@ -109,7 +110,7 @@ impl<'a> Recording<'a> {
             self.send(reporter, None);
             self.check_agent()?;
         }
-        Ok(self.pace.pause(agent_chunk_end(&self.session)))
+        Ok(self.pace.pause())
     }
 
     fn check_agent(&self) -> Result<(), Standing> {
@@ -160,8 +161,9 @@ impl<'a> Recording<'a> {
             let envelope = Envelope { covers, losses, counters, ..reporter.envelope() };
             (self.entry.cursor, self.entry.last_batch) =
                 (Some(harvest.cursor.clone()), Some(envelope.id.clone()));
+            let is_rare = covers.is_some_and(|covers| covers.duration() > BATCH_PERIOD.times(3));
             let promise = || state::store_or_warn(&self.entry_path, &self.entry);
-            self.node.spool.add(&envelope, &harvest.compressed, promise);
+            self.node.spool.add(&envelope, &std::mem::take(&mut harvest.packer).finish(is_rare), promise);
             harvest.release(&mut self.session);
             if !harvest.is_full {
                 return;
@@ -177,7 +179,7 @@ fn plan(node: &Node, terms: Terms) -> ContinuousPlan {
     ContinuousPlan {
         settings: Settings { sampler: Some(agent.interval), thread_dumps, ..Settings::default() },
         agent: (terms.engine != Engine::Jfr).then_some(agent),
-        rotate: duration(BATCH_PERIOD),
+        rotate: duration(AGENT_ROTATION),
         longest: terms.until.map(|until| duration(until.since(Timestamp::now()))),
     }
 }

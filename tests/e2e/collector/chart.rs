@@ -1,0 +1,47 @@
+//! The chart's options, as the API server judges them.
+
+use std::io::Write;
+use std::process::Stdio;
+
+use super::installation::helm;
+use crate::pods::fixture::*;
+use crate::support::{failure, stdout};
+
+fn accepted(values: &str) -> String {
+    let manifests = stdout(helm("template").args(["--set", "image.repository=test/jetlag", "--set", values]));
+    let mut apply = kubectl(&["apply", "--dry-run=server", "-f", "-"]).stdin(Stdio::piped()).spawn().unwrap();
+    apply.stdin.take().unwrap().write_all(manifests.as_bytes()).unwrap();
+    assert!(apply.wait().unwrap().success(), "{manifests}");
+    manifests
+}
+
+#[test]
+#[ignore = "needs the cluster"]
+fn each_option_gives_valid_objects() {
+    let secured = accepted(
+        "server.tls.secretName=inner,collector.caSecretName=inner,server.ingress.enabled=true,\
+         server.ingress.host=jetlag.example,server.ingress.tlsSecretName=outer,image.pullSecrets={registry}",
+    );
+    assert_says(
+        &secured,
+        &["kind: Ingress", "--server=https://", "--tls-key=", "--ca-file=", "scheme: HTTPS"],
+    );
+    let openshift = accepted("openshift=true,server.persistence.enabled=false,collector.hostPath=");
+    assert!(openshift.contains("spc_t") && !openshift.contains("65532") && !openshift.contains("hostPath"));
+    let remote =
+        accepted("server.enabled=false,tokens.existingSecret=theirs,collector.serverUrl=https://a.example");
+    assert!(remote.contains("kind: DaemonSet") && !remote.contains("kind: Deployment"));
+}
+
+#[test]
+#[ignore = "needs the cluster"]
+fn a_mistake_in_the_values_is_named() {
+    for (values, phrase) in [
+        ("openshift=false", "image.repository"),
+        ("image.repository=a,server.retension=1d", "retension"),
+        ("image.repository=a,collector.spoolSize=lots", "spoolSize"),
+        ("image.repository=a,server.enabled=false,tokens.existingSecret=b", "collector.serverUrl"),
+    ] {
+        assert_says(&failure(helm("template").args(["--set", values])), &[phrase]);
+    }
+}

@@ -1,0 +1,44 @@
+//! One annotation on the running shop, and each view shows its planted problem.
+
+use serde_json::Value;
+
+use super::installation::Installation;
+use super::services::annotate;
+use crate::pods::fixture::Pod;
+use crate::support::{list, named, number, string};
+
+pub fn check(jetlag: &Installation, shop: &Pod) {
+    let target = jetlag.target_with(shop, "disabled_by_metadata");
+    assert_eq!(
+        [&target["service"], &target["container"], &target["labels"]["version"]],
+        ["storefront", "app", "7"]
+    );
+    annotate(shop, "profile-mode=continuous startup-delay=1h snapshot-interval=5s");
+    jetlag.target_with(shop, "startup_delay");
+    annotate(shop, "startup-delay=0s");
+
+    for (kind, method) in [
+        ("cpu", "search.FuzzyMatcher.editDistance"),
+        ("lock", "checkout.Inventory.reserve"),
+        ("io", "checkout.PaymentGateway.charge"),
+        ("alloc", "reports.SalesReport.renderCsv"),
+    ] {
+        jetlag.wait_for_method(shop, &format!("kind={kind}"), &format!("com.example.shop.{method}"));
+    }
+    assert_eq!(jetlag.view("top", shop, "")["source"], "Jetlag's agent");
+    let wall = jetlag.view("top", shop, "kind=wall&limit=8");
+    named(&wall["rows"], "com.example.shop.checkout.PaymentGateway.charge");
+    let gc = jetlag.view("gc", shop, "");
+    assert!(number(&gc["collections"]) >= 3.0 && number(&gc["total_pause_ns"]) > 0.0, "{gc}");
+
+    let deadlocks = jetlag.view_that("deadlocks", shop, "", |view| view["checked"] == true);
+    let refund = named(&deadlocks["cycles"][0]["threads"], "refund-worker-1");
+    assert_eq!(refund["method"], "com.example.shop.accounts.Refunds.refund");
+
+    let is_planted = |method: &Value| string(&method["name"]).ends_with("FuzzyMatcher.editDistance");
+    let threads = jetlag.view("timeline/threads", shop, "since=-1m");
+    let pool = string(&named(&threads["pools"], "http-search-*")["key"]);
+    let timeline = jetlag.view("timeline", shop, &format!("since=-1m&row={pool}"));
+    assert!(list(&timeline["methods"]).iter().any(is_planted), "{}", timeline["methods"]);
+    assert_eq!(shop.get("{.status.containerStatuses[0].restartCount}"), "0");
+}
