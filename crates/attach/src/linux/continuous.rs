@@ -150,6 +150,12 @@ impl Continuous {
         free.any(|free| disk::is_low(free, bytes.saturating_mul(3)))
     }
 
+    /// False when a part of it has ended by itself.
+    pub fn is_intact(&self, jvm: &Jvm) -> bool {
+        self.relay.is_running()
+            && (self.agent_chunks.is_none() || self.agent_status(jvm) == Some(Status::Running))
+    }
+
     /// None without the agent, or when its files are gone. It stays `Running` in a JVM that was killed or crashed.
     pub fn agent_status(&self, jvm: &Jvm) -> Option<Status> {
         sampling::status(jvm, &self.agent_chunks.as_ref()?.folder)

@@ -16,11 +16,17 @@ const MOST_REPLY_BYTES: usize = 256 << 20;
 pub(super) struct Deadline {
     began: Instant,
     allowed: Duration,
+    most_bytes: usize,
 }
 
 impl Deadline {
     pub fn after(allowed: Duration) -> Self {
-        Self { began: Instant::now(), allowed }
+        Self { began: Instant::now(), allowed, most_bytes: MOST_REPLY_BYTES }
+    }
+
+    /// A collector must not run out of memory for what one container answers.
+    pub fn for_a_short_reply(self) -> Self {
+        Self { most_bytes: 1 << 20, ..self }
     }
 
     /// Tries until there is an outcome, less often as time passes.
@@ -52,8 +58,8 @@ impl Deadline {
             match socket.read(&mut block) {
                 Ok(0) if terminator.is_some() => return Err(ErrorKind::UnexpectedEof.into()),
                 Ok(0) => break,
-                Ok(count) if reply.len() + count > MOST_REPLY_BYTES => {
-                    return Err(io::Error::other("its reply is over 256 MiB"));
+                Ok(count) if reply.len() + count > self.most_bytes => {
+                    return Err(io::Error::other(format!("its reply is over {} MiB", self.most_bytes >> 20)));
                 }
                 Ok(count) => reply.extend(&block[..count]),
                 Err(error) if error.kind() == ErrorKind::Interrupted => {}

@@ -9,7 +9,7 @@ use jetlag_profile::{Nanos, TimeRange, Timestamp};
 use serde::{Deserialize, Serialize};
 
 use super::chunk_file::{has_run_its_time, header, range, read};
-use super::packer::Packer;
+use super::packer::{self, Packer};
 
 /// Past this, chunks wait for the next batch.
 const MOST_BATCH_BYTES: usize = 32 << 20;
@@ -110,6 +110,7 @@ impl Harvest {
             return false;
         }
         self.bytes += header.size;
+        let _turn = packer::turn_for(header.size);
         match read(file) {
             Ok((bytes, range)) => {
                 self.packer.add(bytes);

@@ -1,10 +1,21 @@
 //! Compresses a batch's chunks, with little in memory beside the one at hand.
 
+use std::sync::{Mutex, MutexGuard};
+use std::time::Duration;
+
 /// Smaller chunks are compressed together, since they repeat each other's names.
 const FRAME_BYTES: usize = 512 << 10;
 const FAST_LEVEL: i32 = 3;
 /// A tenth smaller, in seven times the time.
 const THOROUGH_LEVEL: i32 = 13;
+
+/// Large chunks are in memory one at a time. A JVM whose disk hangs holds the others up for two seconds at most.
+pub fn turn_for(chunk_bytes: usize) -> Option<MutexGuard<'static, ()>> {
+    static TURN: Mutex<()> = Mutex::new(());
+    let attempts = if chunk_bytes > FRAME_BYTES { 100 } else { 0 };
+    (0..attempts)
+        .find_map(|_| TURN.try_lock().inspect_err(|_| std::thread::sleep(Duration::from_millis(20))).ok())
+}
 
 #[derive(Default)]
 pub struct Packer {
@@ -17,12 +28,19 @@ impl Packer {
         if self.waiting.len() + chunk.len() > FRAME_BYTES {
             self.flush(FAST_LEVEL);
         }
-        if self.waiting.is_empty() { self.waiting = chunk } else { self.waiting.extend(chunk) }
+        if self.waiting.is_empty() {
+            self.waiting = chunk
+        } else {
+            self.waiting.extend(chunk)
+        }
+        if self.waiting.len() > FRAME_BYTES {
+            self.flush(FAST_LEVEL);
+        }
     }
 
     /// A batch that is small and rare is worth more effort.
     pub fn finish(mut self, is_rare: bool) -> Vec<u8> {
-        self.flush(if is_rare && self.waiting.len() <= FRAME_BYTES { THOROUGH_LEVEL } else { FAST_LEVEL });
+        self.flush(if is_rare { THOROUGH_LEVEL } else { FAST_LEVEL });
         self.frames
     }
 

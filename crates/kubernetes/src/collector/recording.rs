@@ -22,6 +22,10 @@ use super::{BATCH_PERIOD, Node, state};
 
 /// The recorder flushes each second, where it flushes at all.
 const LONGEST_UNFLUSHED: Nanos = Nanos::SECOND.times(3);
+const UNFLUSHED: &str = "The JVM died before its recorder wrote its last events, so allocation, GC and locks \
+                         are missing at its end. JDK 17 and later write each second.";
+const LAPSED: &str =
+    "The recording ran out while the collector was away, or the JVM did not answer at its end.";
 
 pub struct Recording<'a> {
     node: &'a Node,
@@ -82,6 +86,11 @@ impl<'a> Recording<'a> {
         let (entry_path, counters, pace) =
             (node.ledger.path(process), Counters::of(&jvm), Pace::new(process));
         Self { node, jvm, session, entry, entry_path, counters, pace, trouble: None }
+    }
+
+    /// For one that was adopted.
+    pub fn can_go_on(&self) -> bool {
+        self.entry.cursor.is_some() && self.session.is_intact(&self.jvm)
     }
 
     pub fn standing(&self) -> Standing {
@@ -153,8 +162,7 @@ impl<'a> Recording<'a> {
             if let Some(end) =
                 end.filter(|end| !harvest.is_full && end.since(recorded_until) > LONGEST_UNFLUSHED)
             {
-                let reason = "The JDK's recorder had not written its last events when the recording ended, so \
-                              allocation, GC and locks are missing there. JDK 17 and later write each second.";
+                let reason = if self.jvm.is_alive() { LAPSED } else { UNFLUSHED };
                 harvest.lose(Outcome::Truncated, TimeRange { start: recorded_until, end }, reason);
             }
             let (covers, losses, counters) = (harvest.covers, harvest.losses.clone(), self.counters.take());

@@ -75,10 +75,9 @@ impl<'a> Worker<'a> {
         let path = self.node.ledger.path(self.found.process);
         let Some(entry) = state::load::<Entry>(&path) else { return };
         self.reporter.target = entry.target.clone();
-        let was_starting = entry.cursor.is_none();
         match self.open().and_then(|jvm| Recording::adopt(self.node, self.found.process, jvm, entry.clone()))
         {
-            Ok(recording) if was_starting => _ = recording.finish(&mut self.reporter),
+            Ok(recording) if !recording.can_go_on() => _ = recording.finish(&mut self.reporter),
             Ok(recording) => {
                 info!(target = %self.reporter.target, "adopted the session of an earlier collector");
                 self.recording = Some(recording);
