@@ -182,6 +182,11 @@ impl Continuous {
         Ok(())
     }
 
+    /// Removes the folder of a session whose JVM and controller both died, if it is in this JVM's `/tmp`.
+    pub fn remove_abandoned(&self, name: &str) {
+        _ = self.workspace.tmp().remove_folder(name);
+    }
+
     /// A JVM that was killed leaves its chunks in a volume that may outlive it many times.
     pub fn clear_after_death(&mut self, jvm: &Jvm) {
         let is_ours = !jvm.is_alive() && !self.is_recorder_shared;

@@ -25,6 +25,8 @@ pub struct Node {
     pub pods: Mutex<Pods>,
     pub distrusted: Mutex<Distrusted>,
     pub ledger: Ledger,
+    /// The sessions whose JVMs ended while no collector ran.
+    pub abandoned: Vec<Entry>,
     pub spool: Spool,
     pub metrics: Metrics,
     stop: Arc<AtomicBool>,
@@ -36,7 +38,9 @@ impl Node {
         let ledger = Ledger::open(&folder.join(SESSIONS))?;
         let promised: Vec<BatchId> =
             ledger.entries().into_iter().filter_map(|(_, entry)| entry.last_batch).collect();
+        let orphans = ledger.orphans();
         let node = Self {
+            abandoned: orphans.iter().map(|(_, entry)| entry.clone()).collect(),
             pods: Mutex::new(Pods::new(folder.join(WINDOWS))),
             distrusted: Mutex::new(Distrusted::open(folder.join(DISTRUSTED))),
             spool: Spool::open(&folder.join(SPOOL), config.spool_bytes, &promised)?,
@@ -45,7 +49,7 @@ impl Node {
             config,
             stop,
         };
-        node.ledger.orphans().into_iter().for_each(|(path, entry)| node.write_off(&path, entry));
+        orphans.into_iter().for_each(|(path, entry)| node.write_off(&path, entry));
         Ok(node)
     }
 

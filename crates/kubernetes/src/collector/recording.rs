@@ -58,6 +58,9 @@ impl<'a> Recording<'a> {
     ) -> Result<Self, Error> {
         let plan = plan(node, terms);
         let session = Continuous::prepare(&jvm, &plan)?;
+        for earlier in node.abandoned.iter().filter(|earlier| earlier.target.pod == reporter.target.pod) {
+            session.remove_abandoned(&earlier.session);
+        }
         let (name, target, began) = (session.name().to_owned(), reporter.target.clone(), Timestamp::now());
         let entry =
             Entry { session: name, target, terms, began, obstacle: None, cursor: None, last_batch: None };
