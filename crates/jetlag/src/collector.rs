@@ -31,7 +31,7 @@ pub struct Collector {
     #[arg(long, value_name = "SIZE", default_value = "256MiB", value_parser = values::size)]
     spool_size: u64,
     /// The longest temporary window that a Pod gets
-    #[arg(long, value_name = "TIME", default_value = "1h")]
+    #[arg(long, value_name = "TIME", default_value = "1h", value_parser = values::period)]
     max_duration: Nanos,
     /// A Pod label that profiles can be selected by
     #[arg(long, value_name = "NAME")]

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use jetlag_profile::Nanos;
+use jetlag_profile::{Nanos, TimeSpec};
 use serde::{Deserialize, Serialize};
 
 const PREFIX: &str = "jetlag.dev/";
@@ -84,7 +84,10 @@ impl<'a> Metadata<'a> {
 
     fn time(&self, key: &str, least: Nanos) -> Result<Option<Nanos>, Wish> {
         let wanted = format!("a time of at least {}s, such as `30s` or `10m`", least.0 / Nanos::SECOND.0);
-        self.value(key, &wanted, |text| text.parse().ok().filter(|time| *time >= least))
+        self.value(key, &wanted, |text| match text.parse() {
+            Ok(TimeSpec::Offset(time)) if time >= least => Some(time),
+            _ => None,
+        })
     }
 
     fn value<T>(&self, key: &str, wanted: &str, read: impl Fn(&str) -> Option<T>) -> Result<Option<T>, Wish> {

@@ -18,7 +18,7 @@ use super::{Node, lock};
 const LONGEST_BETWEEN_SCANS: Duration = Duration::from_secs(60);
 const OPEN_METRICS: &str = "application/openmetrics-text; version=1.0.0; charset=utf-8";
 
-type Label = [(&'static str, String); 1];
+type Label = [(&'static str, &'static str); 1];
 
 #[derive(Default)]
 pub struct Metrics {
@@ -31,14 +31,14 @@ pub struct Metrics {
 impl Metrics {
     pub fn move_target(&self, from: Option<Reason>, to: Option<Reason>) {
         for (reason, change) in [(from, -1), (to, 1)] {
-            if let Ok(serde_json::Value::String(name)) = serde_json::to_value(reason) {
-                self.targets.get_or_create(&[("reason", name)]).inc_by(change);
+            if let Some(reason) = reason {
+                self.targets.get_or_create(&[("reason", reason.name())]).inc_by(change);
             }
         }
     }
 
     pub fn count_batch(&self, outcome: Outcome, bytes: usize) {
-        self.batches.get_or_create(&[("outcome", outcome.name().to_owned())]).inc();
+        self.batches.get_or_create(&[("outcome", outcome.name())]).inc();
         self.sent_bytes.inc_by(bytes as u64);
     }
 

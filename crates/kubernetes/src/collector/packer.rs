@@ -9,12 +9,15 @@ const FAST_LEVEL: i32 = 3;
 /// A tenth smaller, in seven times the time.
 const THOROUGH_LEVEL: i32 = 13;
 
-/// Large chunks are in memory one at a time. A JVM whose disk hangs holds the others up for two seconds at most.
+/// Large chunks are in memory one at a time.
 pub fn turn_for(chunk_bytes: usize) -> Option<MutexGuard<'static, ()>> {
+    (chunk_bytes > FRAME_BYTES).then(take_turn).flatten()
+}
+
+/// A JVM whose disk hangs holds the others up for two seconds at most.
+fn take_turn() -> Option<MutexGuard<'static, ()>> {
     static TURN: Mutex<()> = Mutex::new(());
-    let attempts = if chunk_bytes > FRAME_BYTES { 100 } else { 0 };
-    (0..attempts)
-        .find_map(|_| TURN.try_lock().inspect_err(|_| std::thread::sleep(Duration::from_millis(20))).ok())
+    (0..100).find_map(|_| TURN.try_lock().inspect_err(|_| std::thread::sleep(Duration::from_millis(20))).ok())
 }
 
 #[derive(Default)]
@@ -40,6 +43,8 @@ impl Packer {
 
     /// A batch that is small and rare is worth more effort.
     pub fn finish(mut self, is_rare: bool) -> Vec<u8> {
+        // Its tables take megabytes.
+        let _turn = is_rare.then(take_turn);
         self.flush(if is_rare { THOROUGH_LEVEL } else { FAST_LEVEL });
         self.frames
     }
