@@ -18,8 +18,8 @@ pub struct Refused {
 impl Refused {
     pub fn start() -> Self {
         let mut tight = java("workloads.Leak");
-        tight["resources"] = json!({"limits": {"memory": "70Mi"}});
-        let window = "profile-mode=temporary profile-duration=20s startup-delay=0s";
+        tight["resources"]["limits"]["memory"] = json!("70Mi");
+        let window = "profile-mode=temporary profile-duration=30s startup-delay=0s";
         Self {
             expired: annotated("expired", java("workloads.Leak"), window),
             unattachable: annotated(
@@ -49,8 +49,9 @@ impl Refused {
             (&self.tight, "low_memory_headroom", "of 70 MiB", "unsupported_runtime"),
             (&self.without_java, "unsupported_jvm", "No JVM", "unsupported_runtime"),
         ] {
-            let target = jetlag.target_with(pod, reason);
-            assert_says(&format!("{} {}", string(&target["cause"]), string(&target["remedy"])), &[phrase]);
+            let says =
+                |target: &Value| ["cause", "remedy"].iter().any(|key| string(&target[key]).contains(phrase));
+            jetlag.target_that(pod, |target| target["reason"] == reason && says(target));
             assert_eq!(jetlag.view("top", pod, "")["evidence"]["status"], evidence, "{}", pod.name);
             pod.assert_untouched();
         }

@@ -18,7 +18,10 @@ pub fn annotate(pod: &Pod, metadata: &str) {
 
 /// The JVM is the container's first process.
 pub fn java(arguments: &str) -> Value {
-    running_script(container("app", "jdk"), &format!("exec {JAVA} {arguments}"))
+    let mut app = running_script(container("app", "jdk"), &format!("exec {JAVA} {arguments}"));
+    // Without a request, it would starve beside the shop on a busy machine.
+    app["resources"]["requests"] = json!({"cpu": "100m"});
+    app
 }
 
 pub fn annotated(name: &str, container: Value, metadata: &str) -> Pod {
@@ -30,7 +33,7 @@ pub fn annotated(name: &str, container: Value, metadata: &str) -> Pod {
 /// The demo's, not yet annotated.
 pub fn shop() -> Pod {
     let mut app = java("-Xmx128m com.example.shop.Shop --stay-open");
-    app["resources"] = json!({"limits": {"memory": "512Mi", "cpu": "700m"}, "requests": {"cpu": "100m"}});
+    app["resources"]["limits"] = json!({"memory": "512Mi", "cpu": "700m"});
     let pod = Pod::create("shop", spec(&[app]));
     run("label pod shop app=storefront version=7");
     pod

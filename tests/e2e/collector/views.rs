@@ -37,8 +37,9 @@ pub fn check(jetlag: &Installation, shop: &Pod) {
 
     let is_planted = |method: &Value| string(&method["name"]).ends_with("FuzzyMatcher.editDistance");
     let threads = jetlag.view("timeline/threads", shop, "since=-1m");
-    let pool = string(&named(&threads["pools"], "http-search-*")["key"]);
-    let timeline = jetlag.view("timeline", shop, &format!("since=-1m&row={pool}"));
+    let pool = list(&named(&threads["pools"], "http-search-*")["threads"]);
+    let rows: String = pool.iter().map(|thread| format!("&row={}", string(&thread["key"]))).collect();
+    let timeline = jetlag.view("timeline", shop, &format!("since=-1m{rows}"));
     assert!(list(&timeline["methods"]).iter().any(is_planted), "{}", timeline["methods"]);
     assert_eq!(shop.get("{.status.containerStatuses[0].restartCount}"), "0");
 }
