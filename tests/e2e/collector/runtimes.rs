@@ -5,11 +5,11 @@ use std::time::Duration;
 
 use serde_json::{Value, json};
 
-use super::installation::{Installation, run};
+use super::installation::{Installation, STATE, helm, run};
 use super::memory::restarted;
 use super::services::*;
 use crate::pods::fixture::*;
-use crate::support::{jdks, list, string};
+use crate::support::{jdks, list, stdout, string};
 
 const SERVE: &str = "workloads.Service.serve";
 
@@ -25,7 +25,7 @@ fn every_jdk_and_every_misfortune_is_handled() {
     check_several_jvms(&jetlag);
     check_crash(&jetlag);
     assert_says(string(&jetlag.target_with(&frozen, "attach_failed")["cause"]), &["did not answer"]);
-    frozen.shell("pkill -CONT -x java");
+    frozen.shell("kill -CONT $(cat /tmp/pid)");
     jetlag.target_with(&frozen, "accepted");
     check_upgrade(&jetlag);
     jetlag.uninstall();
@@ -33,10 +33,10 @@ fn every_jdk_and_every_misfortune_is_handled() {
 
 /// It stays frozen while the others are checked.
 fn frozen_jvm(jetlag: &Installation) -> Pod {
-    let app = running_script(container("app", "jdk"), &format!("{JAVA} workloads.Service; exit"));
+    let app = script(&format!("{JAVA} workloads.Service & echo $! >/tmp/pid; wait"));
     let pod = annotated("frozen", app, AT_ONCE);
     jetlag.target_with(&pod, "accepted");
-    pod.shell("pkill -STOP -x java");
+    pod.shell("kill -STOP $(cat /tmp/pid)");
     pod
 }
 
@@ -46,9 +46,8 @@ fn check_jdks(jetlag: &Installation) {
             // The JDK's libraries may lie beside its home.
             let home = jdk.home.to_str().unwrap();
             let prefix = home.trim_end_matches("/lib/jvm");
-            let script = format!("exec /jdk{}/bin/{JAVA} workloads.Service", &home[prefix.len()..]);
-            let spec =
-                with_host_folder(spec(&[running_script(container("app", "jdk"), &script)]), prefix, "/jdk");
+            let start = format!("exec /jdk{}/bin/{JAVA} workloads.Service", &home[prefix.len()..]);
+            let spec = with_host_folder(spec(&[script(&start)]), prefix, "/jdk");
             let pod = Pod::create(&format!("collected-{}", jdk.version), spec);
             annotate(&pod, AT_ONCE);
             pod
@@ -73,10 +72,7 @@ fn check_jdks(jetlag: &Installation) {
 
 fn check_several_jvms(jetlag: &Installation) {
     let two = format!("{JAVA} workloads.Service & {JAVA} workloads.Leak");
-    let pod = Pod::create(
-        "several",
-        spec(&[running_script(container("app", "jdk"), &two), container("side", "bare")]),
-    );
+    let pod = Pod::create("several", spec(&[script(&two), container("side", "bare")]));
     annotate(&pod, AT_ONCE);
     let has_data = |target: &&Value| target["reason"] == "accepted" && !target["data_to"].is_null();
     let status = jetlag.view_that("status", &pod, "", |status| {
@@ -96,15 +92,15 @@ fn check_crash(jetlag: &Installation) {
     assert!(!pod.shell("cat /proc/1/maps").contains("jetlag"));
 }
 
-/// A new collector Pod keeps the spool and the tokens.
+/// A new collector Pod keeps the state and the tokens.
 fn check_upgrade(jetlag: &Installation) {
     let pod = annotated("upgraded", java("workloads.Service"), AT_ONCE);
     jetlag.target_with(&pod, "accepted");
     let upgrade = ["--reuse-values", "--set", "collector.interval=20ms"];
-    crate::support::stdout(super::installation::helm("upgrade").args(upgrade));
+    stdout(helm("upgrade").args(upgrade));
     run("rollout status daemonset/jetlag-collector --timeout=240s");
     jetlag.wait_for_method(&pod, &format!("since={}", jiff::Timestamp::now()), SERVE);
     assert_eq!(pod.shell("ls -d /tmp/jetlag-*").lines().count(), 1);
-    let state = on_node(&["ls", super::installation::STATE]);
+    let state = on_node(&["ls", STATE]);
     assert_says(&state, &["without-agent.json"]);
 }

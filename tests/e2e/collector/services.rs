@@ -18,7 +18,11 @@ pub fn annotate(pod: &Pod, metadata: &str) {
 
 /// The JVM is the container's first process.
 pub fn java(arguments: &str) -> Value {
-    let mut app = running_script(container("app", "jdk"), &format!("exec {JAVA} {arguments}"));
+    script(&format!("exec {JAVA} {arguments}"))
+}
+
+pub fn script(text: &str) -> Value {
+    let mut app = running_script(container("app", "jdk"), text);
     // Without a request, it would starve beside the shop on a busy machine.
     app["resources"]["requests"] = json!({"cpu": "100m"});
     app
