@@ -2,6 +2,7 @@ import { type ReactNode, useState } from "react";
 import { useIsStored } from "../api/source";
 import { Icon } from "../components/Icon";
 import { Popover } from "../components/Popover";
+import { SpanForm } from "../components/SpanForm";
 import { formatSpan, parseTimeSpec } from "../format/time";
 import { navigate, useViewState } from "../state/navigation";
 import { useTimeRange } from "../state/recording";
@@ -10,7 +11,8 @@ function RangeForm({ close }: { close: () => void }): ReactNode {
   const state = useViewState();
   const { recorded, selecting } = useTimeRange();
   const isStored = useIsStored();
-  const [range, setRange] = useState({ from: state.from, to: state.to });
+  const [texts, setTexts] = useState({ from: state.from, to: state.to });
+  const range = { from: texts.from.trim(), to: texts.to.trim() };
   const from = range.from === "" ? recorded.from : parseTimeSpec(range.from, recorded.from);
   const to = range.to === "" ? recorded.to : parseTimeSpec(range.to, recorded.from);
   const valid = from !== null && to !== null && from < to;
@@ -22,32 +24,20 @@ function RangeForm({ close }: { close: () => void }): ReactNode {
     close();
   }
 
-  const field = (edge: keyof typeof range, label: string, placeholder: string): ReactNode => (
-    <label className="row grow">
-      {label}
-      <input
-        className="field grow"
-        placeholder={placeholder}
-        value={range[edge]}
-        onChange={(event) => setRange({ ...range, [edge]: event.target.value.trim() })}
-      />
-    </label>
-  );
   return (
-    <form className="column" action={apply}>
-      <div className="row">
-        {field("from", "From", "the start")}
-        {field("to", "To", "the end")}
-        <button type="submit" className="button primary" disabled={!valid}>
-          Apply
-        </button>
-      </div>
-      <output>{valid ? formatSpan({ from, to }) : "These are not two times in order."}</output>
+    <>
+      <SpanForm
+        texts={texts}
+        placeholders={{ from: "the start", to: "the end" }}
+        meaning={valid ? formatSpan({ from, to }) : null}
+        onChange={setTexts}
+        onApply={apply}
+      />
       <p className="muted">
         Give an offset into the {isStored ? "window" : "recording"}, such as <code>2.5s</code>, or an RFC 3339
         time. Or drag across any chart.
       </p>
-    </form>
+    </>
   );
 }
 

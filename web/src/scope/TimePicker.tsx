@@ -1,6 +1,7 @@
 import { type ReactNode, useState } from "react";
 import { Icon } from "../components/Icon";
 import { Popover } from "../components/Popover";
+import { SpanForm } from "../components/SpanForm";
 import { formatDuration, plural, withoutZeros } from "../format/quantities";
 import {
   formatClock,
@@ -39,8 +40,8 @@ function written(text: string, instant: Instant): string {
 
 function WindowForm({ span, close }: { span: TimeSpan; close: () => void }): ReactNode {
   const state = useViewState();
-  const [texts, setTexts] = useState({ since: typed(span.from), until: typed(span.to) });
-  const [since, until] = [texts.since.trim(), texts.until.trim().replace(/^now$/i, "")];
+  const [texts, setTexts] = useState({ from: typed(span.from), to: typed(span.to) });
+  const [since, until] = [texts.from.trim(), texts.to.trim().replace(/^now$/i, "")];
   const now = serverNow();
   const [from, to] = [parseWindowEdge(since, now), until === "" ? now : parseWindowEdge(until, now)];
   const isValid = from !== null && to !== null && from < to;
@@ -52,29 +53,14 @@ function WindowForm({ span, close }: { span: TimeSpan; close: () => void }): Rea
     close();
   }
 
-  const field = (edge: keyof typeof texts, label: string, placeholder: string): ReactNode => (
-    <label className="column grow">
-      <span className="muted">{label}</span>
-      <input
-        className="field number"
-        placeholder={placeholder}
-        spellCheck={false}
-        value={texts[edge]}
-        onChange={(event) => setTexts({ ...texts, [edge]: event.target.value })}
-      />
-    </label>
-  );
   return (
-    <form className="window-form column" action={apply}>
-      <div className="row">
-        {field("since", "From", "-45m")}
-        {field("until", "To", "now")}
-        <button type="submit" className="button primary" disabled={!isValid}>
-          Apply
-        </button>
-      </div>
-      <output>{isValid ? formatDatedSpan({ from, to }, now) : "These are not two times in order."}</output>
-    </form>
+    <SpanForm
+      texts={texts}
+      placeholders={{ from: "-45m", to: "now" }}
+      meaning={isValid ? formatDatedSpan({ from, to }, now) : null}
+      onChange={setTexts}
+      onApply={apply}
+    />
   );
 }
 
