@@ -1,166 +1,28 @@
-//! The flame graph in either direction, from the roots, the leaves or one method.
+//! Walks a call tree block by block.
 //!
 //! A block is a set of call tree nodes with one method. Stepping each to its children, or to its parent,
 //! and grouping by method gives the next blocks. Narrow ones are not stepped, so the work follows the
 //! size of the picture and not of the profile.
 
 use hashbrown::HashMap;
-use jetlag_profile::{Id, MethodId, Track};
-use regex::RegexBuilder;
+use jetlag_profile::{Id, MethodId};
 
-use crate::analyzer::{Analyzer, RequestError};
+use crate::analyzer::Analyzer;
 use crate::call_tree::Node;
-use crate::categories::Categories;
-use crate::fidelity;
-use crate::focus::{self, MethodKey};
-use crate::request::{Direction, FlameOptions, Grouping, Selection};
-use crate::selected::Selected;
-use crate::top::group_name;
-use crate::views::{Category, Flame, FlameBlocks, FlameMethod};
+use crate::request::Direction;
+use crate::views::FlameBlocks;
 use crate::weights::Weights;
 
-const NARROW_FRAMES: &str = "[narrow frames]";
-const NO_SAMPLE: &str = "[no sample]";
-
-/// A graph with no more blocks than this is sent whole.
-const SMALL_GRAPH: usize = 10_000;
-
-/// Deep stacks can give more at any resolution, which is then lowered.
-const MAX_BLOCKS: usize = 150_000;
-
-pub fn flame(
-    analyzer: &Analyzer,
-    selection: &Selection,
-    options: &FlameOptions,
-) -> Result<Flame, RequestError> {
-    let selected = Selected::new(analyzer, Track::Kind(selection.kind), selection)?;
-    let (weights, scope) = Weights::new(analyzer, selection, &selected, selection.kind, None);
-    let graph = Graph { analyzer, weights: &weights, direction: options.direction };
-    let mut members = graph.base(options.method.as_deref());
-    let root = weight_of(&members);
-
-    let mut path: Vec<MethodId> = Vec::new();
-    for key in focus::parse(options.focus.as_deref()) {
-        if !path.is_empty() {
-            members = graph.step(&members);
-        }
-        let found = graph
-            .blocks(members)
-            .into_iter()
-            .find(|block| Some(MethodKey::of(analyzer, block.method)) == key);
-        let Some(block) = found else {
-            let (methods, focus, blocks, missing) = Default::default();
-            return Ok(Flame {
-                scope,
-                methods,
-                root,
-                missing,
-                focus,
-                focus_missing: true,
-                blocks,
-                matched: None,
-            });
-        };
-        path.push(block.method);
-        members = block.members;
-    }
-
-    let width = weight_of(&members);
-    let mut narrowest = width / u64::from(options.resolution.unwrap_or(2_000).max(1));
-    let mut drawn = graph.draw(&path, &members, 0, SMALL_GRAPH);
-    let drawn = loop {
-        match drawn {
-            Some(drawn) => break drawn,
-            None => drawn = graph.draw(&path, &members, narrowest, MAX_BLOCKS),
-        }
-        narrowest = narrowest.saturating_mul(2).max(1);
-    };
-
-    let matches = options
-        .search
-        .as_deref()
-        .filter(|search| !search.is_empty())
-        .map(|search| matching(analyzer, search));
-    let matched = matches.as_ref().map(|matches| {
-        if path.iter().any(|method| matches[method.index()]) {
-            width
-        } else {
-            graph.matched(&members, matches)
-        }
-    });
-    let categories = Categories::new(analyzer, selection);
-    let methods = drawn
-        .methods
-        .iter()
-        .map(|method| describe(analyzer, &categories, *method, matches.as_deref()))
-        .collect();
-    let focus = drawn.blocks.method[..path.len()].to_vec();
-    let mut flame = Flame {
-        scope,
-        methods,
-        root,
-        missing: 0,
-        focus,
-        focus_missing: false,
-        blocks: drawn.blocks,
-        matched,
-    };
-    if options.missing && path.is_empty() && options.method.is_none() {
-        flame.missing = fidelity::undrawn_time(analyzer, selection, &flame.scope)?;
-    }
-    if flame.missing > 0 {
-        flame.root = root.saturating_add(flame.missing);
-        flame.blocks.push(flame.methods.len() as u32, 0, Sizes { total: flame.missing, ..Sizes::default() });
-        let [name, class, package] = [NO_SAMPLE; 3].map(str::to_owned);
-        flame.methods.push(FlameMethod {
-            name,
-            class,
-            package,
-            ..describe(analyzer, &categories, None, None)
-        });
-    }
-    Ok(flame)
-}
-
-fn matching(analyzer: &Analyzer, search: &str) -> Vec<bool> {
-    let pattern = RegexBuilder::new(search).case_insensitive(true).build().ok();
-    let text = search.to_lowercase();
-    // Names are full of `$`, `[` and `(`, so a pasted one must match itself even where it is a valid pattern.
-    let is_match = |name: &str| {
-        pattern.as_ref().is_some_and(|pattern| pattern.is_match(name)) || name.to_lowercase().contains(&text)
-    };
-    analyzer.methods().map(|(_, name)| is_match(name)).collect()
-}
-
-pub(crate) fn describe(
-    analyzer: &Analyzer,
-    categories: &Categories,
-    method: Option<MethodId>,
-    matches: Option<&[bool]>,
-) -> FlameMethod {
-    let name = |grouping: Grouping| {
-        method.map_or(NARROW_FRAMES, |method| group_name(analyzer, method, grouping)).to_owned()
-    };
-    FlameMethod {
-        name: name(Grouping::Method),
-        class: name(Grouping::Class),
-        package: name(Grouping::Package),
-        category: method.map_or(Category::Marker, |method| categories.of(method)),
-        key: method.map_or(String::new(), |method| MethodKey::of(analyzer, method).to_string()),
-        matches_search: method.zip(matches).is_some_and(|(method, matches)| matches[method.index()]),
-    }
-}
-
 /// A call tree node, and the weight that passes through it.
-type Member = (Node, u64);
+pub(super) type Member = (Node, u64);
 
-fn weight_of(members: &[Member]) -> u64 {
+pub(super) fn weight_of(members: &[Member]) -> u64 {
     members.iter().map(|(_, weight)| weight).sum()
 }
 
-struct Block {
-    method: MethodId,
-    members: Vec<Member>,
+pub(super) struct Block {
+    pub method: MethodId,
+    pub members: Vec<Member>,
 }
 
 enum Pending {
@@ -168,14 +30,14 @@ enum Pending {
     Narrow { weight: u64, blocks: u32 },
 }
 
-struct Graph<'a> {
-    analyzer: &'a Analyzer,
-    weights: &'a Weights,
-    direction: Direction,
+pub(super) struct Graph<'a> {
+    pub analyzer: &'a Analyzer,
+    pub weights: &'a Weights,
+    pub direction: Direction,
 }
 
 impl Graph<'_> {
-    fn base(&self, method_name: Option<&str>) -> Vec<Member> {
+    pub fn base(&self, method_name: Option<&str>) -> Vec<Member> {
         let Some(name) = method_name else {
             return match self.direction {
                 Direction::Callees => self.step(&[(Node::ROOT, 0)]),
@@ -193,7 +55,7 @@ impl Graph<'_> {
         outermost
     }
 
-    fn step(&self, members: &[Member]) -> Vec<Member> {
+    pub fn step(&self, members: &[Member]) -> Vec<Member> {
         let tree = &self.weights.tree;
         match self.direction {
             Direction::Callees => {
@@ -211,7 +73,7 @@ impl Graph<'_> {
     }
 
     /// Groups by method, in no order.
-    fn blocks(&self, members: Vec<Member>) -> Vec<Block> {
+    pub fn blocks(&self, members: Vec<Member>) -> Vec<Block> {
         let method_of = |(node, _): &Member| self.weights.tree.method(*node);
         match members.first().map(method_of) {
             Some(method) if members.iter().all(|member| method_of(member) == method) => {
@@ -226,7 +88,7 @@ impl Graph<'_> {
     }
 
     /// `members` are the last block of `path`, or the base when there is none. None past `max_blocks`.
-    fn draw(
+    pub fn draw(
         &self,
         path: &[MethodId],
         members: &[Member],
@@ -286,7 +148,7 @@ impl Graph<'_> {
     }
 
     /// The weight of the stacks with a matching method at `members` or beyond.
-    fn matched(&self, members: &[Member], matches: &[bool]) -> u64 {
+    pub fn matched(&self, members: &[Member], matches: &[bool]) -> u64 {
         let tree = &self.weights.tree;
         if self.direction == Direction::Callers {
             let has_match = tree.inherit(false, |outer, method| outer || matches[method.index()]);
@@ -312,11 +174,11 @@ impl Graph<'_> {
 }
 
 #[derive(Default)]
-struct Drawing {
+pub(super) struct Drawing {
     /// None stands for the narrow frames.
-    methods: Vec<Option<MethodId>>,
+    pub methods: Vec<Option<MethodId>>,
     positions: HashMap<Option<MethodId>, u32>,
-    blocks: FlameBlocks,
+    pub blocks: FlameBlocks,
 }
 
 impl Drawing {
