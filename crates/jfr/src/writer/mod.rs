@@ -1,56 +1,14 @@
 //! Writes one chunk of format 2.0, at once or bit by bit.
 
-use hashbrown::HashMap;
+mod datum;
+mod metadata;
 
+pub use self::datum::Datum;
+use self::datum::{write_datum, write_varint};
+pub use self::metadata::FieldDefinition;
 use crate::chunk::{CHECKPOINT_TYPE, METADATA_TYPE};
 use crate::header::{Clock, HEADER_BYTES, MAGIC};
 use crate::pools::Key;
-
-/// A field's value. The caller gives each field the datum that its type is encoded with.
-#[derive(Clone, Debug)]
-pub enum Datum {
-    Boolean(bool),
-    Integer(i64),
-    Float(f32),
-    Text(Option<String>),
-    Reference(Key),
-    Struct(Vec<Datum>),
-    Array(Vec<Datum>),
-    /// An array of structures of four integers or references, as a stack's frames are.
-    Rows(Vec<[u64; 4]>),
-}
-
-#[derive(Clone, Debug)]
-pub struct FieldDefinition {
-    pub name: &'static str,
-    pub type_name: &'static str,
-    pub is_pooled: bool,
-    pub is_array: bool,
-    /// An annotation's type and value, such as `("jdk.jfr.Timespan", "TICKS")`.
-    pub annotation: Option<(&'static str, &'static str)>,
-}
-
-impl FieldDefinition {
-    pub fn inline(name: &'static str, type_name: &'static str) -> Self {
-        Self { name, type_name, is_pooled: false, is_array: false, annotation: None }
-    }
-
-    pub fn pooled(name: &'static str, type_name: &'static str) -> Self {
-        Self { is_pooled: true, ..Self::inline(name, type_name) }
-    }
-
-    pub fn array(name: &'static str, type_name: &'static str) -> Self {
-        Self { is_array: true, ..Self::inline(name, type_name) }
-    }
-
-    pub fn timestamp(name: &'static str, unit: &'static str) -> Self {
-        Self { annotation: Some(("jdk.jfr.Timestamp", unit)), ..Self::inline(name, "long") }
-    }
-
-    pub fn timespan(name: &'static str, unit: &'static str) -> Self {
-        Self { annotation: Some(("jdk.jfr.Timespan", unit)), ..Self::inline(name, "long") }
-    }
-}
 
 struct TypeDefinition {
     name: String,
@@ -252,112 +210,5 @@ impl ChunkWriter {
             body.extend(std::mem::take(&mut definition.constants));
         }
         body
-    }
-
-    fn metadata(&self) -> Vec<u8> {
-        let ids: HashMap<&str, String> = self
-            .types
-            .iter()
-            .enumerate()
-            .map(|(position, each)| (each.name.as_str(), self.id_at(position).to_string()))
-            .collect();
-        let mut tree = ElementWriter::default();
-        tree.element("root", &[], 2);
-        tree.element("metadata", &[], self.types.len());
-        for definition in &self.types {
-            let mut attributes =
-                vec![("name", definition.name.as_str()), ("id", &ids[definition.name.as_str()])];
-            attributes.extend(definition.super_type.map(|name| ("superType", name)));
-            attributes.extend(definition.is_simple.then_some(("simpleType", "true")));
-            tree.element("class", &attributes, definition.fields.len());
-            for field in &definition.fields {
-                let mut attributes = vec![("name", field.name), ("class", &ids[field.type_name])];
-                attributes.extend(field.is_pooled.then_some(("constantPool", "true")));
-                attributes.extend(field.is_array.then_some(("dimension", "1")));
-                tree.element("field", &attributes, usize::from(field.annotation.is_some()));
-                if let Some((annotation, value)) = field.annotation {
-                    tree.element("annotation", &[("class", &ids[annotation]), ("value", value)], 0);
-                }
-            }
-        }
-        tree.element("region", &[("locale", "en_US"), ("gmtOffset", "0")], 0);
-
-        let mut body = Vec::new();
-        // The JDK's reader keeps the previous chunk's metadata unless the id differs.
-        let metadata_id = self.clock.start_nanos as u64;
-        for value in [self.clock.start_ticks as u64, 0, metadata_id, tree.positions.len() as u64] {
-            write_varint(&mut body, value);
-        }
-        [body, tree.strings, tree.elements].concat()
-    }
-}
-
-/// Writes the metadata's tree in depth-first order.
-#[derive(Default)]
-struct ElementWriter<'a> {
-    positions: HashMap<&'a str, u64>,
-    strings: Vec<u8>,
-    elements: Vec<u8>,
-}
-
-impl<'a> ElementWriter<'a> {
-    fn element(&mut self, name: &'a str, attributes: &[(&'a str, &'a str)], children: usize) {
-        self.string(name);
-        write_varint(&mut self.elements, attributes.len() as u64);
-        for (key, value) in attributes {
-            self.string(key);
-            self.string(value);
-        }
-        write_varint(&mut self.elements, children as u64);
-    }
-
-    fn string(&mut self, text: &'a str) {
-        let next = self.positions.len() as u64;
-        let position = *self.positions.entry(text).or_insert(next);
-        if position == next {
-            write_text(&mut self.strings, text);
-        }
-        write_varint(&mut self.elements, position);
-    }
-}
-
-fn write_varint(bytes: &mut Vec<u8>, mut value: u64) {
-    for _ in 0..8 {
-        if value < 0x80 {
-            break;
-        }
-        bytes.push(value as u8 | 0x80);
-        value >>= 7;
-    }
-    bytes.push(value as u8);
-}
-
-fn write_text(bytes: &mut Vec<u8>, text: &str) {
-    // The JDK's reader takes UTF-8 of no bytes for null, when that is the first text that it reads.
-    if text.is_empty() {
-        return bytes.push(1);
-    }
-    bytes.push(3);
-    write_varint(bytes, text.len() as u64);
-    bytes.extend(text.as_bytes());
-}
-
-fn write_datum(bytes: &mut Vec<u8>, datum: &Datum) {
-    match datum {
-        Datum::Boolean(value) => bytes.push(u8::from(*value)),
-        Datum::Integer(value) => write_varint(bytes, *value as u64),
-        Datum::Float(value) => bytes.extend(value.to_be_bytes()),
-        Datum::Text(None) => bytes.push(0),
-        Datum::Text(Some(text)) => write_text(bytes, text),
-        Datum::Reference(key) => write_varint(bytes, key.0),
-        Datum::Struct(fields) => fields.iter().for_each(|field| write_datum(bytes, field)),
-        Datum::Rows(rows) => {
-            write_varint(bytes, rows.len() as u64);
-            rows.as_flattened().iter().for_each(|value| write_varint(bytes, *value));
-        }
-        Datum::Array(elements) => {
-            write_varint(bytes, elements.len() as u64);
-            elements.iter().for_each(|element| write_datum(bytes, element));
-        }
     }
 }
