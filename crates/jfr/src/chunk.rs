@@ -3,7 +3,7 @@
 use crate::cursor::Cursor;
 use crate::error::FormatError;
 use crate::header::{ChunkHeader, HEADER_BYTES, MAGIC};
-use crate::metadata::{Metadata, TypeIndex};
+use crate::metadata::{self, Metadata, MetadataText, TypeIndex};
 use crate::pools::{Key, Pools};
 use crate::value::Record;
 
@@ -39,6 +39,12 @@ impl<'a> Chunk<'a> {
 
     pub fn metadata(&self) -> &Metadata {
         &self.metadata
+    }
+
+    /// The names, labels and other texts of the metadata.
+    pub fn metadata_texts(&self) -> Result<Vec<MetadataText<'a>>, FormatError> {
+        let mut body = event_at(self.bytes, self.header.metadata_offset)?.body;
+        metadata::texts(&mut body)
     }
 
     /// The events in file order, which is not time order.

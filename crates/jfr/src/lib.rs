@@ -29,7 +29,7 @@ pub use error::{FormatError, InputError, Loss, LossCause};
 pub use header::{ChunkHeader, Clock, HEADER_BYTES, Version};
 #[cfg(feature = "input")]
 pub use input::{ChunkSink, read_input, read_input_within};
-pub use metadata::{Field, Metadata, Type, TypeIndex};
+pub use metadata::{Field, Metadata, MetadataText, Type, TypeIndex};
 pub use pools::Key;
 pub use stack_trace::{Fingerprint, Frames, RawFrame, StackTrace, StackTraces};
 pub use value::{Record, Value};

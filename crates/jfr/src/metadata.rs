@@ -76,15 +76,8 @@ pub struct Metadata {
 impl Metadata {
     /// Reads the body of a metadata event.
     pub(crate) fn parse(mut cursor: Cursor) -> Result<Self, FormatError> {
-        // Start time, duration and metadata id.
-        cursor.skip_varints(3)?;
-        let mut budget = Budget(limits::METADATA_ITEMS);
-        let strings = (0..budget.spend(cursor.count()?)?)
-            .map(|_| match cursor.string()? {
-                RawString::Text(text) => Ok(text),
-                RawString::Null | RawString::Pooled(_) => Ok(Cow::Borrowed("")),
-            })
-            .collect::<Result<Vec<Cow<str>>, FormatError>>()?;
+        let strings = Vec::from_iter(texts(&mut cursor)?.into_iter().map(|each| each.text));
+        let mut budget = Budget(limits::METADATA_ITEMS - strings.len());
         let root = Element::parse(&mut cursor, &strings, &mut budget, 0)?;
 
         let classes: Vec<&Element> =
@@ -146,6 +139,27 @@ impl std::ops::Index<TypeIndex> for Metadata {
     fn index(&self, index: TypeIndex) -> &Type {
         &self.types[index.position()]
     }
+}
+
+pub struct MetadataText<'a> {
+    pub text: Cow<'a, str>,
+    pub encoded: &'a [u8],
+}
+
+/// Reads the table that a metadata event begins with.
+pub(crate) fn texts<'a>(cursor: &mut Cursor<'a>) -> Result<Vec<MetadataText<'a>>, FormatError> {
+    // Start time, duration and metadata id.
+    cursor.skip_varints(3)?;
+    let count = Budget(limits::METADATA_ITEMS).spend(cursor.count()?)?;
+    let texts = (0..count).map(|_| {
+        let rest = cursor.0;
+        let text = match cursor.string()? {
+            RawString::Text(text) => text,
+            RawString::Null | RawString::Pooled(_) => Cow::Borrowed(""),
+        };
+        Ok(MetadataText { text, encoded: &rest[..rest.len() - cursor.0.len()] })
+    });
+    texts.collect()
 }
 
 fn shape(type_name: &str) -> Shape {

@@ -9,7 +9,7 @@ use jetlag_jfr::{ChunkHeader, HEADER_BYTES};
 use jetlag_profile::{Nanos, TimeRange, Timestamp};
 
 use super::allocators::Sightings;
-use super::{BATCH_PERIOD, secrets};
+use super::{BATCH_PERIOD, blanking};
 
 /// The agent ends a chunk with the first flush that makes it this long, and flushes each second.
 pub const AGENT_ROTATION: Nanos = Nanos(BATCH_PERIOD.0 - Nanos::SECOND.0 / 2);
@@ -47,7 +47,7 @@ pub fn read(file: &File, sightings: &mut Sightings) -> io::Result<(Vec<u8>, Time
     }
     bytes.resize(header.size, 0);
     file.read_exact_at(&mut bytes[HEADER_BYTES..], HEADER_BYTES as u64)?;
-    secrets::blank(&mut bytes, |chunk| sightings.add(chunk)).map_err(io::Error::other)?;
+    blanking::blank(&mut bytes, |chunk| sightings.add(chunk)).map_err(io::Error::other)?;
     Ok((bytes, range(&header)))
 }
 

@@ -4,6 +4,7 @@
 //! [`recording`]. Batches go through the [`spool`] to the [`sender`].
 
 mod allocators;
+mod blanking;
 mod cgroup;
 mod chunk_file;
 mod counters;
@@ -21,7 +22,6 @@ mod pod_facts;
 mod pods;
 mod recording;
 mod reporter;
-mod secrets;
 mod sender;
 mod spool;
 mod standing;

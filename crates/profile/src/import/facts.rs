@@ -92,10 +92,13 @@ pub(super) fn jvm_facts(survey: &Survey) -> JvmFacts {
     }
 }
 
+/// The only one of the JVM's flags that an import reads.
+pub const DEBUG_FLAG: &str = "DebugNonSafepoints";
+
 /// A profiler that attaches sets the flag behind the JVM's back, and its origin then stays `Default`.
 fn debug_flag(survey: &Survey) -> Option<bool> {
     let mut flags = survey.events(EventType::BooleanFlag).iter();
-    let flag = flags.find(|flag| flag.get("name").text().as_deref() == Some("DebugNonSafepoints"))?;
+    let flag = flags.find(|flag| flag.get("name").text().as_deref() == Some(DEBUG_FLAG))?;
     (flag.get("origin").text()? != "Default").then(|| flag.get("value").is_true())
 }
 

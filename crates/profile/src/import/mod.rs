@@ -40,6 +40,7 @@ use std::thread;
 use jetlag_jfr::Chunk;
 use thiserror::Error;
 
+pub use self::facts::DEBUG_FLAG;
 use self::feed::Job;
 pub use self::feed::{Feed, Keeper};
 use self::hindsight::Placement;

@@ -1,4 +1,4 @@
-//! Blanks what may be secret in a chunk, in place, so that it never leaves the node.
+//! Blanks in place what may be secret in a chunk, and what no server reads, so that neither leaves the node.
 //!
 //! Our settings leave out the environment and the system properties, but another recording in the same JVM may ask
 //! for them, and the command line is part of an event that the import needs.
@@ -6,6 +6,7 @@
 use std::ops::Range;
 
 use jetlag_jfr::{Chunk, FormatError};
+use jetlag_profile::import::DEBUG_FLAG;
 use jetlag_profile::secrets::Secret;
 
 const UTF8: u8 = 3;
@@ -16,6 +17,17 @@ const LATIN1: u8 = 5;
 pub fn blank(bytes: &mut [u8], visit: impl FnOnce(&Chunk)) -> Result<(), FormatError> {
     let chunk = Chunk::parse(bytes)?;
     visit(&chunk);
+    let unread = unread_texts(&chunk)?.into_iter().map(|text| (text, Secret::Whole));
+    let places = secret_texts(&chunk).into_iter().chain(unread).filter_map(|(text, secret)| {
+        let start = bytes.element_offset(text.first()?)?;
+        Some((start..start + text.len(), secret))
+    });
+    let places: Vec<(Range<usize>, Secret)> = places.collect();
+    places.into_iter().for_each(|(place, secret)| blank_text(&mut bytes[place], secret));
+    Ok(())
+}
+
+fn secret_texts<'a>(chunk: &'a Chunk) -> Vec<(&'a [u8], Secret)> {
     let by_type = chunk.metadata().types().map(|(_, described)| {
         let fields = described.fields.iter().enumerate();
         Vec::from_iter(
@@ -24,17 +36,27 @@ pub fn blank(bytes: &mut [u8], visit: impl FnOnce(&Chunk)) -> Result<(), FormatE
         )
     });
     let by_type: Vec<Vec<(usize, Secret)>> = by_type.collect();
-    let mut places: Vec<(Range<usize>, Secret)> = Vec::new();
+    let mut texts = Vec::new();
     for event in chunk.events() {
         for (position, secret) in &by_type[event.type_index().position()] {
             let value = event.at(*position);
-            let value = value.pooled_text().unwrap_or(value.encoded());
-            let start = value.first().and_then(|first| bytes.element_offset(first));
-            places.extend(start.map(|start| (start..start + value.len(), *secret)));
+            texts.push((value.pooled_text().unwrap_or(value.encoded()), *secret));
         }
     }
-    places.into_iter().for_each(|(place, secret)| blank_text(&mut bytes[place], secret));
-    Ok(())
+    texts
+}
+
+/// Labels, descriptions and the names of flags, which are a quarter of what an idle JVM would send. The metadata's
+/// names and units have no spaces.
+fn unread_texts<'a>(chunk: &'a Chunk) -> Result<Vec<&'a [u8]>, FormatError> {
+    let prose = chunk.metadata_texts()?.into_iter().filter(|each| each.text.contains(' '));
+    let flag_type = chunk.metadata().types().find(|(_, described)| described.name == "jdk.BooleanFlag");
+    let flags =
+        chunk.events().filter(|event| flag_type.is_some_and(|(index, _)| index == event.type_index()));
+    let names =
+        flags.map(|flag| flag.get("name")).filter(|name| name.text().is_some_and(|name| name != DEBUG_FLAG));
+    // A pooled name stays, since another event may use it too.
+    Ok(prose.map(|each| each.encoded).chain(names.map(|name| name.encoded())).collect())
 }
 
 /// A text is its encoding, its length, and its characters.
@@ -86,5 +108,27 @@ mod tests {
             .events()
             .map(|event| Vec::from_iter(event.at(0).text().unwrap().split_whitespace()).join(" "));
         assert_eq!(Vec::from_iter(left), fields.map(|(.., kept)| kept));
+    }
+
+    #[test]
+    fn a_chunk_loses_the_texts_that_no_server_reads() {
+        let mut writer = ChunkWriter::new(Clock { start_nanos: 1, start_ticks: 0, ticks_per_second: 1_000 });
+        let name = FieldDefinition::inline("name", "java.lang.String");
+        writer.type_id("jdk.jfr.Label");
+        let labelled = FieldDefinition { annotation: Some(("jdk.jfr.Label", "Flag Name")), ..name };
+        writer.define_event("jdk.BooleanFlag", vec![labelled, FieldDefinition::timespan("age", "SECONDS")]);
+        for flag in ["UseG1GC", DEBUG_FLAG] {
+            writer.event("jdk.BooleanFlag", &[Datum::Text(Some(flag.to_owned())), Datum::Integer(2)]);
+        }
+        let mut bytes = writer.finish(1);
+        let has_label = |bytes: &[u8]| bytes.windows(9).any(|window| window == b"Flag Name");
+        assert!(has_label(&bytes));
+        blank(&mut bytes, |_| {}).unwrap();
+        assert!(!has_label(&bytes));
+        let chunk = Chunk::parse(&bytes).unwrap();
+        let left = chunk
+            .events()
+            .map(|flag| (flag.get("name").text().unwrap().trim().to_owned(), flag.get("age").nanos()));
+        assert_eq!(Vec::from_iter(left), ["", DEBUG_FLAG].map(|name| (name.to_owned(), Some(2_000_000_000))));
     }
 }
