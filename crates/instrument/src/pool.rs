@@ -39,6 +39,10 @@ impl<'a> Pool<'a> {
             entries.push(reader.since(entry));
             entries.extend(matches!(tag, 5 | 6).then_some(&[][..]));
         }
+        // Otherwise what is added would be out of step with its index.
+        if entries.len() != usize::from(count) {
+            return Err(Obstacle::Malformed);
+        }
         Ok(Self { entries, original: reader.since(start), added: Vec::new(), count })
     }
 
