@@ -31,9 +31,14 @@ impl Observer {
     }
 
     /// None if the thread is not blocked, or does not stay so for the length of a walk.
-    fn blocked(&mut self, thread: &Thread, cpu_time: Nanos) -> Option<(&[Frame], State, Option<String>)> {
+    fn blocked(
+        &mut self,
+        thread: &Thread,
+        cpu_time: Nanos,
+        activity: Option<Activity>,
+    ) -> Option<(&[Frame], State, Option<String>)> {
         let (vm, java_thread) = (self.agent.vm(), thread.slot.java_thread());
-        let (registers, wait) = match procfs::activity(thread.tid, &self.agent.memory) {
+        let (registers, wait) = match activity {
             Some(Activity::Runnable) => return None,
             Some(Activity::Blocked(registers, wait)) => (Some(registers), wait),
             // Without the kernel's word, only a thread in Java code is sure to be runnable.
@@ -120,15 +125,14 @@ impl WallClock {
         // A thread that wakes during the first attempt may be blocked again by the second.
         for cpu_time in [Some(cpu_time), None] {
             let Some(cpu_time) = cpu_time.or_else(|| clocks::cpu_time(thread.tid)) else { return false };
-            if let Some((frames, state, place)) = observer.blocked(thread, cpu_time) {
+            let activity = procfs::activity(thread.tid, &observer.agent.memory);
+            let was_blocked = matches!(activity, Some(Activity::Blocked(..)));
+            if let Some((frames, state, place)) = observer.blocked(thread, cpu_time, activity) {
                 let stack = recorder.stack(frames);
                 self.add(thread, Run { period, stack, state, place }, recorder);
                 self.blocked_at = Some(cpu_time);
                 return true;
-            } else if matches!(
-                procfs::activity(thread.tid, &observer.agent.memory),
-                Some(Activity::Runnable) | None
-            ) {
+            } else if !was_blocked {
                 break;
             }
         }
