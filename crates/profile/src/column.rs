@@ -33,6 +33,8 @@ impl Column {
     }
 
     pub fn map(&mut self, rows: usize, change: impl Fn(u64) -> u64) {
+        // One row stands for all of a constant column.
+        let rows = if self.width == 0 { rows.min(1) } else { rows };
         let values: Vec<u64> = (0..rows).map(|row| change(self.get(row))).collect();
         *self = Self::pack(values.iter().copied());
     }

@@ -13,17 +13,16 @@ pub enum Slices {
     Every(Nanos),
 }
 
-/// A row without its time and weight, in two words, which hash far faster than its fields.
+/// A row without its stack, time and weight, in words, which hash far faster than its fields.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-struct Key(u128, u64);
+struct Context(u64, u64, u32);
 
-impl Key {
+impl Context {
     #[inline]
     fn of(row: &Sample, slice: i64) -> Self {
         let holder = row.holder.map_or(0, |thread| thread.index() + 1);
-        let ids = [row.thread.index(), row.stack.index(), row.subject.index(), holder];
         let flags = (row.state as u64) << 2 | u64::from(row.is_inlined) << 1 | u64::from(row.is_biased);
-        Self(ids.into_iter().fold(0, |ids, id| ids << 32 | id as u128), (slice as u64) << 8 | flags)
+        Self(pair(row.thread.index(), row.subject.index()), (slice as u64) << 8 | flags, holder as u32)
     }
 
     fn slice(self) -> i64 {
@@ -31,12 +30,11 @@ impl Key {
     }
 
     fn row(self) -> Sample {
-        let [thread, stack, subject, holder] = [96, 64, 32, 0].map(|shift| (self.0 >> shift) as u32 as usize);
+        let [thread, subject] = halves(self.0);
         Sample {
             thread: ThreadId::from_index(thread),
-            stack: StackId::from_index(stack),
             subject: StringId::from_index(subject),
-            holder: holder.checked_sub(1).map(ThreadId::from_index),
+            holder: (self.2 as usize).checked_sub(1).map(ThreadId::from_index),
             state: State::ALL[usize::from(self.1 as u8 >> 2)],
             is_inlined: self.1 & 2 != 0,
             is_biased: self.1 & 1 != 0,
@@ -45,11 +43,22 @@ impl Key {
     }
 }
 
+#[inline]
+fn pair(high: usize, low: usize) -> u64 {
+    (high as u64) << 32 | low as u64
+}
+
+fn halves(pair: u64) -> [usize; 2] {
+    [pair >> 32, pair].map(|half| half as u32 as usize)
+}
+
 /// The rows of sources whose weights mean the same.
 struct Group {
     sources: Vec<Source>,
-    /// Weight and count.
-    cells: HashMap<Key, (u64, u32)>,
+    /// They are few, so numbering them halves the cells, most of which are then in the processor's cache.
+    contexts: HashMap<Context, u32>,
+    /// Weight and count, by the pair of a context's number and a stack.
+    cells: HashMap<u64, (u64, u32)>,
     long_rows: Vec<Sample>,
     /// It holds all rows.
     span: TimeRange,
@@ -60,12 +69,14 @@ pub struct Sums {
     range: TimeRange,
     /// The run that began last is in the last.
     groups: Vec<Group>,
+    /// The rows that are being added, as a cell's key, a weight and a count.
+    keyed: Vec<(u64, u64, u32)>,
 }
 
 impl Sums {
     /// It takes the part of each row that is in `range`.
     pub fn new(slices: Slices, range: TimeRange) -> Self {
-        Self { slices, range, groups: Vec::new() }
+        Self { slices, range, groups: Vec::new(), keyed: Vec::new() }
     }
 
     pub fn row_count(&self) -> usize {
@@ -74,21 +85,33 @@ impl Sums {
 
     /// Sources that follow each other become one. A group's rows go to its first.
     pub fn finish(self) -> Vec<Run> {
-        let runs = self.groups.into_iter().flat_map(|Group { sources, cells, mut long_rows, span }| {
-            long_rows.extend(cells.into_iter().map(|(key, (weight, count))| {
-                let span = match self.slices {
-                    Slices::One => span,
-                    Slices::Every(step) => {
-                        let start = Timestamp(key.slice().saturating_mul(step.0 as i64));
-                        TimeRange { start, end: start.plus(step) }.held_to(span)
+        let runs =
+            self.groups.into_iter().flat_map(|Group { sources, contexts, cells, mut long_rows, span }| {
+                let mut contexts = Vec::from_iter(contexts);
+                contexts.sort_unstable_by_key(|(_, number)| *number);
+                long_rows.extend(cells.into_iter().map(|(key, (weight, count))| {
+                    let [context, stack] = halves(key);
+                    let (context, stack) = (contexts[context].0, StackId::from_index(stack));
+                    let span = match self.slices {
+                        Slices::One => span,
+                        Slices::Every(step) => {
+                            let start = Timestamp(context.slice().saturating_mul(step.0 as i64));
+                            TimeRange { start, end: start.plus(step) }.held_to(span)
+                        }
+                    };
+                    Sample {
+                        time: span.start,
+                        duration: span.duration(),
+                        stack,
+                        weight,
+                        count,
+                        ..context.row()
                     }
-                };
-                Sample { time: span.start, duration: span.duration(), weight, count, ..key.row() }
-            }));
-            sources::join(sources)
-                .into_iter()
-                .map(move |source| Run { source, rows: std::mem::take(&mut long_rows) })
-        });
+                }));
+                sources::join(sources)
+                    .into_iter()
+                    .map(move |source| Run { source, rows: std::mem::take(&mut long_rows) })
+            });
         runs.collect()
     }
 }
@@ -97,7 +120,8 @@ impl RunSink for Sums {
     fn begin(&mut self, source: Source) {
         let known = self.groups.iter().position(|group| meaning(&group.sources[0]) == meaning(&source));
         let span = TimeRange { start: Timestamp::MAX, end: Timestamp::MIN };
-        let fresh = || Group { sources: Vec::new(), cells: HashMap::new(), long_rows: Vec::new(), span };
+        let (sources, contexts, cells, long_rows) = Default::default();
+        let fresh = || Group { sources, contexts, cells, long_rows, span };
         let mut group = known.map_or_else(fresh, |position| self.groups.remove(position));
         group.sources.push(source);
         self.groups.push(group);
@@ -117,8 +141,14 @@ impl RunSink for Sums {
             group.span = group
                 .span
                 .hull(TimeRange { start: row.time, end: row.time.plus(row.duration.max(Nanos(1))) });
-            let (weight, count) = group.cells.entry(Key::of(&row, slice)).or_default();
-            (*weight, *count) = (weight.saturating_add(row.weight), count.saturating_add(row.count));
+            let next = group.contexts.len() as u32;
+            let context = *group.contexts.entry(Context::of(&row, slice)).or_insert(next);
+            self.keyed.push((pair(context as usize, row.stack.index()), row.weight, row.count));
+        }
+        // In a loop of their own, the cache misses overlap.
+        for (key, more_weight, more_count) in self.keyed.drain(..) {
+            let (weight, count) = group.cells.entry(key).or_default();
+            (*weight, *count) = (weight.saturating_add(more_weight), count.saturating_add(more_count));
         }
     }
 }
