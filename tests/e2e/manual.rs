@@ -57,3 +57,16 @@ fn the_docs_examples_use_only_options_that_there_are() {
     }
     assert!(checked > 50, "{checked}");
 }
+
+#[test]
+fn cargo_run_finds_one_program() {
+    let mut cargo = Command::new(env!("CARGO"));
+    cargo.args(["metadata", "--no-deps", "--format-version=1"]).current_dir(tests_folder());
+    let workspace: serde_json::Value = serde_json::from_str(&stdout(&mut cargo)).unwrap();
+    let defaults = workspace["workspace_default_members"].as_array().unwrap();
+    let packages =
+        workspace["packages"].as_array().unwrap().iter().filter(|each| defaults.contains(&each["id"]));
+    let targets = packages.flat_map(|package| package["targets"].as_array().unwrap());
+    let programs = targets.filter(|target| target["kind"][0] == "bin").map(|target| &target["name"]);
+    assert_eq!(Vec::from_iter(programs), ["jetlag"]);
+}
