@@ -1,6 +1,7 @@
 //! Completions, manual pages and the docs all keep up with the commands.
 
 use std::fs;
+use std::path::PathBuf;
 use std::process::Command;
 
 use crate::record::target::tests_folder;
@@ -14,6 +15,12 @@ fn commands() -> Vec<String> {
     let names = Vec::from_iter(names.filter(|name| !["", "help"].contains(name)).map(str::to_owned));
     assert!(names.iter().any(|name| name == "record"), "{help}");
     names
+}
+
+fn pages() -> impl Iterator<Item = PathBuf> {
+    let root = tests_folder().join("..");
+    let pages = root.join("docs").read_dir().unwrap().map(|entry| entry.unwrap().path());
+    pages.chain([root.join("README.md")]).filter(|page| page.is_file())
 }
 
 #[test]
@@ -37,9 +44,8 @@ fn each_command_has_a_manual_page_and_a_place_in_the_docs() {
 
 #[test]
 fn the_docs_examples_use_only_options_that_there_are() {
-    let (root, commands, mut checked) = (tests_folder().join(".."), commands(), 0);
-    let pages = root.join("docs").read_dir().unwrap().map(|entry| entry.unwrap().path());
-    for page in pages.chain([root.join("README.md")]).filter(|page| page.is_file()) {
+    let (commands, mut checked) = (commands(), 0);
+    for page in pages() {
         for line in fs::read_to_string(&page).unwrap().lines().filter_map(|line| line.strip_prefix("jetlag "))
         {
             let mut words = line.split_whitespace().take_while(|word| !["#", "|", "&&", "--"].contains(word));
@@ -56,6 +62,31 @@ fn the_docs_examples_use_only_options_that_there_are() {
         }
     }
     assert!(checked > 50, "{checked}");
+}
+
+#[test]
+fn the_docs_link_only_to_files_and_headings_that_there_are() {
+    let mut checked = 0;
+    for page in pages() {
+        let text = fs::read_to_string(&page).unwrap();
+        let links = text.split("](").skip(1).filter_map(|rest| Some(rest.split_once(')')?.0));
+        for link in links.filter(|link| !link.starts_with("https:")) {
+            let (name, anchor) = link.split_once('#').unwrap_or((link, ""));
+            let file = if name.is_empty() { page.clone() } else { page.with_file_name(name) };
+            assert!(file.exists(), "{page:?}: {link}");
+            let is_linked = |line: &str| {
+                let heading = line.trim_start_matches('#').trim().to_lowercase().replace(' ', "-");
+                line.starts_with('#')
+                    && heading.replace(|each: char| !each.is_alphanumeric() && each != '-', "") == anchor
+            };
+            assert!(
+                anchor.is_empty() || fs::read_to_string(file).unwrap().lines().any(is_linked),
+                "{page:?}: {link}"
+            );
+            checked += 1;
+        }
+    }
+    assert!(checked > 100, "{checked}");
 }
 
 #[test]
