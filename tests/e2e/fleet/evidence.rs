@@ -160,4 +160,8 @@ fn a_range_is_held_to_its_limits_and_says_what_to_narrow() {
         json!([["cart", 500 * MILLISECOND, 720, null], ["till", 40 * MILLISECOND, 4, null]])
     );
     assert_eq!(services[1]["cpu"]["weights"], json!([0, 0, 0, 0, 0, 40 * MILLISECOND]));
+    // Its rate is of the time that was recorded, as on its own pages, and not of the whole window.
+    let till = server.json("top --from -1h", "till");
+    let rate = till["total"].as_f64().unwrap() / till["recorded_ns"].as_f64().unwrap() * 1e9;
+    assert!((services[1]["cpu"]["per_second"].as_f64().unwrap() / rate - 1.0).abs() < 1e-9, "{services}");
 }

@@ -67,7 +67,8 @@ fn service(
         let selection = Selection { kind, ..selection.clone() };
         let scope = analysis::subjects(&analyzer, &selection, &NO_ROWS)?.scope;
         let weights = analysis::activity(&analyzer, &selection, chart)?.weights;
-        Ok(scope.source.map(|_| Trend { unit: scope.unit, total: scope.total, weights }))
+        let per_second = analysis::format::share(scope.total, scope.recorded_ns) * Nanos::SECOND.0 as f64;
+        Ok(scope.source.map(|_| Trend { unit: scope.unit, total: scope.total, per_second, weights }))
     };
     let mut pauses: Vec<u64> = analysis::overview(&analyzer, &selection, chart)?
         .gc_pause_ns
@@ -75,7 +76,7 @@ fn service(
         .map(|pause| pause.unwrap_or(0.0) as u64)
         .collect();
     pauses.resize(chart.bucket_count(), 0);
-    let total = analysis::gc(&analyzer, &selection, &NO_ROWS)?.total_pause_ns;
+    let gc = analysis::gc(&analyzer, &selection, &NO_ROWS)?;
     let (target, pods) = (
         &members[0].known.target,
         BTreeSet::from_iter(members.iter().map(|member| &member.known.target.pod)),
@@ -94,7 +95,8 @@ fn service(
         alloc: trend(Kind::Alloc)?,
         gc_pause: analyzer.profile().runtime.records_collections.then_some(Trend {
             unit: Unit::Ns,
-            total,
+            total: gc.total_pause_ns,
+            per_second: gc.pause_share * Nanos::SECOND.0 as f64,
             weights: pauses,
         }),
         lock: trend(Kind::Lock)?,

@@ -78,6 +78,8 @@ pub struct Service {
 pub struct Trend {
     pub unit: Unit,
     pub total: u64,
+    /// For each second that was recorded. GC pauses are for each second of one JVM.
+    pub per_second: f64,
     /// In equal parts of the range.
     pub weights: Vec<u64>,
 }

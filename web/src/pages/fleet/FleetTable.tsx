@@ -80,7 +80,7 @@ function CostCell({ cost, service, fleet }: { cost: Cost; service: Service; flee
       />
       <span className="fleet-figure">
         <strong>{formatWeight(trend.total, trend.unit)}</strong>{" "}
-        <span className="muted">{rateOf(cost, trend, to - from, service.pods || service.jvms)}</span>
+        <span className="muted">{rateOf(cost, trend)}</span>
       </span>
     </Link>
   );

@@ -1,6 +1,5 @@
 import type { Service, Trend } from "../../api/types";
 import { formatBytes, formatShare } from "../../format/quantities";
-import type { Milliseconds } from "../../format/time";
 import type { Page, ViewState } from "../../state/viewState";
 import type { Colour } from "../../theme/theme";
 
@@ -19,17 +18,12 @@ export const COSTS: Cost[] = [
   { label: "Lock time", hint: "Summed over the waiting threads", page: "lock", of: ({ lock }) => lock },
 ];
 
-/** A total against the length of the window, which says whether it matters. */
-export function rateOf(
-  { page }: Cost,
-  { unit, total }: Trend,
-  length: Milliseconds,
-  replicas: number,
-): string {
-  if (unit === "samples" || total === 0 || length <= 0) return "";
-  if (unit === "bytes") return `${formatBytes((total / length) * 1e3)}/s`;
-  const average = total / 1e6 / length;
-  if (page === "gc") return `${formatShare(average, Math.max(1, replicas))} of the time`;
+/** A total against the time for which it was recorded, which says whether it matters. */
+export function rateOf({ page }: Cost, { unit, per_second }: Trend): string {
+  if (unit === "samples" || per_second === 0) return "";
+  if (unit === "bytes") return `${formatBytes(per_second)}/s`;
+  if (page === "gc") return `${formatShare(per_second, 1e9)} of the time`;
+  const average = per_second / 1e9;
   return `${average < 0.01 ? "<0.01" : average.toFixed(2)} ${page === "cpu" ? "cores" : "threads"}`;
 }
 
