@@ -45,9 +45,11 @@ fn recording(seconds: i64, stacks: &[(&str, i64)]) -> NamedTempFile {
 
 #[test]
 fn the_gate_fails_on_a_regression_and_not_between_runs_of_one_program() {
-    let is_full = std::env::var_os("JETLAG_FULL").is_some();
-    let (jdks, engines) =
-        if is_full { (some_jdks(), &["agent", "jfr"][..]) } else { (vec![newest_jdk()], &["agent"][..]) };
+    let (jdks, engines) = if is_long_form() {
+        (some_jdks(), &["agent", "jfr"][..])
+    } else {
+        (vec![newest_jdk()], &["agent"][..])
+    };
     for (jdk, engine) in jdks.into_iter().flat_map(|jdk| engines.iter().map(move |engine| (jdk, engine))) {
         let workload = Workload::compile(jdk, "Versions");
         let record = |(run, (version, option)): (usize, (&str, &str))| -> PathBuf {
@@ -62,7 +64,7 @@ fn the_gate_fails_on_a_regression_and_not_between_runs_of_one_program() {
                 record
                     .arg(java.get_program())
                     .args(java.get_args())
-                    .args([version, if is_full { "8000" } else { "1500" }]),
+                    .args([version, if is_long_form() { "8000" } else { "1500" }]),
             );
             file
         };

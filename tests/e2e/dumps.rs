@@ -88,9 +88,7 @@ fn a_recording_without_dumps_was_never_checked() {
 
 #[test]
 fn other_projects_dumps_are_all_read_and_datadogs_deadlock_is_shown() {
-    let Some(folder) = std::env::var_os("JETLAG_RECORDINGS").map(std::path::PathBuf::from) else {
-        return eprintln!("Skipped: JETLAG_RECORDINGS is not set.");
-    };
+    let Some(folder) = public_recordings() else { return };
     let mut dumps = 0;
     for expected in std::fs::read_dir(folder.join("expected")).unwrap().map(|entry| entry.unwrap().path()) {
         let figures: Value = serde_json::from_slice(&std::fs::read(&expected).unwrap()).unwrap();

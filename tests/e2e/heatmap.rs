@@ -73,8 +73,8 @@ fn a_scope_has_the_cells_of_its_file() {
 
 #[test]
 fn a_scope_with_too_many_samples_has_their_sums_and_says_so() {
-    if std::env::var_os("JETLAG_FULL").is_none() {
-        return eprintln!("Skipped: this test needs JETLAG_FULL.");
+    if !needs_long_form() {
+        return;
     }
     let chunks = (0..21).map(|index| {
         let start = index * 10_000;
@@ -95,7 +95,7 @@ fn a_scope_with_too_many_samples_has_their_sums_and_says_so() {
 
 #[test]
 fn the_cells_of_every_recording_add_up_to_its_total() {
-    let step = if std::env::var_os("JETLAG_FULL").is_some() { 1 } else { 6 };
+    let step = if is_long_form() { 1 } else { 6 };
     for file in crate::public::readable_recordings().iter().step_by(step) {
         let server = Server::open(file);
         for kind in ["cpu", "wall", "io", "alloc", "lock"] {

@@ -2,18 +2,10 @@
 
 use std::path::PathBuf;
 
-use crate::support::{json, list, number, string};
-
-pub fn folder() -> Option<PathBuf> {
-    let folder = std::env::var_os("JETLAG_RECORDINGS").map(PathBuf::from);
-    if folder.is_none() {
-        eprintln!("skipped: JETLAG_RECORDINGS is not set");
-    }
-    folder
-}
+use crate::support::{json, list, number, public_recordings, string};
 
 pub fn readable_recordings() -> Vec<PathBuf> {
-    let Some(folder) = folder() else { return Vec::new() };
+    let Some(folder) = public_recordings() else { return Vec::new() };
     let manifest = std::fs::read_to_string(folder.join("MANIFEST.tsv")).unwrap();
     let rows = manifest.lines().skip(1).map(|line| line.split('\t').collect::<Vec<&str>>());
     rows.filter(|row| row[1] != "0.9").map(|row| folder.join(row[0])).collect()
@@ -21,7 +13,7 @@ pub fn readable_recordings() -> Vec<PathBuf> {
 
 #[test]
 fn each_producers_samples_have_their_source_and_period() {
-    let Some(folder) = folder() else { return };
+    let Some(folder) = public_recordings() else { return };
     for (file, kind, source, samples, period_millis) in [
         ("jmc-allocation_10s_before.jfr", "cpu", "jdk.ExecutionSample", 756, 10),
         ("guance-ddtrace.jfr.zip", "cpu", "jdk.ExecutionSample", 6_445, 9),
@@ -44,7 +36,7 @@ fn each_producers_samples_have_their_source_and_period() {
 
 #[test]
 fn wall_clock_covers_each_threads_whole_time() {
-    let Some(folder) = folder() else { return };
+    let Some(folder) = public_recordings() else { return };
     let top = json("top --kind wall --thread ^pool-2-thread-1$", folder.join("grafana-wall.jfr.gz"));
     assert!((number(&top["total"]) / 8.206e9 - 1.0).abs() < 0.01, "{}", top["total"]);
     assert_eq!(top["rows"][0]["name"], "App.fib");

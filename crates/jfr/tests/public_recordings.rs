@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::fs::{self, File};
+use std::io::{Write, stderr};
 use std::path::{Path, PathBuf};
 
 use jetlag_jfr::{Chunk, ChunkHeader, ChunkSink, Loss, LossCause, Record, StackTraces, read_input};
@@ -140,7 +141,8 @@ fn check(folder: &Path, name: &str, format: &str) {
 #[test]
 fn every_recording_matches_its_raw_figures() {
     let Some(folder) = std::env::var_os("JETLAG_RECORDINGS").map(PathBuf::from) else {
-        return eprintln!("skipped: JETLAG_RECORDINGS is not set");
+        // The harness would swallow `eprintln!` in a test that passes.
+        return writeln!(stderr(), "Skipped: the test of raw figures needs JETLAG_RECORDINGS.").unwrap();
     };
     let manifest = fs::read_to_string(folder.join("MANIFEST.tsv")).unwrap();
     let rows: Vec<Vec<&str>> = manifest.lines().skip(1).map(|line| line.split('\t').collect()).collect();

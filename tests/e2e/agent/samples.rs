@@ -91,7 +91,9 @@ fn each_thread_has_its_state_and_its_whole_stack() {
             assert!(is_whole(stack), "JDK {}: {depth} calls deep in {rest}", jdk.version);
         }
         let collector = stacks("--view expert --thread ^(VM.Thread|GC|G1)", recording);
-        assert!(weight(&collector, "start_thread;") > 0.5 * weight(&collector, ""), "{collector:?}");
+        // Without its debug symbols, glibc has no names for the first two frames of a thread.
+        let whole = weight(&collector, "start_thread;") + weight(&collector, "libc.so.6;libc.so.6;");
+        assert!(whole > 0.5 * weight(&collector, ""), "{collector:?}");
     }
 }
 

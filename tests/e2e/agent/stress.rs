@@ -15,7 +15,6 @@ fn options(collector: &str) -> [String; 2] {
 
 #[test]
 fn hostile_programs_survive_sampling_and_many_starts_and_stops() {
-    let is_full = env::var_os("JETLAG_FULL").is_some();
     let mut runs: Vec<(&Jdk, &str)> = Vec::new();
     for (index, jdk) in jdks().enumerate() {
         let is_there = |name: &&str| {
@@ -24,12 +23,14 @@ fn hostile_programs_survive_sampling_and_many_starts_and_stops() {
         // The short form gives each JDK one collector, and each another.
         let collectors =
             COLLECTORS.into_iter().cycle().skip(4 * index + 2).take(COLLECTORS.len()).filter(is_there);
-        runs.extend(collectors.take(if is_full { usize::MAX } else { 1 }).map(|collector| (jdk, collector)));
+        runs.extend(
+            collectors.take(if is_long_form() { usize::MAX } else { 1 }).map(|collector| (jdk, collector)),
+        );
     }
     let wanted = env::var("JETLAG_STRESS_SAMPLES")
-        .map_or(if is_full { 500_000.0 } else { 40_000.0 }, |count| count.parse().unwrap());
+        .map_or(if is_long_form() { 500_000.0 } else { 40_000.0 }, |count| count.parse().unwrap());
     for (jdk, collector) in &runs {
-        let cycles = if is_full && *collector == "G1" { 200 } else { 10 };
+        let cycles = if is_long_form() && *collector == "G1" { 200 } else { 10 };
         stress(jdk, collector, wanted / runs.len() as f64, cycles);
     }
 }

@@ -9,15 +9,15 @@ use super::installation::{Installation, STATE, helm, run};
 use super::memory::restarted;
 use super::services::*;
 use crate::pods::fixture::*;
-use crate::support::{Jdk, jdks, list, stdout, string};
+use crate::support::{Jdk, jdks, list, needs_long_form, stdout, string};
 
 const SERVE: &str = "workloads.Service.serve";
 
 #[test]
 #[ignore = "needs the cluster"]
 fn every_jdk_and_every_misfortune_is_handled() {
-    if std::env::var_os("JETLAG_FULL").is_none() {
-        return eprintln!("Skipped: this test runs under JETLAG_FULL.");
+    if !needs_long_form() {
+        return;
     }
     let jetlag = Installation::with_tls();
     let frozen = frozen_jvm(&jetlag);

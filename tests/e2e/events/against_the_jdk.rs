@@ -43,6 +43,13 @@ fn agrees(ours: &Value, theirs: &Value) -> bool {
     match (ours, theirs) {
         _ if ours == theirs => true,
         (Value::Number(ours), Value::Number(theirs)) if theirs.is_f64() => ours.as_f64() == theirs.as_f64(),
+        // JDK 17 writes an unsigned number as a signed one.
+        (Value::Number(ours), Value::Number(theirs)) => {
+            jdks().last().unwrap().version < 21
+                && [8, 16, 32, 64]
+                    .iter()
+                    .any(|bits| ours.as_i128() == theirs.as_i128().map(|it| it + (1 << bits)))
+        }
         (Value::Number(ours), Value::String(theirs)) => {
             match theirs.replace("PT-", "-PT").parse::<SignedDuration>() {
                 Ok(length) => is_near(ours.as_i128().unwrap(), length.as_nanos().min(i64::MAX.into())),
@@ -136,7 +143,7 @@ fn each_field_is_what_the_jdk_reads() {
 #[test]
 fn so_it_is_in_other_projects_recordings() {
     let mut names = vec!["moditect-data-types.jfr", "jmc-char_attribute.jfr"];
-    if std::env::var_os("JETLAG_FULL").is_some() {
+    if is_long_form() {
         names.extend([
             "moditect-basic.jfr",
             "moditect-class-loading.jfr",

@@ -5,18 +5,15 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::LazyLock;
 
+use rustix::fs::Access;
 use serde_json::Value;
 
 use super::faults;
 use crate::fleet::FleetServer;
-use crate::record::target::{is_root, newest_jdk};
+use crate::record::target::newest_jdk;
 use crate::support::*;
 
 const ENGINES: [&str; 2] = ["agent", "jfr"];
-
-fn is_full() -> bool {
-    std::env::var_os("JETLAG_FULL").is_some()
-}
 
 fn source(program: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join(format!("../../tests/workloads/{program}.java"))
@@ -72,18 +69,18 @@ impl Plant<'_> {
         record.args(["record", "--engine", run.engine, "-o"]).arg(recording).args(self.record_options);
         record.arg("--").arg(run.jdk.home.join("bin/java")).arg("-Xmx256m").args(self.java_options);
         record.arg("-cp").arg(&*CLASSES).args([&format!("workloads.{}", run.program), self.fault]);
-        record.arg(if is_full() || group.is_some() { "5000" } else { "2000" });
+        record.arg(if is_long_form() || group.is_some() { "5000" } else { "2000" });
         stdout(record.args((self.fault == "pinned_virtual_threads").then_some("virtual")));
     }
 
     /// The engines run side by side.
     fn each_recording(&self, check: impl Fn(&Run, &Path) + Sync) {
         let mut chosen = Vec::from_iter(jdks_from(self.first_jdk).filter(|jdk| jdk.version <= self.last_jdk));
-        if !is_full() {
+        if !is_long_form() {
             chosen.drain(..chosen.len().saturating_sub(1));
         }
         let programs =
-            ["Faults", "WebService"].into_iter().zip(self.methods).take(1 + usize::from(is_full()));
+            ["Faults", "WebService"].into_iter().zip(self.methods).take(1 + usize::from(is_long_form()));
         for (program, method) in programs.filter_map(|(program, method)| Some((program, method?))) {
             for jdk in &chosen {
                 let on = |engine: &str| {
@@ -239,8 +236,8 @@ fn repeated_calls() {
 
 #[test]
 fn cpu_throttling() {
-    if !is_root() || !Path::new(ControlGroup::ROOT).join("cpu.shares").exists() {
-        return eprintln!("Skipped: this test needs root, and version 1 of control groups.");
+    if rustix::fs::access(Path::new(ControlGroup::ROOT).join("cpu.shares"), Access::WRITE_OK).is_err() {
+        return skip("the right to make control groups of version 1");
     }
     Plant { cpu_limit: Some(0.5), first_jdk: 17, ..plant("cpu_throttling", ".checksum", None) }.ranks_first();
 }

@@ -10,7 +10,7 @@ use std::time::Duration;
 use jetlag_profile::{Nanos, Timestamp};
 
 use super::fixture::*;
-use crate::record::target::{is_root, tests_folder, wait_until};
+use crate::record::target::{tests_folder, wait_until};
 use crate::support::*;
 
 const SAMPLES: usize = 40;
@@ -83,7 +83,7 @@ impl Senders {
 
 #[test]
 fn a_server_that_is_killed_under_load_loses_and_doubles_nothing() {
-    let kills = if std::env::var_os("JETLAG_FULL").is_some() { 100 } else { 12 };
+    let kills = if is_long_form() { 100 } else { 12 };
     let (senders, mut random, mut server) =
         (Senders::new(), fastrand::Rng::with_seed(1), FleetServer::start(&[]));
     for _ in 0..kills {
@@ -102,7 +102,7 @@ fn a_server_that_is_killed_under_load_loses_and_doubles_nothing() {
 
 #[test]
 fn a_full_disk_is_retryable_and_loses_nothing() {
-    if !is_root() {
+    if !needs_root() {
         return;
     }
     let mut disk = Running::start(Command::new("unshare").args([

@@ -78,14 +78,13 @@ pub fn assert_served(server: &FleetServer, service: &str, files: &[PathBuf], vie
 #[test]
 fn other_projects_recordings_give_the_same_views() {
     let server = FleetServer::start(&FOREVER);
-    let is_full = std::env::var_os("JETLAG_FULL").is_some();
     for file in readable_recordings() {
         let name = file.file_name().unwrap().to_str().unwrap();
         // These have several chunks, several recorders, or settings in their first chunk alone.
         let is_intricate = ["multichunk", "ddtrace", "dd-trace", "allocation_sample", "overlap"]
             .iter()
             .any(|part| name.contains(part));
-        if is_full || is_intricate {
+        if is_long_form() || is_intricate {
             assert_same(&server, name, std::slice::from_ref(&file), &VIEWS);
         }
     }

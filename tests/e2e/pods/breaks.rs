@@ -4,7 +4,7 @@ use std::fs;
 
 use super::fixture::*;
 use super::relay::Relay;
-use crate::support::{failure, stdout};
+use crate::support::{failure, is_long_form, stdout};
 
 #[test]
 #[ignore = "needs the cluster"]
@@ -82,7 +82,7 @@ fn the_recording_of_a_killed_client_ends_by_itself() {
         eventually("the recording has ended", || pod.shell("find /tmp -name '2*.jfr'").is_empty());
         assert_says(&pod.jcmd("JFR.check"), &["No available recordings"]);
     }
-    for pod in pods.iter().filter(|_| std::env::var_os("JETLAG_FULL").is_some()) {
+    for pod in pods.iter().filter(|_| is_long_form()) {
         eventually("the lease has run out", || !pod.shell("ls /tmp").contains("jetlag"));
         pod.assert_untouched();
     }

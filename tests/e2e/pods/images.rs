@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use super::fixture::*;
-use crate::support::{self, failure, jdks, number};
+use crate::support::{self, failure, is_long_form, jdks, number};
 
 #[test]
 #[ignore = "needs the cluster"]
@@ -105,9 +105,8 @@ fn a_tmp_that_runs_no_programs_needs_an_ephemeral_container() {
 #[test]
 #[ignore = "needs the cluster"]
 fn every_jdk_is_recorded_with_either_client() {
-    let is_full = std::env::var_os("JETLAG_FULL").is_some();
     // The short form takes the oldest and the newest.
-    for jdk in jdks().filter(|jdk| is_full || [8, 25].contains(&jdk.version)) {
+    for jdk in jdks().filter(|jdk| is_long_form() || [8, 25].contains(&jdk.version)) {
         // The JDK's libraries may lie beside its home.
         let prefix = jdk.home.to_str().unwrap().trim_end_matches("/lib/jvm");
         let script =

@@ -39,7 +39,7 @@ fn leftovers(target: &Target) -> Vec<String> {
 
 #[test]
 fn another_users_jvm_in_other_namespaces_is_recorded_and_nothing_stays_behind() {
-    for jdk in jdks().filter(|_| is_root()) {
+    for jdk in jdks().filter(|_| needs_root()) {
         let stale = "jetlag-1-0123456789abcdef";
         let setup = format!("mount -o remount,noexec /tmp; install -d -o {UID} /tmp/{stale}");
         let mut target = contained(jdk, &setup, "");
@@ -66,7 +66,7 @@ fn another_users_jvm_in_other_namespaces_is_recorded_and_nothing_stays_behind() 
 
 #[test]
 fn a_user_without_rights_is_told_to_use_sudo() {
-    if !is_root() {
+    if !needs_root() {
         return;
     }
     let mut target = contained(newest_jdk(), "", "");
@@ -86,7 +86,7 @@ fn a_user_without_rights_is_told_to_use_sudo() {
 
 #[test]
 fn a_folder_that_is_unwritable_full_or_littered_is_refused() {
-    for jdk in some_jdks().into_iter().filter(|_| is_root()) {
+    for jdk in some_jdks().into_iter().filter(|_| needs_root()) {
         // The link's target exists only in the container.
         let elsewhere = "mount -t tmpfs -o size=8m none /mnt/disk; ln -s /mnt/disk /mnt/link";
         for (setup, options, cause) in [
@@ -108,7 +108,7 @@ fn a_folder_that_is_unwritable_full_or_littered_is_refused() {
 
 #[test]
 fn a_disk_that_fills_up_ends_the_recording_and_not_the_jvm() {
-    for jdk in some_jdks().into_iter().filter(|_| is_root()) {
+    for jdk in some_jdks().into_iter().filter(|_| needs_root()) {
         let mut target = contained(jdk, "mount -o remount,size=40m /tmp", "");
         let recorder = Recorder::start(&mut target.record("1h"));
         fs::write(target.path("/tmp/log"), vec![0; 30 << 20]).unwrap();
@@ -120,7 +120,7 @@ fn a_disk_that_fills_up_ends_the_recording_and_not_the_jvm() {
 
 #[test]
 fn a_jvm_near_its_memory_limit_is_recorded_only_by_force() {
-    if !is_root() {
+    if !needs_root() {
         return;
     }
     // Plain files cover the container's view of its control group, so no real limit is changed.
@@ -141,7 +141,7 @@ fn a_jvm_near_its_memory_limit_is_recorded_only_by_force() {
 
 #[test]
 fn a_socket_of_another_container_with_the_same_tmp_is_not_used() {
-    if !is_root() {
+    if !needs_root() {
         return;
     }
     let shared = tempfile::tempdir().unwrap();

@@ -58,7 +58,7 @@ fn one_of_several_jvms_is_dumped_and_recorded_without_a_signal() {
 
 #[test]
 fn a_jvm_with_its_own_network_and_semaphores_is_reached() {
-    if !is_root() {
+    if !needs_root() {
         return;
     }
     let common = common_folder();

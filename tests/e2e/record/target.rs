@@ -32,7 +32,7 @@ pub fn tests_folder() -> PathBuf {
 /// The oldest and the newest, or in the long form all.
 pub fn some_jdks() -> Vec<&'static Jdk> {
     let mut chosen: Vec<&Jdk> = jdks().collect();
-    if std::env::var_os("JETLAG_FULL").is_none() && chosen.len() > 2 {
+    if !is_long_form() && chosen.len() > 2 {
         chosen.drain(1..chosen.len() - 1);
     }
     chosen
@@ -40,14 +40,6 @@ pub fn some_jdks() -> Vec<&'static Jdk> {
 
 pub fn newest_jdk() -> &'static Jdk {
     jdks().last().unwrap()
-}
-
-pub fn is_root() -> bool {
-    let is_root = rustix::process::geteuid().is_root();
-    if !is_root {
-        eprintln!("Skipped: this test needs root.");
-    }
-    is_root
 }
 
 pub fn wait_until(what: &str, mut condition: impl FnMut() -> bool) {

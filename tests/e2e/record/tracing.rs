@@ -120,7 +120,7 @@ fn every_shape_of_code_is_counted_and_still_works() {
 #[test]
 fn classes_with_subroutines_and_no_frames_still_verify() {
     let Some(oldest) = jdks().find(|jdk| jdk.version == 8) else {
-        return eprintln!("Skipped: this test needs JDK 8.");
+        return skip("JDK 8");
     };
     let mut program =
         Program::compile(oldest, "Subroutines", &["-source", "1.4", "-target", "1.4", "-XDjsrlimit=0"]);
@@ -205,7 +205,7 @@ fn an_n_plus_one_query_is_printed_and_the_jdks_own_tracer_agrees() {
 #[test]
 fn all_of_javac_and_of_h2_can_be_traced() {
     assert!(h2().exists(), "This test needs H2's jar. Install libh2-java, or set H2_JAR.");
-    let chosen = if env::var_os("JETLAG_FULL").is_some() { jdks().collect() } else { vec![newest_jdk()] };
+    let chosen = if is_long_form() { jdks().collect() } else { vec![newest_jdk()] };
     for jdk in chosen {
         let quick = ["-XX:TieredStopAtLevel=1"];
         let program = Program::compile(jdk, "Javac", &[]);

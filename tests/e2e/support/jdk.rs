@@ -15,7 +15,7 @@ static JDKS: LazyLock<Vec<Jdk>> = LazyLock::new(|| match env::var_os("JETLAG_JDK
     Some(homes) => {
         let mut all = Vec::from_iter(env::split_paths(&homes).map(|home| Jdk::of(&home.join("bin/java"))));
         // The short form leaves these to the long one, and to the Pods, which run 17.
-        if all.len() > 3 && env::var_os("JETLAG_FULL").is_none() {
+        if all.len() > 3 && !super::is_long_form() {
             all.retain(|jdk| ![11, 17].contains(&jdk.version));
         }
         all
@@ -30,7 +30,7 @@ pub fn jdks() -> impl Iterator<Item = &'static Jdk> {
 
 pub fn jdks_from(version: u32) -> impl Iterator<Item = &'static Jdk> {
     if JDKS.iter().all(|jdk| jdk.version < version) {
-        eprintln!("Skipped: this test needs JDK {version} or later in JETLAG_JDKS.");
+        super::skip(&format!("JDK {version} or later in JETLAG_JDKS"));
     }
     JDKS.iter().filter(move |jdk| jdk.version >= version).inspect(|jdk| eprintln!("On JDK {}", jdk.version))
 }
