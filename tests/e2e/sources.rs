@@ -196,6 +196,24 @@ fn io_from_wall_samples_takes_its_address_from_the_events_that_it_displaces() {
 }
 
 #[test]
+fn the_agents_io_without_a_place_takes_that_of_the_call_in_which_it_was_seen() {
+    let call = |host| [Millis("duration", 300), Text("host", host), Number("port", 80)];
+    let jdk = Synthetic::new(1, 10_000)
+        .jvm(7, "a.Main")
+        .event("jdk.SocketRead", 1_000, "main", "a.Client.call", &call("earlier"))
+        .event("jdk.SocketRead", 2_000, "main", "a.Client.call", &call("later"));
+    let wall = |millis| [State("STATE_IN_IO"), Millis("duration", millis), Number("samples", 1)];
+    let agents = Synthetic::new(0, 10_000)
+        .jvm(7, "a.Main")
+        .event("jetlag.WallSample", 1_280, "main", READ, &wall(40))
+        .event("jetlag.WallSample", 1_980, "main", READ, &wall(50));
+    let analyzer = analyzer_of(&[&[agents.bytes(), jdk.bytes()].concat()]);
+    let view = jetlag_analysis::subjects(&analyzer, &kind(Kind::Io), &Default::default()).unwrap();
+    let rows = Vec::from_iter(view.rows.iter().map(|row| (row.name.as_str(), row.total / MILLISECOND)));
+    assert_eq!(rows, [("later:80", 50), ("[unknown]", 40)]);
+}
+
+#[test]
 fn allocation_samples_displace_tlab_events() {
     let class = Class("objectClass", "[B");
     let tlabs = || {

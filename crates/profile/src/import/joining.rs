@@ -15,7 +15,7 @@ use crate::sample::{Kind, Sample, Track};
 use crate::series::Series;
 use crate::source::SourceType;
 use crate::threads::{Thread, ThreadIdentity};
-use crate::time::TimeRange;
+use crate::time::{TimeRange, Timestamp};
 
 /// Notes the JVM's own threads, whose full names our agent cannot learn. A recorder that samples by itself has
 /// no agent beside it.
@@ -104,10 +104,14 @@ fn is_io(series: &Series, is_timed: bool) -> bool {
     series.track == Track::Kind(Kind::Io) && series.source.source_type.is_timed() == is_timed
 }
 
+/// The agent looks at a thread at the end of the time that a sample stands for. At its start, the thread may
+/// have been in another call.
+fn seen_at(row: &Sample, source_type: SourceType) -> Timestamp {
+    if source_type == SourceType::AgentWall { row.span().end } else { row.time }
+}
+
 /// `calls` are in order.
-fn call_of<'a>(row: &Sample, thread: ThreadIdentity, calls: &'a [IoCall]) -> Option<&'a IoCall> {
-    // The agent looks at a thread at the end of the time that a sample stands for.
-    let time = if row.subject == StringId::EMPTY { row.time } else { row.span().end };
+fn call_at(time: Timestamp, thread: ThreadIdentity, calls: &[IoCall]) -> Option<&IoCall> {
     let begun = &calls[..calls.partition_point(|(other, span, _)| (*other, span.start) <= (thread, time))];
     begun
         .last()
@@ -120,20 +124,21 @@ pub(super) fn find_io_names(profile: &Profile, rulings: &mut [Rulings]) {
             .series
             .iter()
             .filter(move |series| is_io(series, is_timed))
-            .flat_map(|series| series.samples.iter())
+            .flat_map(|series| series.samples.iter().map(|row| (row, series.source.source_type)))
     };
     if rows(false).next().is_none() {
         return;
     }
     let (identity, strings) =
         (|row: &Sample| profile.threads[row.thread].identity(), &profile.symbols.strings);
-    let mut calls: Vec<IoCall> = rows(true).map(|row| (identity(&row), row.span(), row.subject)).collect();
+    let mut calls: Vec<IoCall> =
+        rows(true).map(|(row, _)| (identity(&row), row.span(), row.subject)).collect();
     calls.sort_unstable();
     let last_part = |id: StringId| strings[id].rsplit([':', '/']).next();
     let mut aliases: HashMap<(JvmId, StringId), StringId> = HashMap::new();
     let mut needed: Vec<IoCall> = Vec::new();
-    for row in rows(false) {
-        match call_of(&row, identity(&row), &calls) {
+    for (row, source_type) in rows(false) {
+        match call_at(seen_at(&row, source_type), identity(&row), &calls) {
             Some(call) if row.subject == StringId::EMPTY => needed.push(*call),
             Some((thread, _, stated)) if last_part(row.subject) == last_part(*stated) => {
                 aliases.insert((thread.jvm, row.subject), *stated);
@@ -164,15 +169,15 @@ pub(super) fn name_io_subjects(profile: &mut Profile, rulings: &[Rulings]) {
         }
     }
     calls.sort_unstable();
-    let named = |row: Sample| {
+    let named = |row: Sample, source_type: SourceType| {
         let thread = profile.threads[row.thread].identity();
         let subject = match row.subject {
-            StringId::EMPTY => call_of(&row, thread, &calls).map(|(_, _, place)| place),
+            StringId::EMPTY => call_at(seen_at(&row, source_type), thread, &calls).map(|(_, _, place)| place),
             own => aliases.get(&(thread.jvm, own)),
         };
         Sample { subject: subject.copied().unwrap_or(row.subject), ..row }
     };
     for series in profile.series.iter_mut().filter(|series| is_io(series, false)) {
-        series.samples = series.samples.iter().map(named).collect();
+        series.samples = series.samples.iter().map(|row| named(row, series.source.source_type)).collect();
     }
 }
