@@ -27,6 +27,16 @@ test("percentages carry the server's interval", async ({ page }) => {
   );
 });
 
+test("self time is approximate until inlined frames are folded", async ({ page }) => {
+  await visit(page, "page=cpu&code=all");
+  const marked = rows(page).filter({ hasText: "≈" });
+  await expect(marked.first()).toBeVisible();
+  const before = await total(page);
+  await page.getByRole("checkbox", { name: "Fold inlined" }).check();
+  await expect(marked).toHaveCount(0);
+  expect(await total(page)).toBe(before);
+});
+
 test.describe("the JDK's own sampler", () => {
   test.use({ recording: "truth.jfr" });
 
@@ -46,15 +56,5 @@ test.describe("the JDK's own sampler", () => {
     await expect(region(page, "Block")).toContainText(formatDuration(flame.missing));
     await page.getByRole("checkbox", { name: "Missing time" }).uncheck();
     await expect.poll(() => paintedShare(page, "danger")).toBe(0);
-  });
-
-  test("has approximate self time until inlined frames are folded", async ({ page }) => {
-    await visit(page, "page=cpu&code=all");
-    const marked = rows(page).filter({ hasText: "≈" });
-    await expect(marked.first()).toBeVisible();
-    const before = await total(page);
-    await page.getByRole("checkbox", { name: "Fold inlined" }).check();
-    await expect(marked).toHaveCount(0);
-    expect(await total(page)).toBe(before);
   });
 });
