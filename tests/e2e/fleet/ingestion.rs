@@ -85,16 +85,15 @@ fn overload_is_retryable_and_its_gap_closes_with_the_retry() {
     let large = |id: &str| {
         envelope(id, "shop", "cart").seal(&chunk(ago(60), &[&format!("a.B.{}", "x".repeat(900_000))]).bytes())
     };
-    let bodies = ["a", "b", "c", "d"].map(large);
-    let held = bodies.each_ref().map(|body| begin(&server, body));
-    // Until the server has read what was sent, it has room for more.
-    let mut probes = (0..).map(|number| large(&format!("probe-{number}")));
-    let mut turned_away = Vec::new();
-    wait_until("a batch is turned away", || {
-        turned_away = probes.next().unwrap();
-        server.post(&turned_away).status == 503
+    // Each round leaves one more batch half sent, which holds its room unless the probe took that first.
+    let (mut bodies, mut held) = (Vec::new(), Vec::new());
+    let turned_away = (0..100).find_map(|round| {
+        let [body, probe] = ["held", "probe"].map(|name| large(&format!("{name}-{round}")));
+        held.push(begin(&server, &body));
+        bodies.push(body);
+        Some((server.post(&probe), probe)).filter(|(reply, _)| reply.status == 503)
     });
-    let reply = server.post(&turned_away);
+    let (reply, turned_away) = turned_away.expect("the server's room has no end");
     assert_eq!(
         (reply.json()["outcome"].take(), reply.headers["retry-after"].as_bytes()),
         ("retryable".into(), &b"5"[..])
