@@ -13,6 +13,8 @@ public final class States {
         void run() throws Exception;
     }
 
+    private static final CountDownLatch BOTTOM = new CountDownLatch(1);
+
     public static void main(String[] arguments) throws Exception {
         Object monitor = new Object();
         ReentrantLock lock = new ReentrantLock();
@@ -26,6 +28,7 @@ public final class States {
                 start("locking", lock::lock);
                 start("reading", () -> read(server, 0));
                 start("reading-with-timeout", () -> read(server, 3_600_000));
+                BOTTOM.await();
                 System.out.println(server.getLocalPort());
                 Resident.main(arguments);
             }
@@ -49,6 +52,7 @@ public final class States {
         if (depth > 0) {
             descend(depth - 1);
         } else {
+            BOTTOM.countDown();
             Spin.burn(3_600_000);
         }
     }
