@@ -20,6 +20,11 @@ export type Colour = (typeof COLOURS)[number];
 export type Palette = Record<Colour, string> & { fontFamily: string };
 
 const prefersDark = matchMedia("(prefers-color-scheme: dark)");
+// Chromium drops a change's event if `matches` is read before it, as any render might do.
+let isDarkPreferred = prefersDark.matches;
+prefersDark.addEventListener("change", (event) => {
+  isDarkPreferred = event.matches;
+});
 const palettes: Partial<Record<Theme, Palette>> = {};
 
 function onPreferenceChange(listener: () => void): () => void {
@@ -28,7 +33,7 @@ function onPreferenceChange(listener: () => void): () => void {
 }
 
 export function useSystemTheme(): Theme {
-  return useSyncExternalStore(onPreferenceChange, () => (prefersDark.matches ? "dark" : "light"));
+  return useSyncExternalStore(onPreferenceChange, () => (isDarkPreferred ? "dark" : "light"));
 }
 
 export function useTheme(): Theme {
