@@ -171,6 +171,14 @@ fn a_sample_left_from_an_earlier_recording_makes_no_second_source() {
     assert_eq!(scope(&[5_006, 5_016]).samples, 3, "the JDK's sampler was on");
 }
 
+#[track_caller]
+fn assert_io_millis(sampler: Synthetic, jdk: Synthetic, by_place: &[(&str, u64)]) {
+    let analyzer = analyzer_of(&[&[sampler.bytes(), jdk.bytes()].concat()]);
+    let view = jetlag_analysis::subjects(&analyzer, &kind(Kind::Io), &Default::default()).unwrap();
+    let rows = Vec::from_iter(view.rows.iter().map(|row| (row.name.as_str(), row.total / MILLISECOND)));
+    assert_eq!(rows, by_place);
+}
+
 #[test]
 fn io_from_wall_samples_takes_its_address_from_the_events_that_it_displaces() {
     let call =
@@ -188,11 +196,7 @@ fn io_from_wall_samples_takes_its_address_from_the_events_that_it_displaces() {
         "other",
         READ,
     );
-    let analyzer = analyzer_of(&[&[wall.bytes(), jdk.bytes()].concat()]);
-    let view = jetlag_analysis::subjects(&analyzer, &kind(Kind::Io), &Default::default()).unwrap();
-    let rows: Vec<(&str, u64)> =
-        view.rows.iter().map(|row| (row.name.as_str(), row.total / MILLISECOND)).collect();
-    assert_eq!(rows, [("[unknown]", 50), ("db:5432", 50)]);
+    assert_io_millis(wall, jdk, &[("[unknown]", 50), ("db:5432", 50)]);
 }
 
 #[test]
@@ -207,10 +211,7 @@ fn the_agents_io_without_a_place_takes_that_of_the_call_in_which_it_was_seen() {
         .jvm(7, "a.Main")
         .event("jetlag.WallSample", 1_280, "main", READ, &wall(40))
         .event("jetlag.WallSample", 1_980, "main", READ, &wall(50));
-    let analyzer = analyzer_of(&[&[agents.bytes(), jdk.bytes()].concat()]);
-    let view = jetlag_analysis::subjects(&analyzer, &kind(Kind::Io), &Default::default()).unwrap();
-    let rows = Vec::from_iter(view.rows.iter().map(|row| (row.name.as_str(), row.total / MILLISECOND)));
-    assert_eq!(rows, [("later:80", 50), ("[unknown]", 40)]);
+    assert_io_millis(agents, jdk, &[("later:80", 50), ("[unknown]", 40)]);
 }
 
 #[test]

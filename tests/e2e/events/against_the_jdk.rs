@@ -7,6 +7,7 @@ use jiff::{SignedDuration, Timestamp};
 use serde_json::{Value, json};
 
 use super::events;
+use crate::record::target::{newest_jdk, some_jdks};
 use crate::support::*;
 
 const DEPTH: &str = "4";
@@ -45,7 +46,7 @@ fn agrees(ours: &Value, theirs: &Value) -> bool {
         (Value::Number(ours), Value::Number(theirs)) if theirs.is_f64() => ours.as_f64() == theirs.as_f64(),
         // JDK 17 writes an unsigned number as a signed one.
         (Value::Number(ours), Value::Number(theirs)) => {
-            jdks().last().unwrap().version < 21
+            newest_jdk().version < 21
                 && [8, 16, 32, 64]
                     .iter()
                     .any(|bits| ours.as_i128() == theirs.as_i128().map(|it| it + (1 << bits)))
@@ -88,7 +89,7 @@ fn agrees(ours: &Value, theirs: &Value) -> bool {
 
 /// Returns how many events of each type it compared.
 fn compare(recording: &Path) -> BTreeMap<String, usize> {
-    let mut print = jdks().last().unwrap().tool("jfr");
+    let mut print = newest_jdk().tool("jfr");
     print.args([
         "-J-XX:TieredStopAtLevel=1",
         "-J-Duser.timezone=UTC",
@@ -127,7 +128,7 @@ fn compare(recording: &Path) -> BTreeMap<String, usize> {
 
 #[test]
 fn each_field_is_what_the_jdk_reads() {
-    for jdk in crate::record::target::some_jdks() {
+    for jdk in some_jdks() {
         let workload = Workload::compile(jdk, "CustomEvents");
         stdout(
             &mut workload

@@ -71,7 +71,7 @@ fn a_real_recording_gives_the_same_views_uploaded_copied_or_summed() {
 
 #[test]
 fn other_projects_recordings_give_the_same_views() {
-    if is_long_form() {
+    if needs_long_form() {
         let shards = Shards::shared();
         let server = server(&shards, &Shards::new_database());
         for file in crate::public::readable_recordings() {
