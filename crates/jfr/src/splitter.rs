@@ -30,6 +30,13 @@ pub(crate) struct Splitter<'a> {
     failure: Option<io::Error>,
 }
 
+/// What a stream really holds of a chunk, whatever its header states.
+struct Extent {
+    length: usize,
+    /// From JDK 14 on, each flush ends with a copy of the header, which describes the chunk up to there.
+    last_flush: Option<ChunkHeader>,
+}
+
 impl<'a> Splitter<'a> {
     pub fn new(stream: &'a mut dyn Read) -> Self {
         Self { stream, buffer: Vec::new(), start: 0, end: 0, offset: 0, is_exhausted: false, failure: None }
@@ -45,30 +52,21 @@ impl<'a> Splitter<'a> {
             }
             sink.loss(Loss { offset: 0, length: self.offset, cause: LossCause::Foreign });
         }
-        let mut follows_live_chunk = false;
         while self.fill(HEADER_BYTES) > 0 {
             let offset = self.offset;
-            match self.next_chunk(sink) {
-                Ok(header) => follows_live_chunk = header.is_live,
-                Err(cause) => {
-                    // Every later chunk has the same format, and one refusal says it all.
-                    if offset == 0 && matches!(cause, LossCause::OracleFormat) {
-                        while self.seek_chunk(u64::MAX)
-                            && matches!(ChunkHeader::parse(self.pending()), Err(LossCause::OracleFormat))
-                        {
-                            self.advance(1);
-                        }
-                    } else {
-                        self.advance(1);
-                    }
-                    self.seek_chunk(u64::MAX);
-                    // A running JVM writes ahead of the size that its header states.
-                    let is_unflushed =
-                        std::mem::take(&mut follows_live_chunk) && matches!(cause, LossCause::Foreign);
-                    let cause = if is_unflushed { LossCause::Unfinished } else { cause };
-                    sink.loss(Loss { offset, length: self.offset - offset, cause });
+            let Err(cause) = self.next_chunk(sink) else { continue };
+            // Every later chunk has the same format, and one refusal says it all.
+            if offset == 0 && matches!(cause, LossCause::OracleFormat) {
+                while self.seek_chunk(u64::MAX)
+                    && matches!(ChunkHeader::parse(self.pending()), Err(LossCause::OracleFormat))
+                {
+                    self.advance(1);
                 }
+            } else if self.offset == offset {
+                self.advance(1);
             }
+            self.seek_chunk(u64::MAX);
+            sink.loss(Loss { offset, length: self.offset - offset, cause });
         }
         if let Some(error) = self.failure {
             sink.loss(Loss { offset: self.offset, length: 0, cause: LossCause::Stream(error) });
@@ -76,7 +74,7 @@ impl<'a> Splitter<'a> {
         Ok(true)
     }
 
-    fn next_chunk(&mut self, sink: &mut dyn ChunkSink) -> Result<ChunkHeader, LossCause> {
+    fn next_chunk(&mut self, sink: &mut dyn ChunkSink) -> Result<(), LossCause> {
         if !self.pending().starts_with(MAGIC) {
             return Err(LossCause::Foreign);
         }
@@ -84,16 +82,45 @@ impl<'a> Splitter<'a> {
         if self.pending().len() < header.size {
             self.move_to(sink.buffer());
         }
-        let available = self.fill(header.size + HEADER_BYTES);
-        let ends_cleanly = self
-            .pending()
-            .get(header.size..)
-            .is_some_and(|after| after.is_empty() || after.starts_with(MAGIC));
-        // When a cut-off chunk has others appended, its stated size reaches into them.
-        if available < header.size || (!ends_cleanly && self.holds_another_header(header.size)) {
-            return Err(LossCause::CutOff { expected: header.size as u64 });
+        self.fill(header.size + HEADER_BYTES);
+        let after = self.pending().get(header.size..);
+        if after.is_some_and(|after| after.is_empty() || after.starts_with(MAGIC)) {
+            self.hand_on(&header, sink);
+            return Ok(());
         }
-        let bytes = if self.start == 0 && available <= header.size + HEADER_BYTES {
+        // A running JVM writes ahead of the size that its header states. And when a cut-off chunk has others
+        // appended, its stated size reaches into them.
+        let limit = if header.is_live { limits::CHUNK_BYTES as usize } else { header.size };
+        let Extent { length, last_flush } = self.measure(&header, limit);
+        let is_cut_off = length < header.size;
+        let cause = if is_cut_off {
+            LossCause::CutOff { expected: header.size as u64 }
+        } else {
+            LossCause::Unfinished
+        };
+        let whole =
+            match last_flush.filter(|flush| header.is_live && (is_cut_off || flush.size > header.size)) {
+                Some(flush) => {
+                    let end = self.start + flush.size;
+                    self.buffer.copy_within(end - HEADER_BYTES..end, self.start);
+                    flush
+                }
+                None if is_cut_off => {
+                    self.advance(length);
+                    return Err(cause);
+                }
+                None => header,
+            };
+        self.hand_on(&whole, sink);
+        if is_cut_off || length > whole.size {
+            sink.loss(Loss { offset: self.offset, length: (length - whole.size) as u64, cause });
+            self.advance(length - whole.size);
+        }
+        Ok(())
+    }
+
+    fn hand_on(&mut self, header: &ChunkHeader, sink: &mut dyn ChunkSink) {
+        let bytes = if self.start == 0 && self.end <= header.size + HEADER_BYTES {
             self.buffer.truncate(self.end);
             let after = self.buffer.split_off(header.size);
             self.end = after.len();
@@ -105,17 +132,36 @@ impl<'a> Splitter<'a> {
             self.start += header.size;
             bytes
         };
-        sink.chunk(self.offset, &header, bytes);
+        sink.chunk(self.offset, header, bytes);
         self.offset += header.size as u64;
-        Ok(header)
     }
 
-    fn holds_another_header(&self, size: usize) -> bool {
-        let pending = self.pending();
-        memmem::find_iter(&pending[1..], CHUNK_START)
-            .map(|found| found + 1)
-            .take_while(|position| *position < size)
-            .any(|position| ChunkHeader::parse(&pending[position..]).is_ok())
+    /// Follows the pending chunk's bytes to the next chunk, to the end of the stream, or to `limit`.
+    fn measure(&mut self, header: &ChunkHeader, limit: usize) -> Extent {
+        let (mut from, mut last_flush) = (1, None);
+        while from < limit {
+            let available = self.fill(from + SEARCH_BLOCK);
+            let Some(found) = memmem::find(&self.pending()[from..], CHUNK_START) else {
+                if self.is_exhausted {
+                    break;
+                }
+                from = available - (CHUNK_START.len() - 1);
+                continue;
+            };
+            let position = from + found;
+            self.fill(position + HEADER_BYTES);
+            match ChunkHeader::parse(&self.pending()[position..]) {
+                Ok(copy) if copy.clock == header.clock && copy.size == position + HEADER_BYTES => {
+                    last_flush = Some(copy).filter(|copy| copy.size <= limit).or(last_flush);
+                }
+                Ok(_) | Err(LossCause::Unfinished) => {
+                    return Extent { length: position.min(limit), last_flush };
+                }
+                Err(_) => {}
+            }
+            from = position + 1;
+        }
+        Extent { length: self.pending().len().min(limit), last_flush }
     }
 
     /// Drops bytes up to the next header of a known format. Returns whether there is one within `limit`.
@@ -179,3 +225,6 @@ impl<'a> Splitter<'a> {
         self.pending().len()
     }
 }
+
+#[cfg(test)]
+mod tests;
