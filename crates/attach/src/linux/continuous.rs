@@ -148,13 +148,23 @@ impl Continuous {
         outcome
     }
 
+    /// Lowers what the recordings that start from now on may keep on the JVM's disk. The agent takes it at its start.
+    pub fn hold_to(&mut self, max_bytes: u64) {
+        self.relay.pattern.max_bytes = self.relay.pattern.max_bytes.min(max_bytes);
+    }
+
+    /// About what the recorder will copy when its oldest recording stops: that spans three turns of the relay.
+    pub fn bytes_to_copy(&self) -> u64 {
+        let held = self.recorder_chunks.iter().flat_map(ChunkFolder::held);
+        held.map(|(_, file)| super::chunks::size(file)).sum::<u64>().saturating_mul(3)
+    }
+
     /// HotSpot aborts when its recorder finds the disk full.
     pub fn is_disk_low(&self) -> bool {
-        let held = self.recorder_chunks.iter().flat_map(ChunkFolder::held);
-        let bytes: u64 = held.map(|(_, file)| super::chunks::size(file)).sum();
+        let bytes = self.bytes_to_copy();
         let folders = self.recorder_chunks.iter().map(|chunks| &chunks.folder);
         let mut free = folders.chain([&self.workspace.folder]).flat_map(|folder| folder.free_bytes());
-        free.any(|free| disk::is_low(free, bytes.saturating_mul(3)))
+        free.any(|free| disk::is_low(free, bytes))
     }
 
     /// False when a part of it has ended by itself.
