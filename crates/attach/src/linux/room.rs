@@ -2,7 +2,8 @@
 
 use std::fs;
 
-use super::folder::Folder;
+use super::chunks::Chunks;
+use super::folder::{Folder, our_path};
 use super::jvm::Jvm;
 use crate::error::Doing;
 use crate::memory::Memory;
@@ -32,6 +33,23 @@ impl Room {
 
     pub fn check_memory(&self, jvm: &Jvm) -> Result<()> {
         self.memory.map_or(Ok(()), |memory| memory.check(jvm.facts()))
+    }
+}
+
+impl Jvm {
+    /// Where a recording's files would lie, as the JVM sees it: by the names that it uses, and by where those lead.
+    pub fn recording_folders(&self) -> Vec<String> {
+        let real_path = |folder: &Folder| fs::read_link(our_path(&folder.entry(".").ok()?)).ok();
+        let mut paths = Vec::new();
+        for folder in [self.tmp(), repository_parent(self)].into_iter().flatten() {
+            paths.extend(real_path(&folder).map(|path| path.display().to_string()));
+            paths.push(folder.path().to_owned());
+        }
+        // A recorder that runs already may have been sent elsewhere.
+        let mut open = Chunks::default();
+        open.follow(&self.process);
+        paths.extend(open.repository().map(str::to_owned));
+        paths
     }
 }
 
