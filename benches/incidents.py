@@ -14,7 +14,7 @@ import tempfile
 import time
 from collections import Counter
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import datetime, timedelta
 from pathlib import Path
 from typing import Any
 
@@ -40,28 +40,38 @@ class Incident:
 class Recording:
     jetlag: str
     path: Path
+    # The range over which figures are compared.
+    start: datetime
+    end: datetime
 
     def view(self, *command: str) -> View:
-        return json.loads(subprocess.check_output([self.jetlag, *command, "--json", self.path]))
+        return view(self.jetlag, self.path, *command, "--from", self.start.isoformat(), "--to", self.end.isoformat())
 
     def weight(self, kind: str, method: str | None) -> int:
         return sum(row["total"] for row in self.view("top", "--kind", kind)["rows"] if row["name"] == method)
 
 
-def record(incident: Incident, is_virtual: bool, recording: Recording) -> shop.Truth:
+def view(jetlag: str, path: Path, *command: str) -> View:
+    return json.loads(subprocess.check_output([jetlag, *command, "--json", path]))
+
+
+def record(incident: Incident, is_virtual: bool, jetlag: str, path: Path) -> tuple[Recording, shop.Truth]:
     """Attaches with the default settings, as a user would. Only a slow start is recorded from the launch."""
-    command = [recording.jetlag, "record", "-o", str(recording.path)]
+    command = [jetlag, "record", "-o", str(path)]
     if incident.name == "slow-start":
         start = shop.now()
         with shop.serving(incident.name, is_virtual, ["sh", "-c", 'exec "$@" 2>/dev/null', "sh", *command, "--"]) as service:
-            return service.between(start, shop.now())
+            recording = Recording(jetlag, path, start, shop.now())
+            return recording, service.between(recording.start, recording.end)
     with shop.serving(incident.name, is_virtual) as service:
         time.sleep(WARM_UP_SECONDS)
         result = subprocess.run([*command, "-d", f"{RECORDED_SECONDS}s", str(service.pid)], capture_output=True, text=True)
         if result.returncode != 0:
             raise SystemExit(result.stderr)
-        summary = recording.view("summary")
-        return service.between(summary["start"], summary["end"])
+        # The agent and the JDK's recorder start and stop a moment apart, so the edges are left out.
+        summary, edge = view(jetlag, path, "summary"), timedelta(seconds=2)
+        start, end = datetime.fromisoformat(summary["start"]) + edge, datetime.fromisoformat(summary["end"]) - edge
+        return Recording(jetlag, path, start, end), service.between(start, end)
 
 
 def verdict(incident: Incident, findings: list[View]) -> str:
@@ -88,7 +98,7 @@ def stated(explanation: View, kind: str, pattern: str) -> float | None:
 
 def figure(incident: Incident, recording: Recording, explanation: View) -> float | None:
     """What Jetlag tells its user of the quantity that the shop measured, or None where it has no such figure."""
-    seconds = (datetime.fromisoformat(explanation["to"]) - datetime.fromisoformat(explanation["from"])).total_seconds()
+    seconds = (recording.end - recording.start).total_seconds()
     match incident.measure:
         case "cpu_time" | "lock_time" | "io_time" | "wall_time":
             return recording.weight(incident.measure.removesuffix("_time"), incident.method)
@@ -97,16 +107,17 @@ def figure(incident: Incident, recording: Recording, explanation: View) -> float
         case "pause_time":
             return recording.view("gc")["total_pause_ns"]
         case "deadlocked_threads":
-            deadlocks = recording.view("deadlocks")
+            deadlocks = view(recording.jetlag, recording.path, "deadlocks")
             return sum(len(cycle["threads"]) for cycle in deadlocks["cycles"]) if deadlocks["checked"] else None
         case "run_queue_time":
-            return next((each["cost_ns"] for each in explanation["findings"] if each["kind"] == "cpu_starvation"), None)
+            findings = recording.view("explain")["findings"]
+            return next((each["cost_ns"] for each in findings if each["kind"] == "cpu_starvation"), None)
         case "exceptions":
             rate = stated(explanation, "exception_storm", r"([\d,]+) a second")
             return rate and rate * seconds
         case "heap_bytes":
-            rate = stated(explanation, "heap_growth", r"([\d.,]+) MiB a minute")
-            return rate and rate * MIB * seconds / 60
+            rate = stated(explanation, "heap_growth", r"([\d.,]+) MiB a second")
+            return rate and rate * MIB * seconds
     return None
 
 
@@ -136,12 +147,11 @@ def main() -> None:
         folder: Path = arguments.keep or Path(scratch)
         folder.mkdir(parents=True, exist_ok=True)
         for incident in (known[name] for name in arguments.names or known):
-            recording = Recording(jetlag, folder / f"{incident.name}.jfr")
-            truth = record(incident, arguments.virtual, recording)
+            recording, truth = record(incident, arguments.virtual, jetlag, folder / f"{incident.name}.jfr")
             is_planted = truth.truth > 0 or incident.measure == "nothing"
             if not is_planted or truth.failures:
                 raise SystemExit(f"{incident.name} did not run as planned: {truth}")
-            explanation = recording.view("explain")
+            explanation = view(jetlag, recording.path, "explain")
             findings = explanation["findings"]
             found = figure(incident, recording, explanation)
             # A wait that its own kind misses may still show in the wall clock.

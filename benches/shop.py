@@ -21,8 +21,8 @@ def jetlag_binary() -> str:
     return str(ROOT / "target/release/jetlag")
 
 
-def now() -> str:
-    return datetime.now(timezone.utc).strftime("%Y-%m-%dT%H:%M:%S.%fZ")
+def now() -> datetime:
+    return datetime.now(timezone.utc)
 
 
 @dataclass
@@ -37,9 +37,9 @@ class Shop:
     process: subprocess.Popen[str]
     pid: int
 
-    def between(self, start: str, end: str) -> Truth:
+    def between(self, start: datetime, end: datetime) -> Truth:
         assert self.process.stdin
-        print(start, end, file=self.process.stdin, flush=True)
+        print(start.isoformat(), end.isoformat(), file=self.process.stdin, flush=True)
         return Truth(**read_answer(self.process))
 
 

@@ -41,6 +41,8 @@ public final class Bed {
 
         Partners partners = new Partners(incident);
         command.addAll(List.of(Path.of(System.getProperty("java.home"), "bin", "java").toString(), "-Xmx512m"));
+        // Without this, each attach prints a warning among the benchmarks' figures.
+        command.add("-XX:+EnableDynamicAgentLoading");
         command.addAll(incident.options);
         if (!command.contains("-XX:+UseZGC")) {
             command.add("-XX:+UseG1GC");

@@ -32,10 +32,10 @@ public final class Orders {
     }
 
     private static List<Line> history(Connection connection, int customer) throws SQLException {
-        String sql = "SELECT product, name FROM (VALUES STALL(?)), orders JOIN products ON products.id = product WHERE customer = ?";
+        String sql = "SELECT product, name FROM orders JOIN products ON products.id = product WHERE customer = ?" + Database.STALL;
         try (var truth = Truth.of(SLOW_QUERY); PreparedStatement query = connection.prepareStatement(sql)) {
-            query.setInt(1, SLOW_QUERY.isOn() ? 200 : 0);
-            query.setInt(2, customer);
+            query.setInt(1, customer);
+            query.setInt(2, SLOW_QUERY.isOn() ? 200 : 0);
             List<Line> lines = new ArrayList<>();
             for (ResultSet rows = query.executeQuery(); rows.next(); ) lines.add(new Line(rows.getInt(1), rows.getString(2)));
             return lines;

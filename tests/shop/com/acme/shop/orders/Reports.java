@@ -22,10 +22,10 @@ public final class Reports {
     }
 
     private static Map<Integer, Integer> salesByProduct(Connection connection, int customer) throws SQLException {
-        String sql = "SELECT product, COUNT(*) FROM (VALUES STALL(?)), orders WHERE customer = ? GROUP BY product";
+        String sql = "SELECT product, COUNT(*) FROM orders WHERE customer = ? GROUP BY product" + Database.STALL;
         try (var truth = Truth.of(QUERY_DRAINS_POOL); PreparedStatement query = connection.prepareStatement(sql)) {
-            query.setInt(1, QUERY_DRAINS_POOL.isOn() ? 4000 : 0);
-            query.setInt(2, customer);
+            query.setInt(1, customer);
+            query.setInt(2, QUERY_DRAINS_POOL.isOn() ? 4000 : 0);
             Map<Integer, Integer> sales = new TreeMap<>();
             for (ResultSet rows = query.executeQuery(); rows.next(); ) sales.put(rows.getInt(1), rows.getInt(2));
             return sales;

@@ -5,6 +5,9 @@ import java.sql.Connection;
 import java.sql.SQLException;
 
 public final class Database {
+    /** Ends a query of two columns. It adds no row, and takes as many milliseconds as its parameter says. */
+    public static final String STALL = " UNION ALL SELECT NULL, NULL FROM SYSTEM_RANGE(1, 1) WHERE STALL(?) = x";
+
     private static final HikariDataSource POOL = new HikariDataSource();
 
     static {
