@@ -39,9 +39,11 @@ impl Target {
         if self.cluster.is_empty() { self.node.clone() } else { format!("{}/{}", self.cluster, self.node) }
     }
 
+    /// JVMs that name no Pod may have run anywhere.
     pub fn shares_container(&self, other: &Self) -> bool {
-        (&self.cluster, &self.namespace, &self.service, &self.pod, &self.container)
-            == (&other.cluster, &other.namespace, &other.service, &other.pod, &other.container)
+        !self.pod.is_empty()
+            && (&self.cluster, &self.namespace, &self.service, &self.pod, &self.container)
+                == (&other.cluster, &other.namespace, &other.service, &other.pod, &other.container)
     }
 }
 
@@ -102,6 +104,9 @@ pub struct Scope {
     /// `NAME=VALUE`.
     #[param(value_type = Vec<String>)]
     pub label: Vec<Label>,
+    /// With `jvm_started`, it tells apart the JVMs that have the same names.
+    pub pid: Option<u64>,
+    pub jvm_started: Option<Timestamp>,
 }
 
 impl Scope {
@@ -114,6 +119,8 @@ impl Scope {
             (&self.container, &target.container),
         ];
         parts.iter().all(|(wanted, name)| wanted.as_ref().is_none_or(|wanted| wanted == *name))
+            && self.pid.is_none_or(|pid| target.pid == Some(pid))
+            && self.jvm_started.is_none_or(|started| target.jvm_started == Some(started))
             && self.label.iter().all(|label| target.labels.get(&label.name) == Some(&label.value))
     }
 }

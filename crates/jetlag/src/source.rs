@@ -67,7 +67,7 @@ pub struct ScopeFlags {
 impl ScopeFlags {
     pub fn scope(&self) -> Scope {
         let Self { namespace, service, pod, container, cluster, label } = self.clone();
-        Scope { cluster, namespace, service, pod, container, label }
+        Scope { cluster, namespace, service, pod, container, label, ..Scope::default() }
     }
 }
 

@@ -97,7 +97,7 @@ pub fn run(arguments: &UploadArguments) -> anyhow::Result<Upload> {
 }
 
 fn named_target(scope: &Scope) -> Result<Target, BadUsage> {
-    let Scope { cluster, namespace, service, pod, container, label } = scope.clone();
+    let Scope { cluster, namespace, service, pod, container, label, .. } = scope.clone();
     let [cluster, namespace, service, pod, container] =
         [cluster, namespace, service, pod, container].map(Option::unwrap_or_default);
     let labels = label.into_iter().map(|label| (label.name, label.value)).collect();

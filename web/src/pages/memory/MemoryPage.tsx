@@ -27,7 +27,11 @@ function Verdict({ investigation }: { investigation: Investigation }): ReactNode
       <Banner tone={TROUBLES[verdict.trouble].tone}>
         <div className="grow">
           <h2>
-            <strong>{verdict.title}</strong> <span className="muted">{status.pod || status.service}</span>
+            <strong>{verdict.title}</strong>{" "}
+            <span className="muted">
+              {status.pod || status.service}
+              {!status.pod && status.pid !== null && `, pid ${status.pid}`}
+            </span>
           </h2>
           <p>
             <Prose text={verdict.explanation} />

@@ -1,4 +1,4 @@
-/** The steps that other pages have too, held to one JVM's container and life. */
+/** The steps that other pages have too, held to one JVM and its life. */
 
 import { type CSSProperties, type ReactNode, useMemo } from "react";
 import { selectionOf } from "../../api/selection";
@@ -106,13 +106,18 @@ function Cpu(): ReactNode {
 export function ProfileSteps({ investigation }: { investigation: Investigation }): ReactNode {
   const source = useSource();
   const { from, to } = investigation;
-  const { cluster, namespace, service, pod, container } = investigation.suspect.status;
+  const { cluster, namespace, service, pod, container, pid, jvm_started } = investigation.suspect.status;
   const narrowed = useMemo(
     () => ({
       ...source,
-      parameters: { ...source.parameters, cluster, namespace, service, pod, container, from, to },
+      parameters: {
+        ...source.parameters,
+        ...{ cluster, namespace, service, pod, container, from, to },
+        pid: pid ?? undefined,
+        jvm_started: jvm_started ?? undefined,
+      },
     }),
-    [source, cluster, namespace, service, pod, container, from, to],
+    [source, cluster, namespace, service, pod, container, pid, jvm_started, from, to],
   );
   return (
     <SourceContext value={narrowed}>
