@@ -13,10 +13,10 @@ pub(crate) const CHECKPOINT_TYPE: u64 = 1;
 /// Nothing in a chunk depends on another: each has its own clock, types and constants.
 #[derive(Debug)]
 pub struct Chunk<'a> {
-    bytes: &'a [u8],
+    pub(crate) bytes: &'a [u8],
     header: ChunkHeader,
     metadata: Metadata,
-    pools: Pools,
+    pub(crate) pools: Pools,
 }
 
 impl<'a> Chunk<'a> {

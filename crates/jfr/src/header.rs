@@ -7,6 +7,8 @@ use crate::limits;
 
 pub const MAGIC: &[u8; 4] = b"FLR\0";
 pub const HEADER_BYTES: usize = 68;
+/// This byte is 0 once the chunk is finished.
+const STATE_AT: usize = 64;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Version {
@@ -92,7 +94,12 @@ impl ChunkHeader {
             metadata_offset: metadata as usize,
             clock: Clock { start_nanos, start_ticks, ticks_per_second },
             duration_nanos: duration_nanos.max(0),
-            is_live: bytes[64] != 0,
+            is_live: bytes[STATE_AT] != 0,
         })
+    }
+
+    /// For a copy of a live chunk, up to its stated size. The JDK's tools would wait for the rest.
+    pub fn mark_finished(chunk: &mut [u8]) {
+        chunk[STATE_AT] = 0;
     }
 }

@@ -1,9 +1,10 @@
 //! Java Flight Recorder files, from bytes to events and back.
 //!
 //! [`read_input`] unpacks a stream and cuts it into chunks. [`Chunk`] reads one chunk by its own
-//! metadata, and decodes a value only when asked for it. [`ChunkWriter`] writes one.
+//! metadata, and decodes a value only when asked for it. [`ChunkWriter`] writes one, and [`Blanks`] takes texts out of one.
 
 mod annotations;
+mod blanking;
 mod chunk;
 #[cfg(feature = "input")]
 mod compression;
@@ -24,6 +25,7 @@ mod value;
 mod writer;
 
 pub use annotations::{Annotations, TimeUnit};
+pub use blanking::{Blank, Blanks};
 pub use chunk::{Chunk, Events};
 pub use error::{FormatError, InputError, Loss, LossCause};
 pub use header::{ChunkHeader, Clock, HEADER_BYTES, Version};

@@ -1,13 +1,14 @@
 //! An index of a chunk's constant pools: where each entry lies, with none of them decoded.
 
 use std::collections::BTreeSet;
+use std::ops::Range;
 
 use hashbrown::HashMap;
 
 use crate::chunk::{CHECKPOINT_TYPE, event_at};
 use crate::cursor::Cursor;
 use crate::error::FormatError;
-use crate::metadata::{Metadata, TypeIndex};
+use crate::metadata::{Metadata, Shape, TypeIndex};
 
 /// Names an entry in one type's constant pool, within one chunk.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -23,19 +24,33 @@ struct Extent {
     end: u32,
 }
 
+impl Extent {
+    #[inline]
+    fn of(self, chunk: &[u8]) -> &[u8] {
+        &chunk[self.start as usize..self.end as usize]
+    }
+}
+
 #[derive(Debug)]
-pub(crate) struct Pools(Vec<HashMap<Key, Extent>>);
+pub(crate) struct Pools {
+    by_type: Vec<HashMap<Key, Extent>>,
+    /// The strings whose keys were defined before.
+    repeated_strings: Vec<(TypeIndex, Key, Extent)>,
+    /// In file order.
+    pub checkpoints: Vec<Range<usize>>,
+}
 
 impl Pools {
     pub fn index(chunk: &[u8], first_link: usize, metadata: &Metadata) -> Result<Self, FormatError> {
         let mut pools = vec![HashMap::new(); metadata.types().len()];
-        let mut previous_end = 0;
+        let (mut repeated_strings, mut checkpoints) = (Vec::new(), Vec::<Range<usize>>::new());
         // In file order, because the earliest definition of a key wins.
         for offset in checkpoint_chain(chunk, first_link)? {
             let Checkpoint { mut body, end, .. } = Checkpoint::at(chunk, offset)?;
-            if offset < std::mem::replace(&mut previous_end, end) {
+            if checkpoints.last().is_some_and(|previous| offset < previous.end) {
                 return Err(FormatError::Pools);
             }
+            checkpoints.push(offset..end);
             for _ in 0..body.count()? {
                 let (type_id, entries) = (body.varint()?, body.count()?);
                 if entries == 0 {
@@ -48,20 +63,32 @@ impl Pools {
                     let start = (end - body.0.len()) as u32;
                     metadata.layouts.skip(index, &mut body)?;
                     let extent = Extent { start, end: (end - body.0.len()) as u32 };
-                    pools[index.position()].entry(key).or_insert(extent);
+                    let first = pools[index.position()].entry(key).or_insert(extent);
+                    if first.start != start && metadata[index].shape == Shape::String {
+                        repeated_strings.push((index, key, extent));
+                    }
                 }
             }
         }
-        Ok(Self(pools))
+        Ok(Self { by_type: pools, repeated_strings, checkpoints })
     }
 
     pub fn keys(&self, index: TypeIndex) -> BTreeSet<Key> {
-        self.0[index.position()].keys().copied().collect()
+        self.by_type[index.position()].keys().copied().collect()
     }
 
     #[inline]
     pub fn get<'a>(&self, chunk: &'a [u8], index: TypeIndex, key: Key) -> Option<&'a [u8]> {
-        self.0[index.position()].get(&key).map(|extent| &chunk[extent.start as usize..extent.end as usize])
+        self.by_type[index.position()].get(&key).map(|extent| extent.of(chunk))
+    }
+
+    /// In no order.
+    pub fn entries<'a>(&self, chunk: &'a [u8], index: TypeIndex) -> impl Iterator<Item = (Key, &'a [u8])> {
+        self.by_type[index.position()].iter().map(move |(key, extent)| (*key, extent.of(chunk)))
+    }
+
+    pub fn repeated_strings<'a>(&self, chunk: &'a [u8]) -> impl Iterator<Item = (TypeIndex, Key, &'a [u8])> {
+        self.repeated_strings.iter().map(move |(index, key, extent)| (*index, *key, extent.of(chunk)))
     }
 }
 

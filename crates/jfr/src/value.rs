@@ -114,16 +114,6 @@ impl<'a> Value<'a> {
         skipped.map_or(present.bytes, |()| &present.bytes[..present.bytes.len() - cursor.0.len()])
     }
 
-    /// The encoded constant that a string stands for, when it is not written in place.
-    pub fn pooled_text(&self) -> Option<&'a [u8]> {
-        let record = self.record().filter(|record| record.described().shape == Shape::String)?;
-        let RawString::Pooled(key) = Cursor(record.bytes).string().ok()? else { return None };
-        let bytes = record.chunk.constant(record.index, key)?.bytes;
-        let mut cursor = Cursor(bytes);
-        cursor.string().ok()?;
-        Some(&bytes[..bytes.len() - cursor.0.len()])
-    }
-
     /// Where this value lives in the constant pools, when it is a reference.
     #[inline]
     pub fn reference(&self) -> Option<(TypeIndex, Key)> {

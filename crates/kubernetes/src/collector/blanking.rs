@@ -3,47 +3,18 @@
 //! Our settings leave out the environment and the system properties, but another recording in the same JVM may ask
 //! for them, and the command line is part of an event that the import needs.
 
-use std::ops::Range;
-
 use jetlag_jfr::{Chunk, FormatError};
 use jetlag_profile::import::DEBUG_FLAG;
-use jetlag_profile::secrets::Secret;
-
-const UTF8: u8 = 3;
-const CHARACTERS: u8 = 4;
-const LATIN1: u8 = 5;
+use jetlag_profile::secrets;
 
 /// `visit` is shown the chunk first, which spares it a parsing of its own.
 pub fn blank(bytes: &mut [u8], visit: impl FnOnce(&Chunk)) -> Result<(), FormatError> {
     let chunk = Chunk::parse(bytes)?;
     visit(&chunk);
-    let unread = unread_texts(&chunk)?.into_iter().map(|text| (text, Secret::Whole));
-    let places = secret_texts(&chunk).into_iter().chain(unread).filter_map(|(text, secret)| {
-        let start = bytes.element_offset(text.first()?)?;
-        Some((start..start + text.len(), secret))
-    });
-    let places: Vec<(Range<usize>, Secret)> = places.collect();
-    places.into_iter().for_each(|(place, secret)| blank_text(&mut bytes[place], secret));
+    let mut blanks = secrets::blanks(&chunk);
+    unread_texts(&chunk)?.into_iter().for_each(|text| blanks.add_text(text));
+    blanks.apply(bytes);
     Ok(())
-}
-
-fn secret_texts<'a>(chunk: &'a Chunk) -> Vec<(&'a [u8], Secret)> {
-    let by_type = chunk.metadata().types().map(|(_, described)| {
-        let fields = described.fields.iter().enumerate();
-        Vec::from_iter(
-            fields
-                .filter_map(|(position, field)| Some((position, Secret::of(&described.name, &field.name)?))),
-        )
-    });
-    let by_type: Vec<Vec<(usize, Secret)>> = by_type.collect();
-    let mut texts = Vec::new();
-    for event in chunk.events() {
-        for (position, secret) in &by_type[event.type_index().position()] {
-            let value = event.at(*position);
-            texts.push((value.pooled_text().unwrap_or(value.encoded()), *secret));
-        }
-    }
-    texts
 }
 
 /// Labels, descriptions and the names of flags, which are a quarter of what an idle JVM would send. The metadata's
@@ -55,26 +26,7 @@ fn unread_texts<'a>(chunk: &'a Chunk) -> Result<Vec<&'a [u8]>, FormatError> {
         chunk.events().filter(|event| flag_type.is_some_and(|(index, _)| index == event.type_index()));
     let names =
         flags.map(|flag| flag.get("name")).filter(|name| name.text().is_some_and(|name| name != DEBUG_FLAG));
-    // A pooled name stays, since another event may use it too.
     Ok(prose.map(|each| each.encoded).chain(names.map(|name| name.encoded())).collect())
-}
-
-/// A text is its encoding, its length, and its characters.
-fn blank_text(encoded: &mut [u8], secret: Secret) {
-    let Some((encoding, rest)) = encoded.split_first_mut() else { return };
-    let length_bytes = rest.iter().position(|byte| *byte < 0x80).map_or(rest.len(), |last| last + 1);
-    let text = &mut rest[length_bytes..];
-    match *encoding {
-        UTF8 | LATIN1 => {
-            let words = text.split_mut(u8::is_ascii_whitespace).enumerate();
-            words
-                .filter(|(position, word)| !secret.keeps(*position, &String::from_utf8_lossy(word)))
-                .for_each(|(_, word)| word.fill(b' '));
-        }
-        // Each character must keep its number of bytes.
-        CHARACTERS => text.iter_mut().for_each(|byte| *byte = if *byte < 0x80 { b' ' } else { 0x80 }),
-        _ => {}
-    }
 }
 
 #[cfg(test)]
@@ -90,10 +42,10 @@ mod tests {
                 "jdk.JVMInformation",
                 "jvmArguments",
                 "-Xmx1g -Dpin=1 -XX:+UseG1GC -XX:OnError=x -javaagent:a=k",
-                "-Xmx1g -XX:+UseG1GC",
+                "-Xmx1g -XX:+UseG1GC -XX:OnError= -javaagent:a=",
             ),
             ("jdk.InitialSystemProperty", "value", "-Xmx1g é", ""),
-            ("jdk.StringFlagChanged", "newValue", "open sesame", ""),
+            ("jdk.JavaExceptionThrow", "message", "open sesame", ""),
             ("jdk.FileRead", "path", "/etc/hosts", "/etc/hosts"),
         ];
         let mut writer = ChunkWriter::new(Clock { start_nanos: 1, start_ticks: 0, ticks_per_second: 1_000 });

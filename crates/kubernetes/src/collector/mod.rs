@@ -32,6 +32,7 @@ mod worker;
 
 use std::fs::File;
 use std::net::SocketAddr;
+use std::os::unix::fs::PermissionsExt;
 use std::path::PathBuf;
 use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
@@ -94,6 +95,10 @@ pub fn run(
     let folder = config.state_folder.clone();
     let unwritable = |cause| CollectorError::State(folder.clone(), cause);
     let claim = fs::create_dir_all(&folder).and_then(|()| File::open(&folder)).map_err(unwritable)?;
+    // The kubelet makes it for all of the node's users to read, and the spool holds every Pod's profiles.
+    if let Err(error) = claim.set_permissions(PermissionsExt::from_mode(0o700)) {
+        tracing::warn!(%error, "the state folder cannot be closed to the node's other users");
+    }
     claim.try_lock().map_err(|_| CollectorError::Taken(folder.clone()))?;
     let node = Arc::new(Node::open(config, stop).map_err(unwritable)?);
 

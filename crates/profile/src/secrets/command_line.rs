@@ -3,42 +3,78 @@
 //! No list of secret-looking names is ever complete, so this keeps only what cannot be a secret. The
 //! recorder joins arguments with spaces, which makes the words of a quoted value look like arguments.
 
+use std::ops::Range;
+
+use super::MASK;
+
+const SIZES: [&str; 4] = ["-Xmx", "-Xms", "-Xmn", "-Xss"];
+const AGENTS: [&str; 3] = ["-javaagent:", "-agentpath:", "-agentlib:"];
+const SWITCHES: &str = "-Xint -Xcomp -Xbatch -Xrs -Xnoclassgc -Xcheck:jni -Xverify:none -Xshare:on -Xshare:off \
+    -Xshare:auto -verbose:gc -verbose:class -ea -da -esa --enable-preview";
+
 /// The first word of the program's command: its main class, module or jar.
 pub fn main(command: &str) -> Option<String> {
-    let mut words = command.split_whitespace();
-    let first = words.next()?;
-    // `java App.java` runs the JDK's launcher, whose first argument is the program.
-    let is_launcher = first.contains("com.sun.tools.javac.launcher.");
-    Some(words.next().filter(|_| is_launcher).unwrap_or(first).to_owned())
+    Some(command[kept_of_command(command).pop()?].to_owned())
 }
 
 /// The JVM's own switches and sizes. System properties go, and other values become `…`.
 pub fn options(arguments: &str) -> Vec<String> {
-    arguments.split_whitespace().filter_map(option).collect()
+    let shown = |word: &str| {
+        Some(match option(word)? {
+            Kept::Whole => word.to_owned(),
+            Kept::Name(length) => format!("{}={MASK}", &word[..length]),
+        })
+    };
+    arguments.split_whitespace().filter_map(shown).collect()
 }
 
-pub(super) fn option(word: &str) -> Option<String> {
+/// The parts that [`main`] reads.
+pub(super) fn kept_of_command(command: &str) -> Vec<Range<usize>> {
+    // `java App.java` runs the JDK's launcher, whose first argument is the program.
+    let is_launcher =
+        words(command).next().is_some_and(|(_, word)| word.contains("com.sun.tools.javac.launcher."));
+    words(command).take(1 + usize::from(is_launcher)).map(|(start, word)| start..start + word.len()).collect()
+}
+
+/// The parts that [`options`] reads.
+pub(super) fn kept_of_options(arguments: &str) -> Vec<Range<usize>> {
+    let kept = words(arguments).filter_map(|(start, word)| match option(word)? {
+        Kept::Whole => Some(start..start + word.len()),
+        Kept::Name(length) => Some(start..start + length + 1),
+    });
+    kept.collect()
+}
+
+fn words(text: &str) -> impl Iterator<Item = (usize, &str)> {
+    text.split_whitespace().map(move |word| (word.as_ptr().addr() - text.as_ptr().addr(), word))
+}
+
+enum Kept {
+    Whole,
+    /// So many bytes, which a separator and a value follow.
+    Name(usize),
+}
+
+fn option(word: &str) -> Option<Kept> {
     let is_name =
         |text: &str| text.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_+-".contains(&byte));
     let is_size = |text: &str| {
-        let number = text.strip_suffix(['k', 'K', 'm', 'M', 'g', 'G']).unwrap_or(text);
+        let number = text.strip_suffix(['k', 'K', 'm', 'M', 'g', 'G', 't', 'T']).unwrap_or(text);
         number.parse::<f64>().is_ok()
     };
     if let Some(flag) = word.strip_prefix("-XX:") {
         return match flag.split_once(['=', ':']) {
-            None => is_name(flag).then(|| word.to_owned()),
-            Some((name, value)) => {
-                is_name(name).then(|| format!("-XX:{name}={}", if is_size(value) { value } else { "…" }))
-            }
+            None => is_name(flag).then_some(Kept::Whole),
+            Some((name, value)) if is_size(value) => is_name(name).then_some(Kept::Whole),
+            Some((name, _)) => is_name(name).then_some(Kept::Name("-XX:".len() + name.len())),
         };
     }
-    if ["-Xmx", "-Xms", "-Xmn", "-Xss"].iter().any(|name| word.strip_prefix(name).is_some_and(is_size))
-        || ["-Xint", "-Xcomp", "-Xbatch", "-Xrs", "-ea", "--enable-preview"].contains(&word)
+    if SIZES.iter().any(|name| word.strip_prefix(name).is_some_and(is_size))
+        || SWITCHES.split(' ').any(|switch| switch == word)
     {
-        return Some(word.to_owned());
+        return Some(Kept::Whole);
     }
-    let is_agent = ["-javaagent:", "-agentpath:", "-agentlib:"].iter().any(|name| word.starts_with(name));
-    is_agent.then(|| word.split_once('=').map_or(word.to_owned(), |(agent, _)| format!("{agent}=…")))
+    AGENTS.iter().any(|name| word.starts_with(name)).then(|| word.find('=').map_or(Kept::Whole, Kept::Name))
 }
 
 #[cfg(test)]
