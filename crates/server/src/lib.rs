@@ -31,7 +31,7 @@ use jetlag_analysis::request::Selection;
 use jetlag_source::Sources;
 use jetlag_store::Store;
 
-pub use access::{Role, TokenError, Tokens};
+pub use access::{Privacy, Role, TokenError, Tokens};
 use app::{App, Data};
 pub use compare::Before;
 pub use description::openapi;
@@ -42,19 +42,25 @@ pub use opened::Opened;
 pub use running::Tls;
 
 /// Serves views of one profile until the process ends.
-pub fn serve(listener: TcpListener, opened: Opened, sources: Sources, hosts: Hosts) -> io::Result<()> {
+pub fn serve(
+    listener: TcpListener,
+    opened: Opened,
+    sources: Sources,
+    hosts: Hosts,
+    privacy: Privacy,
+) -> io::Result<()> {
     // The browser takes a moment to start, and then asks for this.
     let (warming, first_view) = (opened.analyzer.clone(), Selection { native: true, ..Selection::default() });
     std::thread::spawn(move || warming.warm_up(&first_view));
     let app = App::new(Data::Recording(Arc::new(opened)), sources, Tokens::default(), false);
-    running::run(listener, app.router(hosts), None, std::future::pending)
+    running::run(listener, privacy.around(app.router(hosts)), None, std::future::pending)
 }
 
 /// How a store is reached.
 pub struct Door {
     pub listener: TcpListener,
     pub tls: Option<Tls>,
-    /// With none, anyone may do anything.
+    /// With none, anyone may do anything, except that on [`Hosts::Loopback`] only our own user may read.
     pub tokens: Tokens,
     pub hosts: Hosts,
 }
@@ -71,7 +77,11 @@ pub fn serve_store(
     let fleet = Arc::new(fleet::Fleet::new(store, settings));
     let app = App::new(Data::Fleet(fleet.clone()), sources, door.tokens, door.tls.is_some());
     let upkeep = fleet::Upkeep::start(fleet, app.clone());
-    let outcome = running::run(door.listener, app.router(door.hosts), door.tls, || {
+    let mut router = app.router(door.hosts);
+    if let Some(privacy) = Privacy::without_key(&door.listener).filter(|_| door.hosts == Hosts::Loopback) {
+        router = privacy.around(router);
+    }
+    let outcome = running::run(door.listener, router, door.tls, || {
         let signalled = running::signalled();
         announce();
         signalled

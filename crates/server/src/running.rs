@@ -1,18 +1,20 @@
 //! Listening, with or without TLS, and stopping.
 
+use std::future::{Ready, ready};
 use std::io;
-use std::net::TcpListener;
+use std::net::{SocketAddr, TcpListener};
 use std::sync::Arc;
 use std::time::Duration;
 
 use axum::Router;
 use axum_server::Handle;
-use axum_server::accept::NoDelayAcceptor;
+use axum_server::accept::{Accept, LocalAddrAcceptor, LocalAddrService};
 use axum_server::tls_rustls::{RustlsAcceptor, RustlsConfig};
 use hyper_util::rt::TokioTimer;
 use rustls::ServerConfig;
 use rustls::pki_types::pem::PemObject;
 use rustls::pki_types::{CertificateDer, PrivateKeyDer};
+use tokio::net::TcpStream;
 
 /// Kubernetes kills a Pod 30 s after it asks.
 const GRACE: Duration = Duration::from_secs(25);
@@ -34,6 +36,23 @@ impl Tls {
     }
 }
 
+/// Sends small answers at once, and tells each request which of our addresses it came to.
+#[derive(Clone, Copy)]
+struct TcpAcceptor;
+
+impl<Service> Accept<TcpStream, Service> for TcpAcceptor {
+    type Stream = TcpStream;
+    type Service = LocalAddrService<Service>;
+    type Future = Ready<io::Result<(TcpStream, Self::Service)>>;
+
+    fn accept(&self, stream: TcpStream, service: Service) -> Self::Future {
+        match stream.set_nodelay(true) {
+            Ok(()) => LocalAddrAcceptor.accept(stream, service),
+            Err(error) => ready(Err(error)),
+        }
+    }
+}
+
 /// Until the future that `stop` makes is done.
 pub fn run<Stop: Future<Output = ()> + Send + 'static>(
     listener: TcpListener,
@@ -52,12 +71,12 @@ pub fn run<Stop: Future<Output = ()> + Send + 'static>(
             tracing::info!(requests = handle.connection_count(), "stopping");
             handle.graceful_shutdown(Some(GRACE));
         });
-        let service = router.into_make_service();
+        let service = router.into_make_service_with_connect_info::<SocketAddr>();
         match tls {
             Some(Tls(config)) => {
-                server.acceptor(RustlsAcceptor::new(config).acceptor(NoDelayAcceptor)).serve(service).await
+                server.acceptor(RustlsAcceptor::new(config).acceptor(TcpAcceptor)).serve(service).await
             }
-            None => server.acceptor(NoDelayAcceptor).serve(service).await,
+            None => server.acceptor(TcpAcceptor).serve(service).await,
         }
     })
 }

@@ -1,7 +1,24 @@
 //! Who may do what. A handler that reads takes a [`Reader`], and one that writes a [`Writer`].
 
+#[cfg(target_os = "linux")]
+mod local_user;
+mod privacy;
 pub mod session;
 mod tokens;
+
+/// Only Linux says whose a connection is.
+#[cfg(not(target_os = "linux"))]
+mod local_user {
+    use std::net::SocketAddr;
+
+    pub fn is_ours(_peer: SocketAddr, _local: SocketAddr) -> bool {
+        false
+    }
+
+    pub fn can_tell(_listener: SocketAddr) -> bool {
+        false
+    }
+}
 
 use std::sync::Arc;
 
@@ -12,6 +29,7 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use jetlag_batch::Scope;
 use jetlag_store::Audience;
 
+pub use self::privacy::Privacy;
 pub use self::tokens::{Role, TokenError, Tokens};
 use crate::app::App;
 use crate::error::ApiError;
