@@ -64,7 +64,7 @@ def main() -> None:
         try:
             print(f"{large.stat().st_size:,} bytes")
             for name, command in {
-                "jetlag capture": [JETLAG, "capture", "large", "--fetch", "/data/large.jfr", "-o", str(copy)],
+                "jetlag capture": [JETLAG, "capture", "large", "--fetch", "/data/large.jfr", "--keep-secrets", "-o", str(copy)],
                 "kubectl cp": ["kubectl", "cp", "large:/data/large.jfr", str(copy)],
             }.items():
                 cost = measure(command)

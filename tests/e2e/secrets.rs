@@ -1,5 +1,9 @@
 //! A recording holds secrets, which no output shows and no server stores.
 
+mod saved;
+#[cfg(target_os = "linux")]
+mod served;
+
 use crate::support::*;
 
 const SECRETS: [&str; 5] =

@@ -32,6 +32,8 @@ pub enum Command {
         /// Only record
         #[arg(long, requires = "output")]
         no_open: bool,
+        #[command(flatten)]
+        secrets: crate::secrets::Secrets,
     },
     /// Explore recordings in the browser
     Open {
@@ -187,7 +189,7 @@ pub struct Serving {
     /// Where to listen. Port 0 picks a free port
     #[arg(long, value_name = "ADDR", default_value = "127.0.0.1:0")]
     pub listen: String,
-    /// Let --listen name an address that other machines can reach. There is no sign-in
+    /// Let --listen name an address that other machines can reach. They need the printed URL, which holds a key
     #[arg(long)]
     pub allow_remote: bool,
     /// Only print the URL

@@ -3,6 +3,7 @@
 mod display;
 
 use std::ffi::OsString;
+use std::fs::File;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -17,6 +18,7 @@ use self::display::Display;
 use crate::arguments::Serving;
 use crate::open;
 use crate::record::{Interrupt, Output, Sampling, summarize, values};
+use crate::secrets::Secrets;
 
 #[derive(Args)]
 pub struct Capture {
@@ -61,6 +63,8 @@ pub struct Capture {
     /// The kubeconfig's context [default: its current one]
     #[arg(long, value_name = "NAME")]
     context: Option<String>,
+    #[command(flatten)]
+    secrets: Secrets,
     /// Explore the recording in the browser afterwards
     #[arg(long)]
     open: bool,
@@ -97,30 +101,39 @@ pub fn plugin_arguments() -> Option<Capture> {
 
 pub fn run(arguments: &Capture) -> anyhow::Result<()> {
     arguments.sampling.check().unwrap_or_else(|error| error.exit());
-    Output::claim(&arguments.output)?;
-    let opening = arguments.open.then(|| open::prepare(&arguments.serving)).transpose()?;
-    let Outcome { bytes, result } = {
-        let (interrupt, display) = (Interrupt::catch_one_at_a_time()?, Display::default());
-        capture::run(&arguments.request(), &interrupt.is_raised, &|progress| display.show(progress))
-    };
     let path = &arguments.output;
-    match result {
-        Ok(()) => summarize(path)?,
-        Err(error) if bytes == 0 => bail!("{error}"),
-        Err(error) => {
-            bail!(
-                "{error}\nWhat had been transferred, {}, is kept in {}",
-                format::bytes(bytes),
-                path.display()
-            )
+    let output = Output::claim(path, arguments.secrets)?;
+    let opening = arguments.open.then(|| open::prepare(&arguments.serving)).transpose()?;
+    let Outcome { recording, result } = {
+        let (interrupt, display) = (Interrupt::catch_one_at_a_time()?, Display::default());
+        capture::run(&arguments.request(output.folder()), &interrupt.is_raised, &|progress| {
+            display.show(progress)
+        })
+    };
+    match (result, recording) {
+        (Ok(()), recording) => output.save(recording.as_slice())?,
+        (Err(error), None) => bail!("{error}"),
+        (Err(error), Some(start)) => {
+            let fate = arguments.keep_start(start).unwrap_or_else(|error| format!("{error:#}"));
+            bail!("{error}\n{fate}")
         }
     }
+    summarize(path)?;
     let Some(opening) = opening else { return Ok(()) };
     open::serve(opening, open::load(std::slice::from_ref(path))?)
 }
 
 impl Capture {
-    fn request(&self) -> Request {
+    /// What a failed capture has brought does not take an earlier file's place. Says where it is.
+    fn keep_start(&self, start: File) -> anyhow::Result<String> {
+        let path =
+            if self.output.exists() { &self.output.with_added_extension("part") } else { &self.output };
+        Output::claim(path, self.secrets)?.save(&[start])?;
+        let size = format::bytes(path.metadata()?.len());
+        Ok(format!("What had been transferred, {size}, is kept in {}", path.display()))
+    }
+
+    fn request(&self, folder: &Path) -> Request {
         let (settings, agent) = (self.sampling.settings(), self.sampling.agent());
         let plan =
             Plan { settings, agent, duration: self.duration, max_bytes: self.max_size, force: self.force };
@@ -139,7 +152,7 @@ impl Capture {
             jvm: self.jvm.clone(),
             image: self.image.clone(),
             task: self.fetch.clone().map_or(Task::Record(plan, client), Task::Fetch),
-            output: self.output.clone(),
+            folder: folder.to_owned(),
         }
     }
 }

@@ -16,11 +16,11 @@ struct NoOptions {}
 
 pub fn run(command: Command) -> anyhow::Result<()> {
     match command {
-        Command::Demo { output: Some(output), no_open: true, .. } => demo::record(&output),
-        Command::Demo { serving, output, .. } => {
+        Command::Demo { output: Some(output), no_open: true, secrets, .. } => demo::record(&output, secrets),
+        Command::Demo { serving, output, secrets, .. } => {
             let mut opening = open::prepare(&serving)?;
             opening.sources.add_given("the demo", demo::sources());
-            open::serve(opening, demo::record_and_load(output)?)
+            open::serve(opening, demo::record_and_load(output, secrets)?)
         }
         Command::Open { files, serving } => open::serve(open::prepare(&serving)?, open::load(&files.paths)?),
         Command::Ps { json } => print(&live::jvms()?, json, |jvms| render::jvms(jvms)),

@@ -19,6 +19,7 @@ use self::jdk::Jdk;
 use self::supervisor::Supervisor;
 use crate::open;
 use crate::record::{Output, Sampling, add_agent, temporary_folder};
+use crate::secrets::Secrets;
 
 #[derive(Embed)]
 #[folder = "demo/"]
@@ -30,10 +31,10 @@ const STARTED: &str = "The shop is open.";
 const DEADLINE: Duration = Duration::from_secs(120);
 
 /// Leaves no file behind, unless `output` names one.
-pub fn record_and_load(output: Option<PathBuf>) -> Result<Opened> {
+pub fn record_and_load(output: Option<PathBuf>, secrets: Secrets) -> Result<Opened> {
     let folder = temporary_folder()?;
     let output = output.unwrap_or_else(|| folder.path().join(RECORDING));
-    record(&output)?;
+    record(&output, secrets)?;
     open::analyze(vec![Recording::of_stream(output.display().to_string(), fs::File::open(&output)?)?])
 }
 
@@ -43,8 +44,8 @@ pub fn sources() -> impl Iterator<Item = (String, String)> {
     Files::iter().filter_map(move |name| Some((name.to_string(), text(&name)?)))
 }
 
-pub fn record(output: &Path) -> Result<()> {
-    let output = Output::claim(output)?;
+pub fn record(output: &Path, secrets: Secrets) -> Result<()> {
+    let output = Output::claim(output, secrets)?;
     let folder = temporary_folder()?;
     let supervisor = Supervisor::new(folder.path(), DEADLINE)?;
     let jdk = Jdk::find(&supervisor)?;

@@ -1,6 +1,5 @@
 //! `jetlag export`.
 
-use std::fs::File;
 use std::io::{self, BufWriter, IsTerminal, Write};
 use std::path::{Path, PathBuf};
 
@@ -13,7 +12,7 @@ use jetlag_server::{Export, ExportFormat};
 
 use crate::listening::BadUsage;
 use crate::source::Source;
-use crate::{inputs, render};
+use crate::{destination, inputs, render};
 
 pub fn run(
     source: &Source,
@@ -67,7 +66,7 @@ fn write(
         fill(&mut writer).and_then(|()| writer.flush())
     };
     match output {
-        Some(path) => File::create(path).and_then(|mut file| write(&mut file)).with_context(|| {
+        Some(path) => destination::write(path, |file| write(file)).with_context(|| {
             format!(
                 "{}: it cannot be written. Check the folder, your permissions and the free space",
                 path.display()

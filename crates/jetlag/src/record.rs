@@ -27,6 +27,7 @@ pub use self::interrupt::Interrupt;
 pub use self::launched::temporary_folder;
 pub use self::output::{Output, summarize};
 use crate::arguments::Serving;
+use crate::secrets::Secrets;
 use crate::{open, render};
 
 #[derive(Args)]
@@ -53,6 +54,8 @@ pub struct RecordArguments {
     /// Record even a JVM that is so near its memory limit that the recorder may get it killed
     #[arg(long)]
     force: bool,
+    #[command(flatten)]
+    secrets: Secrets,
     /// Explore the recording in the browser afterwards
     #[arg(long)]
     open: bool,
@@ -62,7 +65,7 @@ pub struct RecordArguments {
 
 pub fn run(arguments: &RecordArguments) -> Result<()> {
     arguments.sampling.check().unwrap_or_else(|error| error.exit());
-    let output = Output::claim(&arguments.output)?;
+    let output = Output::claim(&arguments.output, arguments.secrets)?;
     let opening = arguments.open.then(|| open::prepare(&arguments.serving)).transpose()?;
     let (saved, status) = match &arguments.jvm {
         #[cfg(target_os = "linux")]

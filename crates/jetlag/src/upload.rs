@@ -17,6 +17,7 @@ use serde::Serialize;
 
 use self::spool::Spool;
 use crate::listening::BadUsage;
+use crate::secrets::Secrets;
 use crate::source::{ScopeFlags, Trust};
 use crate::{inputs, render};
 
@@ -32,6 +33,8 @@ pub struct UploadArguments {
     /// Print what was sent as JSON
     #[arg(long)]
     pub json: bool,
+    #[command(flatten)]
+    secrets: Secrets,
     /// Where to send them. The token comes from JETLAG_TOKEN
     #[arg(long, value_name = "URL", requires_all = ["namespace", "service"], help_heading = "A server")]
     server: String,
@@ -56,7 +59,7 @@ pub fn run(arguments: &UploadArguments) -> anyhow::Result<Upload> {
     let named = named_target(&scope)?;
     let mut spool = Spool::new().context(NO_ROOM)?;
     let division = inputs::read(&arguments.paths, |read| {
-        import::divide(&mut |chunk, repeats| spool.keep(chunk, repeats), read)
+        import::divide(&mut |chunk, repeats| spool.keep(&arguments.secrets.of_chunk(chunk), repeats), read)
     })?;
     division.warnings.iter().for_each(|warning| render::complain("warning", warning));
     let (size, chunks) = spool.finish().context(NO_ROOM)?;

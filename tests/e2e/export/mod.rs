@@ -1,6 +1,8 @@
 //! pprof and the trace. The browser's tests have the HTML page, and the trace in Perfetto.
 
 mod pprof;
+#[cfg(unix)]
+mod replacing;
 mod trace;
 
 use std::collections::BTreeMap;

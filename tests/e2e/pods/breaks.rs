@@ -134,14 +134,14 @@ fn a_transfer_that_is_given_up_keeps_its_start_and_leaves_no_process() {
     let pod = Pod::of_image("large", "jdk");
     // It takes no room, and far longer to send than the test takes.
     pod.shell("dd if=/dev/urandom of=/tmp/large bs=1M count=60 && truncate -s 500G /tmp/large");
-    let capturing = Capturing::start(&mut pod.capture("--fetch /tmp/large"));
-    eventually("something has arrived", || {
-        pod.path("out.jfr.part").metadata().is_ok_and(|file| file.len() > 100)
-    });
+    fs::write(pod.output(), "an earlier file").unwrap();
+    let capturing = Capturing::start(&mut pod.capture("--fetch /tmp/large --keep-secrets")).until("Fetching");
+    eventually("something has arrived", || capturing.bytes_held() > 1 << 20);
     capturing.press_ctrl_c();
-    assert_says(&capturing.end(1), &["interrupted", "is kept in"]);
+    assert_says(&capturing.end(1), &["interrupted", "is kept in", "out.jfr.part"]);
     let start = kubectl(&["exec", "large", "--", "head", "-c", "100", "/tmp/large"]).output().unwrap().stdout;
-    assert_eq!(fs::read(pod.output()).unwrap()[..100], start);
+    assert_eq!(fs::read(pod.path("out.jfr.part")).unwrap()[..100], start);
+    assert_eq!(fs::read_to_string(pod.output()).unwrap(), "an earlier file");
     assert!(!pod.shell("rm /tmp/large; ps").contains("dd if"));
     pod.assert_untouched();
 }

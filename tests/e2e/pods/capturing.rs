@@ -32,16 +32,19 @@ impl Capturing {
     /// Waits until it holds a copy of at least two of the JVM's flushes.
     pub fn until_it_follows(self) -> Self {
         let capturing = self.until("Recording");
-        let descriptors = format!("/proc/{}/fd", capturing.process.0.id());
         let mut sizes = std::collections::BTreeSet::new();
         eventually("the chunk is being copied", || {
-            let files = std::fs::read_dir(&descriptors)
-                .unwrap()
-                .filter_map(|entry| entry.ok()?.path().metadata().ok());
-            sizes.insert(files.filter(|file| file.is_file()).map(|file| file.len()).sum::<u64>());
+            sizes.insert(capturing.bytes_held());
             sizes.range(1..).count() >= 3
         });
         capturing
+    }
+
+    /// In its open files, which have no names.
+    pub fn bytes_held(&self) -> u64 {
+        let descriptors = std::fs::read_dir(format!("/proc/{}/fd", self.process.0.id())).unwrap();
+        let files = descriptors.filter_map(|entry| entry.ok()?.path().metadata().ok());
+        files.filter(|file| file.is_file()).map(|file| file.len()).sum()
     }
 
     pub fn press_ctrl_c(&self) {

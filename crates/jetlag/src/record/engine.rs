@@ -79,13 +79,8 @@ pub fn write_agent(folder: &Path) -> Result<()> {
     ensure!(!AGENT_LIBRARY.is_empty(), Obstacle::Platform);
     let path = std::path::absolute(folder.join(LIBRARY_FILE))?;
     // Writing over a library would crash the JVMs that have it mapped, so a new file takes its place.
-    let write = || -> std::io::Result<()> {
-        std::fs::create_dir_all(folder)?;
-        let mut draft = tempfile::Builder::new().make_in(folder, |path| std::fs::File::create_new(path))?;
-        draft.write_all(AGENT_LIBRARY)?;
-        Ok(draft.persist(&path).map(drop)?)
-    };
-    write()
+    std::fs::create_dir_all(folder)
+        .and_then(|()| crate::destination::write(&path, |file| file.write_all(AGENT_LIBRARY)))
         .with_context(|| format!("cannot write {}. Name a folder that you can write to", path.display()))?;
     println!("{}", path.display());
     Ok(())

@@ -1,32 +1,41 @@
 //! The file that a recording goes to.
 
 use std::fs::File;
-use std::io::{self, Seek};
+use std::io::{self, Seek, Write};
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail};
 use jetlag_analysis::format::{self, inert};
 use jetlag_profile::{Kind, Query};
-use tempfile::NamedTempFile;
 
+use crate::destination::{self, Destination};
+use crate::secrets::Secrets;
 use crate::{inputs, render};
 
 /// A larger recording is checked without keeping its samples, so that memory does not grow with it.
 const LARGEST_PROFILED: u64 = 128 << 20;
 
-pub struct Output(PathBuf);
+pub struct Output {
+    path: PathBuf,
+    secrets: Secrets,
+}
 
 impl Output {
     /// Fails now if saving would fail later. A file that is there stays until the new one is whole.
-    pub fn claim(path: &Path) -> Result<Self> {
-        let output = Self(path.canonicalize().unwrap_or(path.to_owned()));
-        let is_folder = path.as_os_str().as_encoded_bytes().ends_with(b"/");
-        let is_file = path.metadata().map_or(!is_folder && path.as_os_str() != "-", |there| there.is_file());
-        ensure!(is_file, "{} is not a file. Name a file in a folder that exists", path.display());
+    pub fn claim(path: &Path, secrets: Secrets) -> Result<Self> {
+        // The recording is read back, and may be saved more than once.
+        let end = match Destination::of(path).with_context(|| cannot_write(path))? {
+            Destination::File(end) if path.as_os_str() != "-" => end,
+            _ => bail!("{} is not a file. Name a file in a folder that exists", path.display()),
+        };
         // One byte is enough to find a full disk.
-        let probed = output.draft().and_then(|mut draft| io::Write::write_all(&mut draft, &[0]));
-        probed.with_context(|| output.cannot_write())?;
-        Ok(output)
+        let probe = tempfile::tempfile_in(destination::folder_of(&end));
+        probe.and_then(|mut probe| probe.write_all(&[0])).with_context(|| cannot_write(path))?;
+        Ok(Self { path: end, secrets })
+    }
+
+    pub fn folder(&self) -> &Path {
+        destination::folder_of(&self.path)
     }
 
     /// Writes `parts` one after another.
@@ -39,32 +48,34 @@ impl Output {
     }
 
     fn write(&self, parts: impl Iterator<Item = io::Result<File>>) -> Result<()> {
-        let write = || -> io::Result<()> {
-            let mut draft = self.draft()?;
+        let (mut losses, mut is_empty) = (Vec::new(), false);
+        let written = destination::write(&self.path, |file| {
+            let mut bytes = 0;
             for part in parts {
                 let mut part = part?;
                 part.rewind()?;
-                io::copy(&mut part, draft.as_file_mut())?;
+                bytes += self.secrets.copy(part, file, &mut losses)?;
             }
-            Ok(draft.persist(&self.0).map(drop)?)
-        };
-        write().with_context(|| self.cannot_write())
+            is_empty = bytes == 0;
+            if is_empty { Err(io::ErrorKind::InvalidData.into()) } else { Ok(()) }
+        });
+        losses.iter().for_each(|loss| render::complain("warning", loss));
+        if is_empty {
+            bail!(
+                "no part of the recording can be read, so {} is not written. With --keep-secrets, the bytes are \
+                 saved unread",
+                self.path.display()
+            );
+        }
+        written.with_context(|| cannot_write(&self.path))
     }
+}
 
-    fn draft(&self) -> io::Result<NamedTempFile> {
-        let path = std::path::absolute(&self.0)?;
-        // The file gets the usual permissions, so that its user can read what `sudo` recorded.
-        tempfile::Builder::new()
-            .prefix(".jetlag-")
-            .make_in(path.parent().unwrap_or(&path), |path| File::create_new(path))
-    }
-
-    fn cannot_write(&self) -> String {
-        format!(
-            "cannot write the recording to {}. Name a file in a folder that exists, is writable and has room",
-            self.0.display()
-        )
-    }
+fn cannot_write(path: &Path) -> String {
+    format!(
+        "cannot write the recording to {}. Name a file in a folder that exists, is writable and has room",
+        path.display()
+    )
 }
 
 /// Reads a new recording back, and says on standard error what it holds.

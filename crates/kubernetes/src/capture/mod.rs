@@ -18,6 +18,7 @@ mod site;
 mod survey;
 mod transfer;
 
+use std::fs::File;
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
@@ -39,8 +40,8 @@ pub struct Request {
     /// For an ephemeral container, should one be needed.
     pub image: Option<String>,
     pub task: Task,
-    /// A plain file, which is replaced if it exists.
-    pub output: PathBuf,
+    /// Its disk holds the recording, in a file without a name.
+    pub folder: PathBuf,
 }
 
 pub enum Task {
@@ -66,8 +67,8 @@ pub enum Progress {
 }
 
 pub struct Outcome {
-    /// How much is in the output file. After a failure it is what could be saved, and with 0 there is no file.
-    pub bytes: u64,
+    /// As the JVM wrote it, secrets and all. After a failure it is what could be saved.
+    pub recording: Option<File>,
     pub result: Result<()>,
 }
 
@@ -81,9 +82,9 @@ struct Capture<'a> {
 
 /// Setting `interrupt` ends a recording early, and gives up anything else. It is cleared when it is acted on.
 pub fn run(request: &Request, interrupt: &AtomicBool, report: &dyn Fn(Progress)) -> Outcome {
-    let mut output = match Output::create(&request.output) {
+    let mut output = match Output::create(&request.folder) {
         Ok(output) => output,
-        Err(error) => return Outcome { bytes: 0, result: Err(error) },
+        Err(error) => return Outcome { recording: None, result: Err(error) },
     };
     let duration = if let Task::Record(plan, _) = &request.task { plan.duration } else { Duration::ZERO };
     let work = async {
@@ -98,7 +99,7 @@ pub fn run(request: &Request, interrupt: &AtomicBool, report: &dyn Fn(Progress))
     };
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
     let result = runtime.expect("a process can have an event loop").block_on(work);
-    Outcome { bytes: output.bytes(), result: output.close().and(result) }
+    Outcome { recording: output.into_file(), result }
 }
 
 impl Capture<'_> {

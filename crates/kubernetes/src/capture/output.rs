@@ -1,37 +1,34 @@
-//! The file on this machine. It takes its name last, so that a failure spares an earlier file.
+//! The recording as it arrives. It still holds its secrets, so its file has no name.
 
-use std::fs::{self, File};
+use std::fs::File;
 use std::io::{self, Read, Seek, Write};
 use std::path::{Path, PathBuf};
 
 use crate::error::{Error, Result};
 
 pub struct Output {
-    path: PathBuf,
-    partial_path: PathBuf,
+    folder: PathBuf,
     file: File,
     bytes: u64,
 }
 
 impl Output {
-    pub fn create(path: &Path) -> Result<Self> {
-        let failed = |cause| Error::Output { path: path.to_owned(), cause };
-        let partial_path = path.with_added_extension("part");
-        let file = File::create(&partial_path).map_err(failed)?;
-        Ok(Self { path: path.to_owned(), partial_path, file, bytes: 0 })
+    pub fn create(folder: &Path) -> Result<Self> {
+        let failed = |cause| Error::Output { path: folder.to_owned(), cause };
+        Ok(Self { folder: folder.to_owned(), file: tempfile::tempfile_in(folder).map_err(failed)?, bytes: 0 })
     }
 
     pub fn failed(&self, cause: io::Error) -> Error {
-        Error::Output { path: self.path.clone(), cause }
+        Error::Output { path: self.folder.clone(), cause }
     }
 
     pub fn bytes(&self) -> u64 {
         self.bytes
     }
 
-    /// A nameless file on the same disk.
+    /// Another nameless file on the same disk.
     pub fn scratch_file(&self) -> io::Result<File> {
-        tempfile::tempfile_in(Path::new(".").join(&self.path).with_file_name(""))
+        tempfile::tempfile_in(&self.folder)
     }
 
     pub fn append(&mut self, bytes: &[u8]) -> Result<()> {
@@ -50,11 +47,8 @@ impl Output {
         Ok(())
     }
 
-    /// Gives the file its name, unless it is empty.
-    pub fn close(self) -> Result<()> {
-        let Self { path, partial_path, file, bytes } = self;
-        drop(file);
-        let closed = if bytes == 0 { fs::remove_file(partial_path) } else { fs::rename(partial_path, &path) };
-        closed.map_err(|cause| Error::Output { path, cause })
+    /// None if nothing has arrived.
+    pub fn into_file(self) -> Option<File> {
+        (self.bytes > 0).then_some(self.file)
     }
 }
