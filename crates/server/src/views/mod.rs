@@ -198,7 +198,7 @@ pub struct DiagnosisCheck {
 }
 
 /// A time for which one JVM's data is missing, or partly so.
-#[derive(Debug, Deserialize, Serialize, ToSchema)]
+#[derive(Clone, Debug, Deserialize, Serialize, ToSchema)]
 pub struct Gap {
     pub from: Timestamp,
     pub to: Timestamp,
