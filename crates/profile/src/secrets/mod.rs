@@ -71,6 +71,7 @@ fn may_quote_secret(event: &str, field: &str) -> bool {
         // async-profiler's log repeats the options that it objects to.
         ("jdk.InitialEnvironmentVariable" | "jdk.InitialSystemProperty", "key")
         | ("profiler.Log", "message") => true,
+        ("jdk.ActiveRecording", "destination") => true,
         (_, "message") => says_failure(event),
         _ => (field.ends_with("Message") && says_failure(field)) || is_telling(field),
     }

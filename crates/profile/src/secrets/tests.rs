@@ -96,6 +96,7 @@ fn each_secret_goes_in_each_encoding() {
         ("jdk.InitialEnvironmentVariable", "key", "hunter2", ""),
         ("jdk.StringFlagChanged", "newValue", "hunter2", ""),
         ("jdk.SystemProcess", "commandLine", "psql hunter2", ""),
+        ("jdk.ActiveRecording", "destination", "/hunter2.jfr", ""),
         ("jdk.ProcessStart", "command", "curl -u hunter2", ""),
         ("jdk.NativeAgent", "options", "hunter2", ""),
         (THROW, "message", "no user\nhunter2", ""),
