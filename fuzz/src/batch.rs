@@ -1,9 +1,9 @@
 //! A batch from its first line, through the store, to the views.
 
 use jetlag_batch::{Digest, Envelope};
-use jetlag_profile::import::import_batch;
+use jetlag_profile::import::{Chunks, Share};
 use jetlag_profile::{Nanos, Profile, Query, TimeRange, Timestamp};
-use jetlag_store::{Audience, Batch, Grain, Limits, Put, Request, SqliteStore, Store};
+use jetlag_store::{Audience, Batch, Grain, Lanes, Limits, Put, Request, SqliteStore, Store};
 
 use crate::{MOST_BYTES, views};
 
@@ -18,14 +18,14 @@ pub fn check(bytes: &[u8]) -> bool {
         return false;
     }
     let folder = tempfile::tempdir().expect("there is a temporary folder");
-    let store = SqliteStore::open(folder.path(), RETENTION, u64::MAX).expect("a new store opens");
+    let store = SqliteStore::open(folder.path(), Some(RETENTION), Some(u64::MAX)).expect("a new store opens");
     assert_eq!(store.put(batch).expect("a valid batch is stored"), Put::Stored);
     let known = store.targets(&Audience::default()).expect("the targets are read");
     let targets = Vec::from_iter(known.iter().map(|target| target.id));
     store.statuses(&targets, NOW).expect("the statuses are read");
     store.gaps(&Audience::default(), range).expect("the gaps are read");
     let request = Request {
-        targets,
+        targets: Lanes::of(&known),
         range,
         query: Query::everything(),
         grain: Grain::Events,
@@ -39,9 +39,13 @@ fn read(bytes: &[u8]) -> Option<Batch> {
     let mut parts = bytes.splitn(2, |byte| *byte == b'\n');
     let (mut envelope, chunks) = (Envelope::parse(parts.next()?).ok()?, parts.next().unwrap_or_default());
     envelope.check(!chunks.is_empty()).ok()?;
+    let hindsight = envelope.hindsight.take();
     let profile = match chunks {
         [] => Profile::default(),
-        _ => import_batch(chunks, envelope.hindsight.take().as_ref(), MOST_BYTES, &mut |_, _| {}).ok()?,
+        bytes => {
+            let chunks = Chunks { bytes, hindsight: hindsight.as_ref(), most_bytes: MOST_BYTES };
+            chunks.import(Share::default(), &mut |_, _| {}).ok()?.profile
+        }
     };
     Some(Batch::new(envelope, Digest::default(), NOW, profile))
 }

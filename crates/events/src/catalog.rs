@@ -53,14 +53,11 @@ pub struct Column {
 impl Catalog {
     pub fn read(recordings: &[Recording]) -> Result<Self, NothingReadable> {
         let (mut types, mut start) = (BTreeMap::<String, EventType>::new(), Timestamp::MAX);
-        let (mut unread_bytes, mut undescribed) = (0, 0);
-        let mut warnings = scan(
+        let warnings = scan(
             |feed| recording::feed(recordings, feed),
-            |chunk, mut events| {
+            |chunk, events| {
                 let (metadata, mut counts) = (chunk.metadata(), vec![0u64; chunk.metadata().types().len()]);
-                events.by_ref().for_each(|event| counts[event.type_index().position()] += 1);
-                (unread_bytes, undescribed) =
-                    (unread_bytes + events.unread_bytes(), undescribed + events.undescribed());
+                events.for_each(|event| counts[event.type_index().position()] += 1);
                 start = start.min(Timestamp(chunk.header().clock.start_nanos));
                 for ((_, described), count) in
                     metadata.types().zip(counts).filter(|((_, each), count)| each.is_event || *count > 0)
@@ -82,14 +79,6 @@ impl Catalog {
                 ControlFlow::Continue(())
             },
         )?;
-        warnings
-            .extend((unread_bytes > 0).then(|| {
-                format!("{unread_bytes} bytes of events were lost, because one has a damaged size")
-            }));
-        warnings.extend(
-            (undescribed > 0)
-                .then(|| format!("{undescribed} events were lost, because their types are not described")),
-        );
         Ok(Self { start, types: types.into_values().collect(), warnings })
     }
 

@@ -5,10 +5,11 @@ use std::{env, fs};
 
 use anyhow::Context;
 use clap::Args;
-use jetlag_store::{Address, ClickHouseStore, Copied, SqliteStore};
+use jetlag_analysis::format;
+use jetlag_store::{Address, ClickHouseStore, Copied, SqliteStore, Store, retention};
 
-use crate::inputs;
 use crate::listening::BadUsage;
+use crate::{inputs, render};
 
 #[derive(Args)]
 pub struct ClickHouseFlags {
@@ -70,11 +71,22 @@ pub fn copy(arguments: &CopyArguments) -> anyhow::Result<()> {
     let (store, progress) =
         (ClickHouseStore::open(address, None)?, inputs::progress_bar("Copying", Some(0))?);
     progress.set_style(indicatif::ProgressStyle::with_template("Copying {wide_bar} {percent}% {eta}")?);
+    let earlier_retention = store.retention();
     let copied = store.copy(&source, &|Copied { rows_done, rows, .. }| {
         progress.set_length(rows);
         progress.set_position(rows_done);
     });
     progress.finish_and_clear();
+    if store.retention() != earlier_retention {
+        let time = match store.retention() {
+            retention::FOREVER => "ever".to_owned(),
+            time => format::duration(time.0),
+        };
+        let warning = format!(
+            "ClickHouse now keeps data for {time}, as the embedded store did. A server's --retention changes that"
+        );
+        render::complain("warning", &warning);
+    }
     let Copied { batches, skipped, .. } =
         copied.context("the copy stopped, and goes on from there when run again")?;
     println!("Batches copied: {batches}. There already: {skipped}.");

@@ -6,10 +6,11 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, anyhow};
 use clap::{Args, ValueEnum};
+use jetlag_analysis::format;
 use jetlag_profile::Nanos;
 use jetlag_server::{Door, Hosts, Role, Settings, Tls, Tokens};
 use jetlag_source::Sources;
-use jetlag_store::{ClickHouseStore, Limits, SqliteStore, Store};
+use jetlag_store::{ClickHouseStore, Limits, SqliteStore, Store, retention};
 use tracing::Level;
 
 use crate::clickhouse::ClickHouseFlags;
@@ -27,12 +28,13 @@ pub struct ServerArguments {
     /// Where the embedded store is kept
     #[arg(long, value_name = "DIR", default_value = "jetlag-data", conflicts_with = "clickhouse")]
     data_dir: PathBuf,
-    /// How long data is kept
-    #[arg(long, value_name = "TIME", default_value = "7d", value_parser = values::period)]
-    retention: Nanos,
-    /// Past this, the oldest data goes sooner
-    #[arg(long, value_name = "SIZE", default_value = "20GiB", value_parser = values::disk_size, conflicts_with = "clickhouse")]
-    disk_budget: u64,
+    /// How long data is kept. The store remembers it, and a new one begins with 7d
+    #[arg(long, value_name = "TIME", value_parser = values::period)]
+    retention: Option<Nanos>,
+    /// Past this, the oldest data goes sooner. The store remembers it, and a new one begins with 20GiB, or with four
+    /// fifths of a smaller disk
+    #[arg(long, value_name = "SIZE", value_parser = values::disk_size, conflicts_with = "clickhouse")]
+    disk_budget: Option<u64>,
     /// A folder of Java or Kotlin source, a source jar or a JDK's src.zip. May be repeated
     #[arg(long, value_name = "DIR|JAR")]
     source: Vec<PathBuf>,
@@ -92,9 +94,15 @@ pub fn run(arguments: &ServerArguments) -> anyhow::Result<()> {
     let data_dir = (!arguments.clickhouse.are_given()).then_some(&arguments.data_dir);
     let store: Box<dyn Store> = match data_dir {
         Some(folder) => Box::new(SqliteStore::open(folder, arguments.retention, arguments.disk_budget)?),
-        None => Box::new(ClickHouseStore::open(arguments.clickhouse.address()?, Some(arguments.retention))?),
+        None => Box::new(ClickHouseStore::open(arguments.clickhouse.address()?, arguments.retention)?),
     };
     start_log(arguments.log_level);
+    if arguments.retention.is_none() && store.retention() >= retention::FOREVER {
+        tracing::warn!(
+            "the store knows of no retention, so it removes nothing for its age. Give --retention once"
+        );
+    }
+    let retention = format::duration(store.retention().0);
 
     let url = listening::url(&listener, if tls.is_some() { "https" } else { "http" })?;
     let hosts = if is_open_to_names { Hosts::Any } else { Hosts::Loopback };
@@ -108,7 +116,7 @@ pub fn run(arguments: &ServerArguments) -> anyhow::Result<()> {
     jetlag_server::serve_store(Door { listener, tls, tokens, hosts }, store, settings, sources, || {
         println!("{url}");
         let data_dir = data_dir.map(|folder| folder.display().to_string());
-        tracing::info!(url, data_dir, needs_token, "listening");
+        tracing::info!(url, data_dir, retention, needs_token, "listening");
     })?;
     tracing::info!("stopped");
     Ok(())

@@ -75,8 +75,7 @@ pub fn run(arguments: &UploadArguments) -> anyhow::Result<Upload> {
             continue;
         };
         let target = target_of(&named, &division, piece.jvm);
-        let place = [chunk.repeats, piece.hindsight.known_bytes() as u64].map(u64::to_le_bytes);
-        let id = Digest::of([&target.digest().0, &chunk.digest.0, place.as_flattened()]);
+        let id = Digest::of([&target.digest().0, &chunk.digest.0, chunk.repeats.to_le_bytes().as_slice()]);
         let envelope = Envelope::new(BatchId(id.to_string()), Some(target.clone()));
         last = Some((target, piece.range.end));
         sender.send(

@@ -129,6 +129,19 @@ impl TimeRange {
         self.start <= other.end && other.start <= self.end
     }
 
+    /// They share most of the shorter one's time, and not only a seam.
+    pub fn runs_with(&self, other: Self) -> bool {
+        self.held_to(other).duration().0 > self.duration().min(other.duration()).0 / 2
+    }
+
+    /// The parts of `self` that lie outside `union`, as [`TimeRange::union`] gives it.
+    pub fn without(&self, union: &[Self]) -> Vec<Self> {
+        let starts = [Timestamp::MIN].into_iter().chain(union.iter().map(|range| range.end));
+        let ends = union.iter().map(|range| range.start).chain([Timestamp::MAX]);
+        let between = starts.zip(ends).map(|(start, end)| Self { start, end }.held_to(*self));
+        between.filter(|part| part.start < part.end).collect()
+    }
+
     pub fn hull(self, other: Self) -> Self {
         Self { start: self.start.min(other.start), end: self.end.max(other.end) }
     }
@@ -242,5 +255,6 @@ mod tests {
         let union = TimeRange::union([range(20, 30), range(0, 10), range(5, 12), range(6, 7)]);
         assert_eq!(union, [range(0, 12), range(20, 30)]);
         assert_eq!(range(10, 25).covered_by(&union), Nanos(7));
+        assert_eq!(range(10, 35).without(&union), [range(12, 20), range(30, 35)]);
     }
 }

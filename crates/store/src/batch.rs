@@ -1,9 +1,12 @@
 //! A batch, once it has been read.
 
-use jetlag_batch::{Digest, Envelope, Outcome};
+use jetlag_batch::{BatchId, Digest, Envelope, Outcome};
 use jetlag_profile::{Counter, JvmId, Profile, Reading, TimeRange, Timestamp};
 
+use crate::lanes::Lane;
 use crate::log::{Entry, Origin};
+use crate::once::Claim;
+use crate::request::TargetId;
 
 pub struct Batch {
     pub envelope: Envelope,
@@ -11,6 +14,13 @@ pub struct Batch {
     pub received: Timestamp,
     /// Of one JVM, and not yet settled. It has the envelope's counters too.
     pub profile: Profile,
+    /// The id that it was turned away under, if that happened before its own could be known.
+    pub former_id: Option<BatchId>,
+    /// Set when it is a copy of what these targets have.
+    pub originals: Vec<TargetId>,
+    pub claims: Vec<Claim>,
+    /// Its target had all its chunks already.
+    pub is_repeat: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -23,21 +33,45 @@ pub enum Put {
 
 impl Batch {
     /// A batch without chunks takes an empty profile.
-    pub fn new(envelope: Envelope, digest: Digest, received: Timestamp, mut profile: Profile) -> Self {
-        for reading in &envelope.counters {
+    pub fn new(envelope: Envelope, digest: Digest, received: Timestamp, profile: Profile) -> Self {
+        let (empty, former_id, originals, claims, is_repeat) = Default::default();
+        Self { envelope, digest, received, profile: empty, former_id, originals, claims, is_repeat }
+            .with(profile)
+    }
+
+    /// In place of the profile that it has.
+    pub(crate) fn with(self, mut profile: Profile) -> Self {
+        for reading in &self.envelope.counters {
             let readings = profile.runtime.counters.entry(Counter(reading.name.clone().into())).or_default();
             readings.push(Reading { jvm: JvmId::default(), time: reading.time, value: reading.value });
         }
-        Self { envelope, digest, received, profile }
+        Self { profile, ..self }
+    }
+
+    pub(crate) fn lane(&self) -> Option<Lane> {
+        Some(Lane { target: self.envelope.target.clone()?, originals: self.originals.clone() })
+    }
+
+    /// The names that its receipt goes under.
+    pub(crate) fn origins(&self) -> impl Iterator<Item = Origin> + use<> {
+        let origin = Origin::of(&self.envelope);
+        let former = self.former_id.clone().map(|batch| Origin { batch, ..origin.clone() });
+        [origin].into_iter().chain(former)
     }
 
     /// The time that it is about. It is kept until that is too long ago.
     pub fn range(&self) -> TimeRange {
+        self.range_with(&self.profile)
+    }
+
+    /// The same, for a profile that it is yet to be given.
+    pub fn range_with(&self, profile: &Profile) -> TimeRange {
         let Envelope { status, losses, counters, .. } = &self.envelope;
         let instants = (status.iter().map(|status| status.seen))
             .chain(losses.iter().map(|loss| loss.to))
             .chain(counters.iter().map(|reading| reading.time));
-        let ranges = instants.map(TimeRange::instant).chain(self.profile.recorded_range());
+        let data = self.claims.iter().map(|claim| claim.range).chain(profile.recorded_range());
+        let ranges = instants.map(TimeRange::instant).chain(data);
         ranges.reduce(TimeRange::hull).unwrap_or(TimeRange::instant(self.received))
     }
 
@@ -50,18 +84,13 @@ impl Batch {
 
     /// It brings more than news of its target.
     pub(crate) fn has_data(&self) -> bool {
-        self.profile.provenance.chunks > 0 || !self.envelope.counters.is_empty()
+        !self.profile.jvms.is_empty() || !self.envelope.counters.is_empty()
     }
 
-    /// What was lost while its chunks were read.
-    pub fn truncation(&self) -> Option<String> {
-        let warnings = &self.profile.provenance.warnings;
-        (!warnings.is_empty()).then(|| warnings.join(". "))
-    }
-
-    /// What the log says once it is stored.
+    /// What the log says once it is stored. A copy is a part of another batch, and a repeat is logged as turned away.
     pub(crate) fn entries(&self) -> Vec<Entry> {
-        let (origin, time, truncation) = (Origin::of(&self.envelope), self.received, self.truncation());
+        let (origin, time, truncation) =
+            (Origin::of(&self.envelope), self.received, truncation(&self.profile));
         let outcome = if truncation.is_some() { Outcome::Truncated } else { Outcome::Accepted };
         let reason = truncation.unwrap_or_default();
         let own = Entry { origin: origin.clone(), time, outcome, reason, batches: 1, covers: self.range() };
@@ -73,6 +102,12 @@ impl Batch {
             batches: loss.batches,
             covers: TimeRange { start: loss.from.min(loss.to), end: loss.to },
         });
-        [own].into_iter().chain(losses).collect()
+        (self.originals.is_empty() && !self.is_repeat).then_some(own).into_iter().chain(losses).collect()
     }
+}
+
+/// What was lost while a batch's chunks were read.
+pub fn truncation(profile: &Profile) -> Option<String> {
+    let warnings = &profile.provenance.warnings;
+    (!warnings.is_empty()).then(|| warnings.join(". "))
 }

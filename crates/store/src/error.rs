@@ -29,6 +29,8 @@ pub enum StoreError {
     ClickHouse(#[from] Fault),
     #[error("the server's disk is full. Free some space there, or lower --disk-budget")]
     DiskFull,
+    #[error("another server is storing the same JVM's time. Send it again in a moment")]
+    Contended,
     #[error("the store failed ({0}). Check the server's disk")]
     Database(rusqlite::Error),
     #[error("stored data is damaged ({0}). Choose another range, or restore the store from a copy")]

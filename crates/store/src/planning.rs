@@ -45,18 +45,29 @@ impl Request {
     pub(crate) fn parts(&self, grain: Grain) -> Vec<Part> {
         let at_grain = |part: Part| match (part, grain) {
             (_, Grain::Events) | (Part::Dumps, _) => Some(part),
-            (Part::Rows(Track::Kind(kind)), Grain::Outline(_)) => Some(Part::Outline(kind)),
-            (Part::Rows(_), Grain::Outline(_)) => None,
+            (Part::Rows(Track::Kind(kind)), _) if grain.is_outline() => Some(Part::Outline(kind)),
+            (Part::Rows(_), _) if grain.is_outline() => None,
             _ => part.has_rollups().then_some(part),
         };
         Part::of(&self.query).into_iter().filter_map(at_grain).collect()
+    }
+
+    /// The part to read in place of one batch's `part`, whose times lie in `span`. An outline has its weights spread over
+    /// steps, so the range would take a share of it and not the rows that lie inside.
+    pub(crate) fn finer_part(&self, part: Part, span: TimeRange, grain: Grain) -> Option<Part> {
+        match (part, grain) {
+            (Part::Outline(kind), Grain::Figures(_)) if span.held_to(self.range) != span => {
+                Some(Part::Rows(Track::Kind(kind)))
+            }
+            _ => None,
+        }
     }
 
     pub(crate) fn streams(&self, grain: Grain) -> &'static [Stream] {
         let query = &self.query;
         match grain {
             _ if query.tracks.is_empty() && !query.calls && !query.accounts && !query.dumps => &[],
-            Grain::Outline(_) => &[Stream::Threads],
+            _ if grain.is_outline() => &[Stream::Threads],
             _ => &Stream::ALL,
         }
     }
@@ -78,9 +89,10 @@ impl Request {
         match (part, grain) {
             (_, Grain::Events) => false,
             (Part::Runtime, Grain::Totals) => STEPS[level] <= share(200),
-            (Part::Runtime | Part::Outline(_), Grain::Chart(step) | Grain::Outline(step)) => {
-                STEPS[level] <= step
-            }
+            (
+                Part::Runtime | Part::Outline(_),
+                Grain::Chart(step) | Grain::Outline(step) | Grain::Figures(step),
+            ) => STEPS[level] <= step,
             // A rollup's rows are spread evenly over it. Finer ones would take many times as long to read.
             (Part::Rows(_), Grain::Chart(step)) => SPANS[level] <= step.max(share(20)),
             _ => true,

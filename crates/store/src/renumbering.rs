@@ -24,7 +24,7 @@ pub fn renumbering(
         None => ThreadId::default(),
     });
     ids.threads = threads.collect();
-    if let Grain::Outline(_) = grain {
+    if grain.is_outline() {
         let java = whole.symbols.methods.intern(Method {
             class: StringId::EMPTY,
             name: StringId::EMPTY,

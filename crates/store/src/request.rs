@@ -1,21 +1,28 @@
 //! What a store is asked, and what it answers.
 
-use jetlag_batch::{Scope, Target};
+use jetlag_batch::{Digest, Scope, Target};
 use jetlag_profile::{Id, JvmId, Nanos, Profile, Query, TimeRange, Timestamp};
 use serde::{Deserialize, Serialize};
 
+use crate::lanes::{KnownLane, KnownTarget, Lane, Lanes};
 use crate::log::Origin;
 
 /// Of each target. One that is in trouble may change its status with every attempt.
 pub(crate) const MOST_STATUSES: u32 = 100;
 
-/// A hash of the identity.
+/// A hash of a target's identity, or of a lane's.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Deserialize, Serialize)]
 pub struct TargetId(pub i64);
 
 impl TargetId {
     pub fn of(target: &Target) -> Self {
-        Self(i64::from_le_bytes(target.digest().0.as_chunks().0[0]))
+        target.digest().into()
+    }
+}
+
+impl From<Digest> for TargetId {
+    fn from(digest: Digest) -> Self {
+        Self(i64::from_le_bytes(digest.0.as_chunks().0[0]))
     }
 }
 
@@ -29,13 +36,12 @@ pub struct Audience {
 
 impl Audience {
     /// Those of its scope and namespaces, in the order of their identities.
-    pub(crate) fn sees(&self, mut targets: Vec<KnownTarget>) -> Vec<KnownTarget> {
-        targets.retain(|KnownTarget { target, .. }| {
+    pub(crate) fn sees(&self, mut lanes: Vec<KnownLane>) -> Vec<KnownTarget> {
+        lanes.retain(|KnownLane { lane: Lane { target, .. }, .. }| {
             self.scope.holds(target)
                 && self.namespaces.as_ref().is_none_or(|allowed| allowed.contains(&target.namespace))
         });
-        targets.sort_by(|one, other| one.target.cmp(&other.target));
-        targets
+        KnownTarget::all_of(lanes)
     }
 
     /// The log knows no more of a target than this.
@@ -45,15 +51,6 @@ impl Audience {
         self.namespaces.as_ref().is_none_or(|allowed| allowed.contains(&origin.namespace))
             && parts.iter().all(|(wanted, name)| wanted.as_ref().is_none_or(|wanted| wanted == *name))
     }
-}
-
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct KnownTarget {
-    pub id: TargetId,
-    pub target: Target,
-    /// From the first time that anything is known of it to the last.
-    pub known: TimeRange,
-    pub recorded: Option<TimeRange>,
 }
 
 /// The least that a view needs of rows. Totals are exact in each, and a small range gets its events in any.
@@ -66,12 +63,20 @@ pub enum Grain {
     Chart(Nanos),
     /// The same without stacks and subjects. The range's ends may be out by 15 s.
     Outline(Nanos),
+    /// An outline with exact totals, whose rows do not tell whether their stacks had Java frames.
+    Figures(Nanos),
+}
+
+impl Grain {
+    pub(crate) fn is_outline(self) -> bool {
+        matches!(self, Self::Outline(_) | Self::Figures(_))
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Request {
     /// They become the profile's JVMs, in this order.
-    pub targets: Vec<TargetId>,
+    pub targets: Vec<Lanes>,
     pub range: TimeRange,
     pub query: Query,
     pub grain: Grain,
@@ -79,8 +84,10 @@ pub struct Request {
 }
 
 impl Request {
+    /// Each lane, with the JVM that it is read for.
     pub(crate) fn jvms(&self) -> impl Iterator<Item = (TargetId, JvmId)> {
-        self.targets.iter().copied().zip((0..).map(JvmId::from_index))
+        let jvms = self.targets.iter().zip((0..).map(JvmId::from_index));
+        jvms.flat_map(|(lanes, jvm)| lanes.0.iter().map(move |lane| (*lane, jvm)))
     }
 }
 

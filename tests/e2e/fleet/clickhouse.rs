@@ -4,6 +4,8 @@ use std::fs;
 use std::io::{Read, Write};
 use std::net::{Shutdown, TcpListener, TcpStream};
 use std::process::Command;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::{self, Receiver};
 
 use serde_json::{Value, json};
@@ -14,26 +16,28 @@ use crate::record::target::{tests_folder, wait_until};
 use crate::support::clickhouse::Shards;
 use crate::support::*;
 
-fn on(verb: &str, urls: &[String], database: &str) -> Command {
+pub fn on(verb: &str, urls: &[String], database: &str) -> Command {
     let mut command = jetlag();
     command.args([verb, "--clickhouse-cluster", "test", "--clickhouse-database", database]);
     command.args(urls.iter().flat_map(|url| ["--clickhouse", url]));
     if verb == "server" {
-        command.args(["--listen", "127.0.0.1:0"]).args(FOREVER);
+        command.args(["--listen", "127.0.0.1:0"]);
     }
     command
 }
 
-fn start(command: Command) -> FleetServer {
+pub fn start(command: Command) -> FleetServer {
     FleetServer::run(command, tempfile::tempdir().unwrap())
 }
 
-fn urls(shards: &Shards) -> [String; 2] {
+pub fn urls(shards: &Shards) -> [String; 2] {
     [0, 1].map(|shard| shards.url(shard))
 }
 
-fn server(shards: &Shards, database: &str) -> FleetServer {
-    start(on("server", &urls(shards), database))
+pub fn server(shards: &Shards, database: &str) -> FleetServer {
+    let mut command = on("server", &urls(shards), database);
+    command.args(FOREVER);
+    start(command)
 }
 
 fn stacks(server: &FleetServer) -> Vec<String> {
@@ -90,7 +94,10 @@ fn other_projects_recordings_give_the_same_views() {
 fn obstacle(port: u16, table: &'static str, spared: usize) -> (String, Receiver<()>) {
     let (listener, (reached, has_reached)) = (TcpListener::bind("127.0.0.1:0").unwrap(), mpsc::channel());
     let url = format!("http://{}", listener.local_addr().unwrap());
-    let relay = move |mut near: TcpStream, reached: mpsc::Sender<()>| -> std::io::Result<()> {
+    let relay = move |mut near: TcpStream,
+                      reached: mpsc::Sender<()>,
+                      has_begun: &AtomicBool|
+          -> std::io::Result<()> {
         let connect = || TcpStream::connect(("127.0.0.1", port));
         let (mut far, mut buffer, mut held) = (connect()?, vec![0; 1 << 16], Vec::new());
         let (mut answers, mut back) = (far.try_clone()?, near.try_clone()?);
@@ -98,7 +105,9 @@ fn obstacle(port: u16, table: &'static str, spared: usize) -> (String, Receiver<
         while let count @ 1.. = near.read(&mut buffer)? {
             let line =
                 String::from_utf8_lossy(&buffer[..count]).lines().next().unwrap_or_default().to_owned();
-            if held.is_empty() && !(line.contains("INSERT") && line.contains(table)) {
+            let is_insert = |table: &str| line.contains("INSERT") && line.contains(table);
+            has_begun.fetch_or(is_insert("deltas"), Ordering::Relaxed);
+            if held.is_empty() && !(is_insert(table) && has_begun.load(Ordering::Relaxed)) {
                 far.write_all(&buffer[..count])?;
                 continue;
             }
@@ -116,9 +125,11 @@ fn obstacle(port: u16, table: &'static str, spared: usize) -> (String, Receiver<
         far.shutdown(Shutdown::Both)
     };
     std::thread::spawn(move || {
+        // The batch's turn goes into the ledger before any of the batch.
+        let has_begun = Arc::new(AtomicBool::new(false));
         for near in listener.incoming().flatten() {
-            let reached = reached.clone();
-            std::thread::spawn(move || relay(near, reached));
+            let (reached, has_begun) = (reached.clone(), has_begun.clone());
+            std::thread::spawn(move || relay(near, reached, &has_begun));
         }
     });
     (url, has_reached)
@@ -217,8 +228,10 @@ fn any_server_answers_for_what_another_was_given() {
 #[test]
 fn a_shard_that_is_down_shows_everywhere_and_costs_nothing() {
     let mut shards = Shards::start();
-    let (server, bodies) =
-        (server(&shards, "jetlag"), ["a", "b"].map(|id| batch(id, "cart", chunk(ago(20), &["a.B.c"]))));
+    let (server, bodies) = (
+        server(&shards, "jetlag"),
+        [("a", 40), ("b", 20)].map(|(id, age)| batch(id, "cart", chunk(ago(age), &["a.B.c"]))),
+    );
     server.accept(&bodies[0]);
 
     shards.kill(1);

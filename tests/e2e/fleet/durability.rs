@@ -100,30 +100,108 @@ fn a_server_that_is_killed_under_load_loses_and_doubles_nothing() {
     senders.assert_all_arrive(&server);
 }
 
+/// A small file system, in a mount namespace of its own.
+struct Disk(Running);
+
+impl Disk {
+    fn new() -> Self {
+        let script = "mount -t tmpfs -o size=48m none /mnt; echo ready; exec cat";
+        let mut owner = Running::start(Command::new("unshare").args(["--mount", "sh", "-ec", script]));
+        owner.line_with("ready");
+        Self(owner)
+    }
+
+    fn path(&self, name: &str) -> String {
+        format!("/proc/{}/root/mnt/{name}", self.0.0.id())
+    }
+
+    fn server(&self, options: &[&str]) -> FleetServer {
+        let (server, mut command) = (server_in("/mnt".as_ref(), options), Command::new("nsenter"));
+        command.args(["--mount", "--target", &self.0.0.id().to_string()]);
+        command.arg(server.get_program()).args(server.get_args());
+        FleetServer::run(command, tempfile::tempdir().unwrap())
+    }
+
+    /// To the last byte.
+    fn fill(&self) {
+        let mut filler = File::options().create(true).append(true).open(self.path("filler")).unwrap();
+        std::io::copy(&mut std::io::repeat(1), &mut filler).unwrap_err();
+    }
+
+    fn make_room(&self) {
+        fs::remove_file(self.path("filler")).unwrap();
+    }
+}
+
+fn stop(mut server: FleetServer) {
+    crate::record::target::signal(server.process.0.id(), rustix::process::Signal::TERM);
+    assert!(server.process.0.wait().unwrap().success());
+}
+
+#[test]
+fn a_server_starts_on_a_full_disk_and_serves_and_expires() {
+    if !needs_root() {
+        return;
+    }
+    for end in [stop, drop] {
+        let (disk, mut random) = (Disk::new(), fastrand::Rng::with_seed(1));
+        let mut large = |id: u64, age: u64| {
+            let name = String::from_iter((0..200_000).map(|_| random.alphanumeric()));
+            batch(&id.to_string(), "cart", chunk(ago(age + 10 * id), &[&format!("a.B.{name}")]))
+        };
+        let server = disk.server(&[]);
+        // What stays comes last, so that all of it must move for the file to shrink. It is more than the log has room for.
+        (0..60).for_each(|id| server.accept(&large(id, if id < 30 { 5 * 86_400 } else { 600 })));
+        end(server);
+        let samples =
+            |server: &FleetServer| server.json("top --limit 0 --from -7d", "cart")["samples"].take();
+
+        disk.fill();
+        let server = disk.server(&[]);
+        assert_eq!((samples(&server), server.post(&large(60, 0)).status), (60.into(), 503));
+        end(server);
+
+        disk.fill();
+        let size = || fs::metadata(disk.path("data/jetlag.sqlite")).unwrap().len();
+        let server = disk.server(&["--retention", "2d"]);
+        wait_until("the older half has left the disk", || {
+            disk.fill();
+            size() < 6 << 20
+        });
+        assert_eq!(samples(&server), 30);
+        disk.make_room();
+        server.accept(&large(60, 0));
+        end(server);
+        assert_eq!(samples(&disk.server(&[])), 31);
+    }
+}
+
+#[test]
+fn a_store_that_has_no_room_for_its_migration_is_served_until_it_has() {
+    if !needs_root() {
+        return;
+    }
+    let (disk, store) = (Disk::new(), tests_folder().join("fixtures/stores/1/jetlag.sqlite.zst"));
+    fs::create_dir(disk.path("data")).unwrap();
+    fs::write(disk.path("data/jetlag.sqlite"), zstd::decode_all(File::open(store).unwrap()).unwrap())
+        .unwrap();
+    disk.fill();
+    let (server, body) = (disk.server(&[]), batch("a", "cart", chunk(ago(60), &["a.B.c"])));
+    assert_eq!(server.get("/api/top?namespace=shop&since=2025-12-31T00:00:00Z")["samples"], 400);
+    assert!(server.post(&body).text.contains("disk is full"));
+    disk.make_room();
+    server.accept(&body);
+}
+
 #[test]
 fn a_full_disk_is_retryable_and_loses_nothing() {
     if !needs_root() {
         return;
     }
-    let mut disk = Running::start(Command::new("unshare").args([
-        "--mount",
-        "sh",
-        "-ec",
-        "mount -t tmpfs -o size=48m none /mnt; echo ready; exec cat",
-    ]));
-    disk.line_with("ready");
-    let (owner, senders) = (disk.0.id().to_string(), Senders::new());
-    let start = || {
-        let (server, mut command) = (server_in("/mnt".as_ref(), &[]), Command::new("nsenter"));
-        command.args(["--mount", "--target", &owner]).arg(server.get_program()).args(server.get_args());
-        FleetServer::run(command, tempfile::tempdir().unwrap())
-    };
-    let filler = format!("/proc/{owner}/root/mnt/filler");
-    let fill = || std::io::copy(&mut std::io::repeat(1), &mut File::create(&filler).unwrap()).unwrap_err();
-
-    let server = start();
+    let (disk, senders) = (Disk::new(), Senders::new());
+    let server = disk.server(&[]);
     assert!(senders.send_one(&server.url));
-    fill();
+    disk.fill();
     assert!(!senders.send_one(&server.url));
     assert!(server.request("GET", "/readyz", &[], &[]).text.contains("disk is full"));
     let health = server.get("/api/status");
@@ -144,17 +222,17 @@ fn a_full_disk_is_retryable_and_loses_nothing() {
             });
         });
         for _ in 0..25 {
-            fs::remove_file(&filler).unwrap();
+            disk.make_room();
             let sent = senders.acknowledged.lock().unwrap().len();
             wait_until("a batch is stored", || senders.acknowledged.lock().unwrap().len() > sent);
-            fill();
+            disk.fill();
         }
         is_done.store(true, Ordering::Relaxed);
     });
     server.kill();
-    let server = start();
+    let server = disk.server(&[]);
     senders.assert_kept(&server);
-    fs::remove_file(&filler).unwrap();
+    disk.make_room();
     senders.assert_all_arrive(&server);
 }
 

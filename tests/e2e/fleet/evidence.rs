@@ -165,3 +165,25 @@ fn a_range_is_held_to_its_limits_and_says_what_to_narrow() {
     let rate = till["total"].as_f64().unwrap() / till["recorded_ns"].as_f64().unwrap() * 1e9;
     assert!((services[1]["cpu"]["per_second"].as_f64().unwrap() / rate - 1.0).abs() < 1e-9, "{services}");
 }
+
+#[test]
+fn a_window_that_cuts_a_batch_gives_the_fleet_page_the_figures_of_the_service() {
+    let (server, start) = (FleetServer::start(&[]), ago(100).floor(Nanos::MINUTE));
+    let chunk =
+        [(1_000, 111 << 20), (8_000, 5)].into_iter().fold(chunk(start, &[STACK]), |chunk, (time, bytes)| {
+            let fields = [Extra::Class("objectClass", "byte[]"), Extra::Number("tlabSize", bytes)];
+            chunk.event("jdk.ObjectAllocationInNewTLAB", millis(start) + time, "main", STACK, &fields)
+        });
+    server.accept(&batch("a", "cart", chunk));
+    for (from, to, cpu, bytes) in [(2, 7, 10 * MILLISECOND, 0), (0, 3, 0, 111 << 20), (6, 60, 0, 5)] {
+        let [since, until] = [from, to].map(|seconds| start.plus(Nanos::SECOND.times(seconds)));
+        let get =
+            |route: &str| server.get(&format!("/api/{route}namespace=shop&since={since}&until={until}"));
+        let row = get("fleet?")["services"][0].take();
+        let own = json!([get("top?kind=cpu&")["total"], get("top?kind=alloc&")["total"]]);
+        assert_eq!(
+            [json!([row["cpu"]["total"], row["alloc"]["total"]]), own],
+            [(); 2].map(|()| json!([cpu, bytes]))
+        );
+    }
+}

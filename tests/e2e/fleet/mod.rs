@@ -7,7 +7,9 @@ mod evidence;
 pub mod fixture;
 mod ingestion;
 mod memory;
+mod once;
 mod pyroscope;
+mod retention;
 mod sessions;
 mod upload;
 

@@ -1,9 +1,11 @@
 //! Requests as Pyroscope's Java agent 2.9 makes them.
 
 use std::io::Write;
+use std::net::{Shutdown, TcpStream};
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use flate2::write::GzEncoder;
+use jetlag_profile::Nanos;
 use serde_json::{Value, json};
 
 use super::access::{INGEST, READ, SHOP_INGEST, guarded};
@@ -136,4 +138,44 @@ fn what_can_never_be_stored_is_refused_for_good_with_its_remedy_and_shows_in_the
         assert!(server.text("status", "cart").contains(words), "{words}");
     }
     assert!(post(&server, "{namespace=shop}", &[], &[("jfr", &good)]).text.contains("service is empty"));
+}
+
+#[test]
+fn a_snapshot_that_is_lost_leaves_a_gap_until_it_comes() {
+    let (server, first) = (FleetServer::start(&[]), ago(100).floor(Nanos::SECOND));
+    let snapshot = |number: u64| {
+        let start = first.plus(Nanos::SECOND.times(10 * number));
+        let from = start.0 / 1_000_000_000;
+        let path =
+            format!("/ingest?name=cart%7Bnamespace=shop%7D&format=jfr&from={from}&until={}", from + 10);
+        (path, chunk(start, &["a.B.c"]).bytes())
+    };
+    let send = |number: u64| {
+        let (path, body) = snapshot(number);
+        assert_eq!(server.request("POST", &path, &[], &body).json()["outcome"], "accepted");
+    };
+    let gaps = || {
+        let gaps = server.get("/api/diagnosis?namespace=shop&service=cart")["gaps"].take();
+        Vec::from_iter(list(&gaps).iter().map(|gap| json!([gap["from"], gap["outcome"]])))
+    };
+    let at = |number: u64, outcome: Value| json!([first.plus(Nanos::SECOND.times(10 * number)), outcome]);
+
+    // One never leaves the agent, and the last two break off on their way.
+    [0, 2].into_iter().for_each(send);
+    for (path, body) in [3, 4].map(snapshot) {
+        let address = server.url.trim_start_matches("http://");
+        let mut stream = TcpStream::connect(address).unwrap();
+        write!(
+            stream,
+            "POST {path} HTTP/1.1\r\nHost: {address}\r\nContent-Length: {}\r\n\r\nFLR",
+            body.len()
+        )
+        .unwrap();
+        stream.shutdown(Shutdown::Write).unwrap();
+        _ = std::io::read_to_string(stream);
+    }
+    crate::record::target::wait_until("the server has noticed", || gaps().len() == 3);
+    assert_eq!(gaps(), [at(1, Value::Null), at(3, "retryable".into()), at(4, "retryable".into())]);
+    [1, 4].into_iter().for_each(send);
+    assert_eq!(gaps(), [at(3, "retryable".into())]);
 }

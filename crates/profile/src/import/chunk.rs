@@ -5,6 +5,7 @@ use jetlag_jfr::{Chunk, FormatError};
 use super::event_types::EventType;
 use super::lineage::Context;
 use super::rows::RowReader;
+use super::sightings::Meeting;
 use super::states::Settler;
 use super::survey::Survey;
 use super::{accounts, gc_work, runtime, sources, trace};
@@ -16,12 +17,20 @@ use crate::threads::ThreadIdentity;
 
 pub(super) fn import(
     chunk: &Chunk,
-    survey: Survey,
+    mut survey: Survey,
+    meeting: &Meeting,
     context: &Context,
     query: &Query,
 ) -> Result<Profile, FormatError> {
     let mut profile = Profile::default();
-    let plans = sources::plan(&survey, context);
+    // From the whole chunk, so that a part of it has the same sources, and displaces the same others.
+    let mut plans = sources::plan(&survey, context);
+    if let Some(portion) = &meeting.portion {
+        survey.narrow(portion);
+        for source in plans.iter_mut().map(|plan| &mut plan.source) {
+            source.lost_samples = sources::lost_samples(&survey, source.source_type);
+        }
+    }
     let (stacks, constants) = Default::default();
     let mut reader = RowReader { profile: &mut profile, stacks, constants, damaged: 0 };
     let mut unsettled = vec![Vec::new(); plans.len()];
@@ -68,7 +77,7 @@ pub(super) fn import(
     }
 
     let provenance = &mut profile.provenance;
-    provenance.chunks = 1;
+    provenance.chunks = meeting.is_counted.into();
     provenance.formats.insert(chunk.header().version.to_string());
     for ((_, described), count) in
         chunk.metadata().types().zip(&survey.counts).filter(|(_, count)| **count > 0)

@@ -13,15 +13,8 @@ pub(super) struct Job {
     pub name: String,
     pub offset: u64,
     pub bytes: Vec<u8>,
-    /// How much of this chunk an earlier input held, when the JVM had not finished it.
-    pub known_bytes: usize,
-}
-
-/// The first sight of a chunk, which its clock identifies.
-struct Sighting {
-    input: usize,
-    header: ChunkHeader,
-    repeats: u64,
+    /// How often its input had a chunk of this clock before.
+    pub repeats: u64,
 }
 
 /// Is shown each chunk that will be decoded, and how often its file has had the same chunk before.
@@ -29,8 +22,8 @@ pub type Keeper<'a> = &'a mut dyn FnMut(&[u8], u64);
 
 pub struct Feed<'a> {
     pub(super) keeper: Option<Keeper<'a>>,
-    /// So much of the first chunk is known from elsewhere.
-    pub(super) given_bytes: usize,
+    /// Those of the first chunk, in the file that it was taken from.
+    pub(super) given_repeats: u64,
     /// They are among the warnings too, with the input's name.
     pub(super) losses: Vec<String>,
     jobs: Sender<Job>,
@@ -42,9 +35,9 @@ pub struct Feed<'a> {
     inputs: Vec<String>,
     input: usize,
     name: String,
-    sightings: HashMap<Clock, Sighting>,
-    /// Chunks of the current file that an earlier input had, and that it has more than once itself.
-    shared_chunks: u64,
+    /// Of the current input's chunks: the size of the first of each clock, and how many there were.
+    clocks: HashMap<Clock, (usize, u64)>,
+    /// Chunks that the current file has more than once.
     repeated_chunks: u64,
     warnings: Vec<String>,
 }
@@ -53,7 +46,7 @@ impl Feed<'_> {
     pub(super) fn new(jobs: Sender<Job>, buffers: Receiver<Vec<u8>>, max_in_flight: usize) -> Self {
         Self {
             keeper: None,
-            given_bytes: 0,
+            given_repeats: 0,
             losses: Vec::new(),
             jobs,
             buffers,
@@ -63,8 +56,7 @@ impl Feed<'_> {
             inputs: Vec::new(),
             input: 0,
             name: String::new(),
-            sightings: HashMap::new(),
-            shared_chunks: 0,
+            clocks: HashMap::new(),
             repeated_chunks: 0,
             warnings: Vec::new(),
         }
@@ -83,17 +75,11 @@ impl Feed<'_> {
     /// True if it stopped because the recording has more than `most_bytes` once decompressed.
     pub(super) fn read_within(&mut self, name: &str, stream: impl Read, most_bytes: u64) -> bool {
         self.inputs.push(name.to_owned());
-        (self.input, self.name) = (self.input + 1, name.to_owned());
+        self.begin_input(name.to_owned());
         match jetlag_jfr::read_input_within(stream, most_bytes, self) {
             Ok(()) => {}
             Err(InputError::TooLarge) => return true,
             Err(error) => self.warnings.push(format!("{name}: {error}")),
-        }
-        match std::mem::take(&mut self.shared_chunks) {
-            0 => {}
-            count => self
-                .warnings
-                .push(format!("{name}: an earlier file has {count} of its chunks too. They count once")),
         }
         match std::mem::take(&mut self.repeated_chunks) {
             0 => {}
@@ -110,26 +96,15 @@ impl Feed<'_> {
         (self.inputs, self.warnings)
     }
 
-    /// Two dumps of one recording share chunks. Returns how much of this one was already imported.
-    fn known_bytes(&mut self, header: &ChunkHeader) -> usize {
-        let sighting = Sighting { input: self.input, header: *header, repeats: 0 };
-        let Some(earlier) = self.sightings.get_mut(&header.clock) else {
-            self.sightings.insert(header.clock, sighting);
-            return 0;
-        };
-        if earlier.input == self.input {
-            self.repeated_chunks += u64::from(earlier.header.size == header.size);
-            earlier.repeats += 1;
-            return 0;
-        }
-        let has_grown =
-            header.duration_nanos > earlier.header.duration_nanos && header.size > earlier.header.size;
-        if !has_grown && !earlier.header.is_live && !header.is_live && header.size != earlier.header.size {
-            // Another JVM's chunk, which began in the same instant.
-            return 0;
-        }
-        self.shared_chunks += 1;
-        if has_grown { std::mem::replace(earlier, sighting).header.size } else { header.size }
+    fn begin_input(&mut self, name: String) {
+        (self.input, self.name, self.clocks) = (self.input + 1, name, HashMap::new());
+    }
+
+    fn count_repeats(&mut self, header: &ChunkHeader) -> u64 {
+        let (size, count) = self.clocks.entry(header.clock).or_insert((header.size, 0));
+        self.repeated_chunks += u64::from(*count > 0 && *size == header.size);
+        *count += 1;
+        *count - 1
     }
 }
 
@@ -145,24 +120,16 @@ impl ChunkSink for Feed<'_> {
     }
 
     fn member(&mut self, name: &str) {
-        self.input += 1;
-        self.name = format!("{}: {name}", self.inputs.last().map_or("", String::as_str));
+        self.begin_input(format!("{}: {name}", self.inputs.last().map_or("", String::as_str)));
     }
 
     fn chunk(&mut self, offset: u64, header: &ChunkHeader, bytes: Vec<u8>) {
-        let known_bytes = self.known_bytes(header).max(std::mem::take(&mut self.given_bytes));
-        if let Some(keep) = self.keeper.as_mut().filter(|_| known_bytes < header.size) {
-            keep(&bytes, self.sightings[&header.clock].repeats);
+        let repeats = self.count_repeats(header).max(std::mem::take(&mut self.given_repeats));
+        if let Some(keep) = &mut self.keeper {
+            keep(&bytes, repeats);
         }
-        let job = Job {
-            sequence: self.sequence,
-            input: self.input,
-            name: self.name.clone(),
-            offset,
-            bytes,
-            known_bytes,
-        };
-        if known_bytes < header.size && self.jobs.send(job).is_ok() {
+        let (sequence, input, name) = (self.sequence, self.input, self.name.clone());
+        if self.jobs.send(Job { sequence, input, name, offset, bytes, repeats }).is_ok() {
             self.sequence += 1;
             self.in_flight += 1;
         }

@@ -14,7 +14,8 @@ use crate::time::TimeRange;
 pub struct Hindsight {
     pub(super) facts: JvmFacts,
     pub(super) settings: Settings,
-    pub(super) known_bytes: usize,
+    /// How often its file had the chunk before.
+    pub(super) repeats: u64,
     pub(super) rulings: Rulings,
     /// Set for a recording that still goes on, whose rulings are yet to be made.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -31,9 +32,9 @@ impl Hindsight {
         Self { sampled_threads: Some(sampled_threads), ..Self::default() }
     }
 
-    /// So much of the chunk was in an earlier file, and is left out.
-    pub fn known_bytes(&self) -> usize {
-        self.known_bytes
+    /// It comes with a chunk of a recording that was read as a whole.
+    pub fn is_of_a_file(&self) -> bool {
+        self.sampled_threads.is_none()
     }
 }
 
@@ -42,7 +43,7 @@ pub(super) struct Placement {
     pub jvm: JvmId,
     pub observed: TimeRange,
     pub settings: Settings,
-    pub known_bytes: usize,
+    pub repeats: u64,
 }
 
 /// A recording, ready to be sent in chunks.
@@ -66,11 +67,11 @@ impl Division {
     /// One for each chunk that was kept, in their order. None for a chunk that cannot be read.
     pub fn pieces(&self) -> impl Iterator<Item = Option<Piece>> {
         self.placements.iter().map(|placement| {
-            let Placement { jvm, observed, settings, known_bytes } = placement.as_ref()?;
+            let Placement { jvm, observed, settings, repeats } = placement.as_ref()?;
             let hindsight = Hindsight {
                 facts: self.jvms[jvm.index()].facts.clone(),
                 settings: settings.clone(),
-                known_bytes: *known_bytes,
+                repeats: *repeats,
                 rulings: self.rulings[jvm.index()].within(*observed),
                 sampled_threads: None,
             };

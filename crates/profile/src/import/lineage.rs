@@ -32,15 +32,15 @@ impl Context {
         self.jvm_name.as_deref().is_some_and(|name| name.contains("J9"))
     }
 
-    pub fn placement(&self, survey: &Survey, known_bytes: usize) -> Placement {
-        Placement { jvm: self.jvm, observed: survey.observed, settings: self.settings.clone(), known_bytes }
+    pub fn placement(&self, survey: &Survey, repeats: u64) -> Placement {
+        Placement { jvm: self.jvm, observed: survey.observed, settings: self.settings.clone(), repeats }
     }
 }
 
 pub(super) struct Arrival {
     lineage: Lineage,
     recorder_name: String,
-    facts: JvmFacts,
+    pub facts: JvmFacts,
     observed: TimeRange,
 }
 
@@ -54,6 +54,8 @@ struct Lineage {
     /// The instant at which the recorder's clock read zero.
     clock_origin: Timestamp,
     latest: TimeRange,
+    /// The times of the chunks before that.
+    earlier: Vec<TimeRange>,
     settings: Settings,
 }
 
@@ -68,6 +70,7 @@ impl Arrival {
             started: facts.started,
             clock_origin: Timestamp(chunk.header().clock.unix_nanos(0)),
             latest: survey.stated,
+            earlier: Vec::new(),
             settings: Settings::of(chunk, survey),
         };
         Self { lineage, recorder_name: recorder.name(survey), facts, observed: survey.observed }
@@ -76,7 +79,7 @@ impl Arrival {
 
 impl Lineage {
     fn is_continued_by(&self, next: &Self) -> bool {
-        if self.recorder != next.recorder {
+        if self.recorder != next.recorder || (self.input != next.input && self.was_busy_during(next.latest)) {
             return false;
         }
         if self.started.is_some() && next.started.is_some() {
@@ -90,6 +93,11 @@ impl Lineage {
         let is_adjacent = self.latest.end.distance(next.latest.start) <= SLACK;
         let has_same_clock = self.clock_origin.distance(next.clock_origin) <= drift;
         if self.input == next.input { has_same_clock || is_adjacent } else { has_same_clock && is_adjacent }
+    }
+
+    /// A recorder writes one chunk at a time, so another chunk of the same time is another JVM's, however alike.
+    fn was_busy_during(&self, range: TimeRange) -> bool {
+        self.earlier.iter().chain([&self.latest]).any(|own| own.runs_with(range))
     }
 
     fn runs_beside(&self, other: &Self, jvm: &Jvm) -> bool {
@@ -124,10 +132,17 @@ impl Lineages {
         Self { lineages: Vec::new(), jvms: vec![(jvm, Vec::new())], given: Some(hindsight) }
     }
 
-    pub fn place(&mut self, arrival: Arrival) -> Context {
+    /// `known` is the JVM of an earlier sight of the same chunk.
+    pub fn place(&mut self, arrival: Arrival, known: Option<JvmId>) -> Context {
         let mut lineage = arrival.lineage;
-        if let Some(position) = self.lineages.iter().rposition(|earlier| earlier.is_continued_by(&lineage)) {
+        let is_its = |earlier: &Lineage| match known {
+            Some(jvm) => (earlier.jvm, earlier.recorder) == (jvm, lineage.recorder),
+            None => earlier.is_continued_by(&lineage),
+        };
+        if let Some(position) = self.lineages.iter().rposition(is_its) {
             let earlier = self.lineages.remove(position);
+            lineage.earlier = earlier.earlier;
+            lineage.earlier.push(earlier.latest);
             (lineage.jvm, lineage.pid, lineage.started) =
                 (earlier.jvm, lineage.pid.or(earlier.pid), lineage.started.or(earlier.started));
             // The JDK states its settings in every chunk, if it was asked to at all.

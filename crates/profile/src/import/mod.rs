@@ -7,6 +7,7 @@
 
 mod accounts;
 mod allocation_start;
+mod batch;
 mod chunk;
 mod constants;
 mod cpu_use;
@@ -15,6 +16,7 @@ mod facts;
 mod feed;
 mod gc_work;
 mod hindsight;
+mod imprint;
 mod joining;
 mod lineage;
 mod methods;
@@ -25,6 +27,7 @@ mod rulings;
 mod runtime;
 mod scan;
 mod settings;
+mod sightings;
 mod sources;
 mod stacks;
 mod states;
@@ -40,14 +43,19 @@ use std::thread;
 use jetlag_jfr::Chunk;
 use thiserror::Error;
 
+pub use self::batch::{Chunks, Imported};
 pub use self::facts::DEBUG_FLAG;
 use self::feed::Job;
 pub use self::feed::{Feed, Keeper};
 use self::hindsight::Placement;
 pub use self::hindsight::{Division, Hindsight, Piece};
+pub use self::imprint::{ChunkId, Holder, Holders, Imprint};
 use self::lineage::Lineages;
 pub use self::methods::FrameReader;
+pub use self::overlap::{Coverage, take_covered};
 pub use self::scan::scan;
+pub use self::sightings::Share;
+use self::sightings::Sightings;
 use self::survey::Survey;
 use self::turnstile::{Ticket, Turnstile};
 use crate::merge::Merger;
@@ -76,7 +84,7 @@ pub enum ImportError {
 
 /// Imports what `read` gives to its [`Feed`]. Whatever cannot be read becomes a warning, unless nothing can.
 pub fn import(query: &Query, read: impl FnOnce(&mut Feed)) -> Result<Profile, NothingReadable> {
-    let (mut profile, _) = decode_all(query, Lineages::default(), None, read)?;
+    let mut profile = decode_all(query, Lineages::default(), Sightings::default(), None, read)?.profile;
     rulings::decide_and_apply(&mut profile);
     settle(&mut profile);
     Ok(profile)
@@ -90,42 +98,16 @@ pub fn import_within(name: &str, stream: impl Read, most_bytes: u64) -> Result<P
     if is_overfull { Err(ImportError::TooLarge) } else { Ok(profile?) }
 }
 
-/// Imports all of some chunks of one JVM. Once joined with its other batches, the profile is still to [`settle`].
-pub fn import_batch(
-    chunks: &[u8],
-    hindsight: Option<&Hindsight>,
-    most_bytes: u64,
-    keeper: Keeper,
-) -> Result<Profile, ImportError> {
-    let given = hindsight.cloned().unwrap_or_default();
-    let (known_bytes, mut is_overfull) = (given.known_bytes, false);
-    let decoded = decode_all(&Query::everything(), Lineages::of_one_jvm(given), Some(keeper), |feed| {
-        feed.given_bytes = known_bytes;
-        is_overfull = feed.read_within("the batch", chunks, most_bytes);
-    });
-    if is_overfull {
-        return Err(ImportError::TooLarge);
-    }
-    let (mut profile, _) = decoded?;
-    runtime::attach_heap_readings(&mut profile.runtime);
-    match hindsight {
-        Some(Hindsight { sampled_threads: Some(threads), .. }) => {
-            rulings::of_running_session(&mut profile, threads)
-        }
-        Some(hindsight) => hindsight.rulings.apply(&mut profile),
-        None => drop(rulings::decide_and_apply(&mut profile)),
-    }
-    Ok(profile)
-}
-
 /// Reads a recording for what its chunks must know of each other, and shows each chunk to `keeper`.
 pub fn divide(keeper: Keeper, read: impl FnOnce(&mut Feed)) -> Result<Division, NothingReadable> {
     let query = Query::kinds(&[Kind::Io, Kind::Alloc]);
     let mut losses = Vec::new();
-    let (mut profile, placements) = decode_all(&query, Lineages::default(), Some(keeper), |feed| {
-        read(feed);
-        losses = std::mem::take(&mut feed.losses);
-    })?;
+    let (lineages, sightings) = Default::default();
+    let Decoded { mut profile, placements, .. } =
+        decode_all(&query, lineages, sightings, Some(keeper), |feed| {
+            read(feed);
+            losses = std::mem::take(&mut feed.losses);
+        })?;
     let rulings = rulings::decide_and_apply(&mut profile);
     Ok(Division { jvms: profile.jvms, warnings: profile.provenance.warnings, losses, placements, rulings })
 }
@@ -137,17 +119,24 @@ pub fn settle(profile: &mut Profile) {
     trace::settle(profile);
 }
 
-/// There are placements only with a keeper.
-fn decode_all(
+struct Decoded<'a> {
+    profile: Profile,
+    /// There are some only with a keeper.
+    placements: Vec<Option<Placement>>,
+    sightings: Sightings<'a>,
+}
+
+fn decode_all<'a>(
     query: &Query,
     lineages: Lineages,
+    sightings: Sightings<'a>,
     keeper: Option<Keeper>,
     read: impl FnOnce(&mut Feed),
-) -> Result<(Profile, Vec<Option<Placement>>), NothingReadable> {
+) -> Result<Decoded<'a>, NothingReadable> {
     // Without samples there is little to decode, and each further worker would only hold another chunk.
     let most_workers = if query.tracks.is_empty() && !query.calls { 2 } else { MAX_WORKERS };
     let workers = thread::available_parallelism().map_or(1, usize::from).min(most_workers);
-    let (lineages, keeps) = (Turnstile::new(lineages), keeper.is_some());
+    let (lineages, keeps) = (Turnstile::new((lineages, sightings)), keeper.is_some());
     let merger = Turnstile::new((Merger::default(), Vec::new()));
     let (job_sender, jobs) = mpsc::channel::<Job>();
     let (buffer_sender, buffers) = mpsc::channel::<Vec<u8>>();
@@ -178,27 +167,40 @@ fn decode_all(
     });
 
     let (merger, placements) = merger.into_inner();
-    let mut profile = merger.finish();
+    let (mut profile, (lineages, sightings)) = (merger.finish(), lineages.into_inner());
+    warnings.extend(sightings.warnings());
     warnings.append(&mut profile.provenance.warnings);
+    // A share of a batch may count none of its chunks.
+    let is_unreadable = profile.provenance.chunks == 0 && !sightings.is_partial();
     if warnings.len() > MAX_WARNINGS {
         let more = warnings.split_off(MAX_WARNINGS).len();
         warnings.push(format!("There are {more} more warnings like these"));
     }
-    if profile.provenance.chunks == 0 {
+    if is_unreadable {
         return Err(NothingReadable(warnings));
     }
     (profile.provenance.inputs, profile.provenance.warnings) = (inputs, warnings);
-    profile.jvms = lineages.into_inner().finish();
-    Ok((profile, placements))
+    profile.jvms = lineages.finish();
+    Ok(Decoded { profile, placements, sightings })
 }
 
-fn decode(job: &Job, query: &Query, lineage_ticket: Ticket<Lineages>) -> (Profile, Option<Placement>) {
+fn decode(
+    job: &Job,
+    query: &Query,
+    lineage_ticket: Ticket<(Lineages, Sightings)>,
+) -> (Profile, Option<Placement>) {
     let decoded = Chunk::parse(&job.bytes).and_then(|chunk| {
-        let survey = Survey::of(&chunk, job.known_bytes, query);
+        let survey = Survey::of(&chunk, query);
         let arrival = lineage::Arrival::of(&chunk, &survey, job.input);
-        let context = lineage_ticket.pass(|lineages| lineages.place(arrival));
-        let placement = context.placement(&survey, job.known_bytes);
-        Ok((chunk::import(&chunk, survey, &context, query)?, Some(placement)))
+        let imprint = Imprint::of(&chunk, &survey, &arrival.facts, job.repeats);
+        let (meeting, context) = lineage_ticket.pass(|(lineages, sightings)| {
+            let meeting = sightings.meet(job, &chunk, &survey, imprint);
+            let context = lineages.place(arrival, meeting.jvm);
+            sightings.remember(&meeting, context.jvm);
+            (meeting, context)
+        });
+        let placement = context.placement(&survey, job.repeats);
+        Ok((chunk::import(&chunk, survey, &meeting, &context, query)?, Some(placement)))
     });
     let (mut part, placement) = decoded.unwrap_or_else(|error| {
         let mut nothing = Profile::default();

@@ -7,15 +7,15 @@ use super::rulings::Rulings;
 use crate::ids::{Id, JvmId};
 use crate::profile::Profile;
 use crate::sample::{Sample, Track};
-use crate::series::Series;
-use crate::source::SourceType;
+use crate::series::{Samples, Series};
+use crate::source::{Source, SourceType};
 use crate::time::{Nanos, TimeRange, Timestamp};
 
 const ONE_ROUND: Nanos = Nanos(5_000_000);
 
-/// When one source saw events for one track.
+/// When one source saw events for one track. Stores keep it, by position.
 #[derive(Clone, Debug, Deserialize, Serialize)]
-pub(super) struct Coverage {
+pub struct Coverage {
     track: Track,
     source_type: SourceType,
     ranges: Vec<TimeRange>,
@@ -23,7 +23,7 @@ pub(super) struct Coverage {
 
 impl Coverage {
     /// Waits may begin long before their chunk, so all that is earlier stays.
-    pub fn within(&self, range: TimeRange) -> Self {
+    pub(super) fn within(&self, range: TimeRange) -> Self {
         Self { ranges: self.ranges.iter().copied().filter(|each| each.start <= range.end).collect(), ..*self }
     }
 }
@@ -85,6 +85,65 @@ pub(super) fn keep_best_sources(profile: &mut Profile, rulings: &[Rulings]) {
         }
         true
     });
+}
+
+/// The time that the rows of a profile of one JVM stand for. `elsewhere` are the sources of its other chunks.
+pub(super) fn of_rows(profile: &Profile, elsewhere: &[Coverage]) -> Vec<Coverage> {
+    let mut own = [Rulings::default()];
+    find_coverage(profile, &mut own);
+    let with_rows = profile.series.iter().filter(|series| series.samples.iter().len() > 0);
+    let kept = with_rows.map(|&Series { track, source: Source { source_type, range, .. }, .. }| {
+        let better = (own[0].coverage.iter().chain(elsewhere))
+            .filter(|other| other.track == track && other.source_type < source_type);
+        let better = TimeRange::union(better.flat_map(|other| other.ranges.iter().copied()));
+        Coverage { track, source_type, ranges: range.without(&better) }
+    });
+    kept.collect()
+}
+
+/// Takes out of a profile of one JVM, and of its `coverage`, the time for which `rival` has rows from another source.
+/// None when it has no rows in that time.
+pub fn take_covered(
+    profile: &mut Profile,
+    coverage: &mut [Coverage],
+    rival: &[&Coverage],
+) -> Option<(Profile, Vec<Coverage>)> {
+    let mut covered: Vec<Coverage> = Vec::new();
+    for own in coverage {
+        let others =
+            rival.iter().filter(|other| other.track == own.track && other.source_type != own.source_type);
+        let others = TimeRange::union(others.flat_map(|other| other.ranges.iter().copied()));
+        let left = TimeRange::union(own.ranges.iter().flat_map(|range| range.without(&others)));
+        covered.push(Coverage {
+            ranges: own.ranges.iter().flat_map(|range| range.without(&left)).collect(),
+            ..*own
+        });
+        own.ranges = left;
+    }
+    covered.retain(|each| !each.ranges.is_empty());
+
+    let mut taken = Vec::new();
+    profile.series.retain_mut(|Series { track, source, samples }| {
+        let own =
+            covered.iter().filter(|each| (each.track, each.source_type) == (*track, source.source_type));
+        let time = TimeRange::union(own.flat_map(|each| each.ranges.iter().copied()));
+        let is_covered = |row: &Sample| TimeRange::instant(row.time).covered_by(&time) > Nanos(0);
+        if time.is_empty() || !samples.iter().any(|row| is_covered(&row)) {
+            return true;
+        }
+        let (rows, rest): (Vec<Sample>, Vec<Sample>) = samples.iter().partition(is_covered);
+        let source =
+            if rest.is_empty() { *source } else { Source { lost_samples: 0, excluded_weight: 0, ..*source } };
+        taken.push(Series { track: *track, source, samples: Samples::pack(&rows) });
+        *samples = Samples::pack(&rest);
+        !rest.is_empty()
+    });
+    let Profile { symbols, stacks, threads, jvms, .. } = &*profile;
+    (!taken.is_empty()).then(|| {
+        let (symbols, stacks, threads, jvms) =
+            (symbols.clone(), stacks.clone(), threads.clone(), jvms.clone());
+        (Profile { symbols, stacks, threads, jvms, series: taken, ..Profile::default() }, covered)
+    })
 }
 
 /// After an earlier recording, JDK 8 and 11 may begin with one round of samples though their sampler is off.

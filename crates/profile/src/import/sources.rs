@@ -75,6 +75,12 @@ pub(super) fn plan(survey: &Survey, context: &Context) -> Vec<Plan> {
     .collect()
 }
 
+pub(super) fn lost_samples(survey: &Survey, source_type: SourceType) -> u64 {
+    let reports =
+        survey.events(E::CpuTimeSamplesLost).iter().filter(|_| source_type == SourceType::CpuTimeSample);
+    reports.filter_map(|event| event.get("lostSamples").unsigned()).fold(0, u64::saturating_add)
+}
+
 /// Whether async-profiler's `jdk.ExecutionSample` holds wall-clock samples.
 #[derive(Clone, Copy, PartialEq)]
 enum WallMode {
@@ -106,11 +112,6 @@ impl Planner<'_> {
             enabled.flat_map(move |each| self.settings.history(*each, name)).map(|(_, value)| value.as_str())
         };
         let periods = self.periods(source_type);
-        let lost = self
-            .survey
-            .events(E::CpuTimeSamplesLost)
-            .iter()
-            .filter_map(|event| event.get("lostSamples").unsigned());
         let source = Source {
             source_type,
             jvm: self.context.jvm,
@@ -126,11 +127,7 @@ impl Planner<'_> {
                 .max()
                 .filter(|_| source_type.is_timed()),
             is_throttled: source_type.is_timed() && values("throttle").any(|value| value != "off"),
-            lost_samples: if source_type == SourceType::CpuTimeSample {
-                lost.fold(0, u64::saturating_add)
-            } else {
-                0
-            },
+            lost_samples: lost_samples(self.survey, source_type),
             excluded_weight: 0,
         };
         let has_wall_beside =

@@ -3,12 +3,15 @@
 use jetlag_jfr::{Chunk, Record};
 
 use super::event_types::EventType;
+use super::imprint::Portion;
 use crate::query::Query;
 use crate::time::{Nanos, TimeRange, Timestamp};
 
 pub(super) struct Survey<'a> {
     /// By the position of the type in the chunk's metadata.
     pub counts: Vec<u64>,
+    /// Each type's first event and its last, by the same position.
+    pub ends: Vec<Option<[Record<'a>; 2]>>,
     events: [Vec<Record<'a>>; EventType::COUNT],
     /// The time that the header states.
     pub stated: TimeRange,
@@ -19,19 +22,19 @@ pub(super) struct Survey<'a> {
 
 impl<'a> Survey<'a> {
     /// Of a type that only tracks outside `query` are made from, it keeps the first event alone.
-    pub fn of(chunk: &'a Chunk<'a>, known_bytes: usize, query: &Query) -> Self {
+    pub fn of(chunk: &'a Chunk<'a>, query: &Query) -> Self {
         let types = chunk.metadata().types().map(|(_, described)| {
             EventType::named(&described.name).map(|event_type| (event_type, event_type.is_needed(query)))
         });
         let types: Vec<Option<(EventType, bool)>> = types.collect();
         let mut counts = vec![0; types.len()];
-        let mut last_events: Vec<Option<Record>> = vec![None; types.len()];
+        let mut ends: Vec<Option<[Record; 2]>> = vec![None; types.len()];
         let mut sorted: [Vec<Record>; EventType::COUNT] = std::array::from_fn(|_| Vec::new());
-        let mut events = chunk.events_from(known_bytes);
+        let mut events = chunk.events();
         for event in &mut events {
             let position = event.type_index().position();
             counts[position] += 1;
-            last_events[position] = Some(event);
+            ends[position].get_or_insert([event; 2])[1] = event;
             if let Some((event_type, is_needed)) = types[position]
                 && (is_needed || counts[position] == 1)
             {
@@ -41,13 +44,13 @@ impl<'a> Survey<'a> {
 
         let start = Timestamp(chunk.header().clock.start_nanos);
         let stated = TimeRange { start, end: start.plus(Nanos(chunk.header().duration_nanos as u64)) };
-        let mut observed = reaching(stated, last_events.into_iter().flatten());
+        let mut observed = reaching(stated, ends.iter().flatten().map(|[_, last]| *last));
         // Each type's last event shows whether the header is far enough off to be worth reading them all.
         if observed.duration().0 > stated.duration().0 + stated.duration().0 / 20 {
             observed = reaching(stated, chunk.events());
         }
         let stated = if stated.duration() == Nanos(0) { observed } else { stated };
-        let mut survey = Self { counts, events: sorted, stated, observed, warnings: Vec::new() };
+        let mut survey = Self { counts, ends, events: sorted, stated, observed, warnings: Vec::new() };
         if events.unread_bytes() > 0 {
             let bytes = events.unread_bytes();
             survey.warnings.push(format!(
@@ -69,6 +72,24 @@ impl<'a> Survey<'a> {
             ));
         }
         survey
+    }
+
+    /// Leaves it the events of `portion` alone.
+    pub fn narrow(&mut self, portion: &Portion) {
+        for (count, numbers) in self.counts.iter_mut().zip(&portion.numbers) {
+            *count = numbers.end - numbers.start;
+        }
+        for events in &mut self.events {
+            let mut numbers = 0..;
+            events.retain(|event| {
+                numbers
+                    .next()
+                    .is_some_and(|number| portion.numbers[event.type_index().position()].contains(&number))
+            });
+        }
+        if portion.is_empty() {
+            self.warnings.clear();
+        }
     }
 
     pub fn events(&self, event_type: EventType) -> &[Record<'a>] {

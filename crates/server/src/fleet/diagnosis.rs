@@ -4,8 +4,8 @@ use jetlag_analysis::request::{ListOptions, Selection};
 use jetlag_analysis::views::{Evidence, EvidenceStatus};
 use jetlag_analysis::{self as analysis, format};
 use jetlag_batch::{Outcome, Scope};
-use jetlag_profile::Query;
-use jetlag_store::Audience;
+use jetlag_profile::{Nanos, Query};
+use jetlag_store::{Audience, Grain};
 
 use super::standing::Standing;
 use super::{Fleet, evidence, gaps, health, restarts, services};
@@ -23,7 +23,8 @@ type Verdict = (String, Option<String>);
 pub fn diagnose(fleet: &Fleet, subject: &Subject, standing: &Standing) -> Result<Diagnosis, ApiError> {
     let (selection, range) = (standing.times.select(&subject.selection), standing.times.range);
     let analyzer = if needs::fits_outlines(&selection) {
-        services::outline(fleet, standing, &standing.members, Query::kinds(&[selection.kind]), 1)?.into()
+        let grain = Grain::Outline(range.duration().max(Nanos::SECOND.times(15)));
+        services::outline(fleet, standing, &standing.members, Query::kinds(&[selection.kind]), grain)?.into()
     } else {
         fleet.load(subject, Need::kind(&selection))?.analyzer
     };

@@ -20,11 +20,14 @@ pub fn find(standing: &Standing, profile: &Profile) -> Vec<Gap> {
         let target = Target { namespace, service, pod, ..Target::default() }.to_string();
         gaps.push(Gap { from, to, target, outcome: Some(gap.outcome), reason: gap.reason.clone() });
     }
+    let scope = Vec::from_iter(standing.members.iter().map(|member| member.known.id));
     for (member, jvm) in standing.members.iter().zip(&profile.jvms) {
         let Some(expected) = member.known.recorded.map(|recorded| recorded.held_to(range)) else { continue };
         let logged = standing.gaps.iter().filter(|gap| gap.is_of(&member.known.target)).map(|gap| gap.range);
         let edges = [expected.start, expected.end].map(|edge| TimeRange { start: edge, end: edge });
-        let known = jvm.recorded.iter().copied().chain(logged).map(|known| known.held_to(expected));
+        let known =
+            (jvm.recorded.iter().copied().chain(member.known.recorded_elsewhere(&scope)).chain(logged))
+                .map(|known| known.held_to(expected));
         for pair in TimeRange::union(known.chain(edges)).windows(2) {
             let hole = TimeRange { start: pair[0].end, end: pair[1].start };
             if hole.duration() >= SHORTEST_HOLE {

@@ -8,7 +8,7 @@ use jetlag_analysis::views::Unit;
 use jetlag_analysis::{self as analysis, Analyzer, RequestError};
 use jetlag_batch::Reason;
 use jetlag_profile::{Kind, Nanos, Profile, Query};
-use jetlag_store::{Grain, Limits, Request};
+use jetlag_store::{Grain, Lanes, Limits, Request};
 use rayon::prelude::*;
 
 use super::standing::{Member, Standing};
@@ -41,14 +41,14 @@ pub fn outline(
     standing: &Standing,
     members: &[Member],
     query: Query,
-    parts: usize,
+    grain: Grain,
 ) -> Result<Analyzer, ApiError> {
     let range = standing.times.range;
     let request = Request {
-        targets: members.iter().map(|member| member.known.id).collect(),
+        targets: Lanes::of(members.iter().map(|member| &member.known)),
         range,
         query,
-        grain: Grain::Outline(Nanos(range.duration().0 / parts as u64).max(Nanos::SECOND.times(15))),
+        grain,
         limits: Limits { small: 0, ..Limits::default() },
     };
     Ok(Analyzer::new(Profile { window: Some(range), ..fleet.store.profile(&request)?.profile }))
@@ -61,7 +61,9 @@ fn service(
     chart: &ChartOptions,
 ) -> Result<Service, ApiError> {
     let query = Query { runtime: true, ..Query::kinds(&[Kind::Cpu, Kind::Alloc, Kind::Lock]) };
-    let analyzer = outline(fleet, standing, members, query, chart.bucket_count())?;
+    let step =
+        Nanos(standing.times.range.duration().0 / chart.bucket_count() as u64).max(Nanos::SECOND.times(15));
+    let analyzer = outline(fleet, standing, members, query, Grain::Figures(step))?;
     let selection = standing.times.select(&Selection { view: ViewMode::Expert, ..Selection::default() });
     let trend = |kind: Kind| -> Result<Option<Trend>, RequestError> {
         let selection = Selection { kind, ..selection.clone() };
@@ -77,15 +79,15 @@ fn service(
         .collect();
     pauses.resize(chart.bucket_count(), 0);
     let gc = analysis::gc(&analyzer, &selection, &NO_ROWS)?;
-    let (target, pods) = (
-        &members[0].known.target,
-        BTreeSet::from_iter(members.iter().map(|member| &member.known.target.pod)),
-    );
+    let scope = Vec::from_iter(members.iter().map(|member| member.known.id));
+    let jvms = members.iter().filter(|member| !member.known.is_another_name(&scope));
+    let (target, pods) =
+        (&members[0].known.target, BTreeSet::from_iter(jvms.clone().map(|member| &member.known.target.pod)));
     Ok(Service {
         namespace: target.namespace.clone(),
         service: target.service.clone(),
         pods: pods.iter().filter(|pod| !pod.is_empty()).count() as u64,
-        jvms: members.len() as u64,
+        jvms: jvms.count() as u64,
         unprofiled_jvms: members
             .iter()
             .filter(|member| member.end().is_none() && member.status().reason != Reason::Accepted)

@@ -2,7 +2,7 @@
 
 use jetlag_batch::{End, Reason, Status};
 use jetlag_profile::{Nanos, TimeRange};
-use jetlag_store::{Audience, Entry, Gap, KnownTarget, TargetId};
+use jetlag_store::{Audience, Entry, Gap, KnownTarget, Lanes};
 
 use super::Fleet;
 use super::times::Times;
@@ -89,8 +89,9 @@ impl Standing {
         Ok(Self { audience: audience.clone(), times, members, others, gaps, unlogged })
     }
 
-    pub fn target_ids(&self) -> Vec<TargetId> {
-        self.members.iter().map(|member| member.known.id).collect()
+    /// What a profile of the members is read from.
+    pub fn target_ids(&self) -> Vec<Lanes> {
+        Lanes::of(self.members.iter().map(|member| &member.known))
     }
 
     /// The recorded time of the target whose data lies nearest to the range.

@@ -14,7 +14,7 @@ use axum::http::{StatusCode, header};
 use axum::response::{IntoResponse, Response};
 use jetlag_batch::{Envelope, Outcome, Receipt};
 use jetlag_profile::{TimeRange, Timestamp};
-use jetlag_store::{Entry, Origin, Put, StoreError};
+use jetlag_store::{Entry, Gate, Origin, Put, StoreError};
 use tokio::sync::Semaphore;
 
 pub use self::journal::Journal;
@@ -28,18 +28,19 @@ use crate::fleet::{Fleet, Settings};
 /// A batch that has waited this long for a core is better off waiting at its sender.
 const LONGEST_WAIT: Duration = Duration::from_secs(10);
 
-/// What bounds ingestion's memory.
+/// What batches pass on their way in. The permits bound their memory.
 pub struct Intake {
     /// A permit a byte of the bodies that are held.
     room: Arc<Semaphore>,
     turns: Arc<Semaphore>,
+    gate: Gate,
 }
 
 impl Intake {
     pub fn new(settings: &Settings) -> Self {
         let room =
             Semaphore::new((settings.batch_bytes as usize).saturating_mul(3).min(Semaphore::MAX_PERMITS));
-        Self { room: Arc::new(room), turns: Arc::new(Semaphore::new(cores())) }
+        Self { room: Arc::new(room), turns: Arc::new(Semaphore::new(cores())), gate: Gate::default() }
     }
 }
 
@@ -150,11 +151,10 @@ async fn store(
     let turn = tokio::time::timeout(LONGEST_WAIT, fleet.intake.turns.clone().acquire_owned()).await;
     let turn = turn.map_err(|_| Refusal::overload())?;
     let work = blocking(move || {
-        let _turn = turn;
-        let batch = reading::read(&fleet, envelope, &chunks.bytes, identity)?;
-        drop(chunks);
-        let truncation = batch.truncation();
-        match fleet.store.put(batch)? {
+        // All of both, since the permits are in them.
+        let (_turn, chunks) = (turn, chunks);
+        let (put, truncation) = reading::store(&fleet, envelope, &chunks.bytes, identity)?;
+        match put {
             Put::Stored if truncation.is_some() => {
                 Ok(Receipt { outcome: Outcome::Truncated, reason: truncation })
             }

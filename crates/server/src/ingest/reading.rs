@@ -1,11 +1,11 @@
-//! Imports a batch's chunks, and checks it.
+//! Imports a batch's chunks, checks it, and stores it.
 
 use axum::http::StatusCode;
 use jetlag_analysis::format;
-use jetlag_batch::{Digest, Envelope};
-use jetlag_profile::import::{ImportError, import_batch};
+use jetlag_batch::{BatchId, Digest, Envelope};
+use jetlag_profile::import::{Chunks, ImportError, Imported, Share};
 use jetlag_profile::{Nanos, Profile, TimeRange, Timestamp};
-use jetlag_store::Batch;
+use jetlag_store::{Batch, Put};
 
 use super::Refusal;
 use crate::fleet::Fleet;
@@ -14,28 +14,28 @@ use crate::fleet::Fleet;
 const FURTHEST_AHEAD: Nanos = Nanos::MINUTE.times(10);
 
 /// What tells a JVM from its replicas and from the one before its restart.
-#[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Identity {
     AsSent,
-    /// The sender names neither its process nor its start.
-    FromChunks,
+    /// The sender names neither its process nor its start. An earlier try that was not read had the id that is given here.
+    FromChunks(Option<BatchId>),
 }
 
-pub fn read(
+/// With what was lost while reading it.
+pub fn store(
     fleet: &Fleet,
     mut envelope: Envelope,
-    chunks: &[u8],
+    bytes: &[u8],
     identity: Identity,
-) -> Result<Batch, Refusal> {
-    envelope.check(!chunks.is_empty()).map_err(Refusal::rejected)?;
+) -> Result<(Put, Option<String>), Refusal> {
+    envelope.check(!bytes.is_empty()).map_err(Refusal::rejected)?;
     let (limit, mut digests) = (fleet.settings.decompressed_bytes, Vec::new());
-    let profile = match chunks {
-        [] => Ok(Profile::default()),
-        _ => import_batch(chunks, envelope.hindsight.take().as_ref(), limit, &mut |chunk, _| {
-            digests.push(Digest::of([chunk]))
-        }),
+    let hindsight = envelope.hindsight.take();
+    let chunks = Chunks { bytes, hindsight: hindsight.as_ref(), most_bytes: limit };
+    let imported = match bytes {
+        [] => Ok(Imported::default()),
+        _ => chunks.import(Share::default(), &mut |chunk, _| digests.push(Digest::of([chunk]))),
     };
-    let profile = profile.map_err(|error| match error {
+    let imported = imported.map_err(|error| match error {
         // The first damage is the cause of the rest.
         ImportError::NothingReadable(causes) => Refusal::rejected(causes.to_string().lines().next().unwrap_or_default()),
         ImportError::TooLarge => Refusal::new(
@@ -46,15 +46,17 @@ pub fn read(
             ),
         ),
     })?;
-    if identity == Identity::FromChunks
-        && let (Some(target), Some(jvm)) = (&mut envelope.target, profile.jvms.first())
+    let mut former_id = None;
+    if let Identity::FromChunks(id) = identity
+        && let (Some(target), Some(jvm)) = (&mut envelope.target, imported.profile.jvms.first())
     {
-        (target.pid, target.jvm_started) = (jvm.facts.pid, jvm.facts.started);
+        (target.pid, target.jvm_started, former_id) = (jvm.facts.pid, jvm.facts.started, id);
     }
     let (digest, now) = (envelope.digest(&digests), Timestamp::now());
-    let batch = Batch::new(envelope, digest, now, profile);
-    check_time(batch.range(), fleet.store.usage(now)?.kept_from, now)?;
-    Ok(batch)
+    let batch = Batch { former_id, ..Batch::new(envelope, digest, now, Profile::default()) };
+    check_time(batch.range_with(&imported.profile), fleet.store.usage(now)?.kept_from, now)?;
+    let truncation = jetlag_store::truncation(&imported.profile);
+    Ok((fleet.intake.gate.put(&*fleet.store, batch, chunks, imported)?, truncation))
 }
 
 /// The reasons name no time, so that the log can count them as one.

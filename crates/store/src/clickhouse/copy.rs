@@ -3,18 +3,18 @@
 use hashbrown::HashSet;
 use jetlag_profile::{Nanos, Query, TimeRange, Timestamp};
 
-use super::ClickHouseStore;
 use super::dictionaries::Written;
 use super::hashes::{Contexts, Hashes};
 use super::ledger::{Line, Receipt, hash};
 use super::pages::{self, Draft, Place};
 use super::survey::Sought;
+use super::{ClickHouseStore, claims};
 use crate::Store;
 use crate::error::Result;
 use crate::format::deltas::Tables;
 use crate::format::part::Part;
 use crate::format::rows::{self, Run};
-use crate::request::{Audience, TargetId};
+use crate::request::TargetId;
 use crate::sqlite::{DictionaryId, Logged, SqliteStore, Stored};
 
 /// In one insert.
@@ -35,8 +35,12 @@ pub struct Copied {
 
 impl ClickHouseStore {
     /// The latest data goes first. Servers may be at work meanwhile, and they make the rollups.
+    /// A retention that is shorter than the source's becomes that.
     pub fn copy(&self, source: &SqliteStore, progress: &dyn Fn(Copied)) -> Result<Copied> {
         self.check()?;
+        if self.retention() < source.retention() {
+            self.prepare(Some(source.retention()))?;
+        }
         // With the receipts there, no server takes a batch that is about to be copied.
         self.copy_log(source)?;
         let dictionaries = source.export_dictionaries()?;
@@ -59,8 +63,8 @@ impl ClickHouseStore {
     /// Each line is the same in every run, so a second run adds nothing.
     fn copy_log(&self, source: &SqliteStore) -> Result<()> {
         let mut lines = Vec::new();
-        for known in source.targets(&Audience::default())? {
-            let own = Line::target(&known.target, known.known, known.recorded)?;
+        for known in source.export_lanes()? {
+            let own = Line::lane(&known.lane, known.known, known.recorded)?;
             lines.extend(own.into_iter().map(|line| line.placed(known.id.0, known.known.end)));
         }
         source.export_log(|logged| {
@@ -68,6 +72,7 @@ impl ClickHouseStore {
                 Logged::Receipt(origin, digest, time) => {
                     (Receipt::of(&origin, digest).line(Timestamp(0)), time)
                 }
+                Logged::Claim(claim, time) => (claims::line(&claim, hash(&claim.data)), time),
                 Logged::Status(target, status) => (Line::status(target, &status)?, status.seen),
                 Logged::Outcome(entry) => {
                     let origin = &entry.origin;

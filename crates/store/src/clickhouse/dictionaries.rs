@@ -16,11 +16,12 @@ use serde::{Deserialize, Serialize};
 use super::fault::Fault;
 use super::hashes::Contexts;
 use super::ledger;
-use super::nodes::{Nodes, random};
+use super::nodes::Nodes;
 use crate::error::Result;
 use crate::format::deltas::{ALL_BYTES, Growing, LARGEST_BYTES, Stream, Tables};
 use crate::format::part::Part;
 use crate::format::rows::{self, Run};
+use crate::random;
 use crate::summing::{self, Meaning};
 
 #[derive(Row, Deserialize, Serialize)]

@@ -1,11 +1,12 @@
 //! The rows of the ledger. They share a table, because one insert into one partition is all that is atomic.
 
 use clickhouse::Row;
-use jetlag_batch::{Digest, Outcome, Status, Target};
+use jetlag_batch::{Digest, Outcome, Status};
 use jetlag_profile::{Nanos, TimeRange, Timestamp};
 use serde::Serialize;
 
 use crate::error::Result;
+use crate::lanes::Lane;
 use crate::log::{Entry, Origin};
 use crate::request::TargetId;
 use crate::summing::SPANS;
@@ -15,6 +16,8 @@ use crate::summing::SPANS;
 /// | Kind | `owner` | `time` | `key` | `id` | `seen` | `count` |
 /// |---|---|---|---|---|---|---|
 /// | Receipt | Half the batch's name | | The other half | Its digest | Arrival | |
+/// | Receipt of part 1: a claim | Its key | Its end | The batch | | | |
+/// | Receipt of part 2: a turn | The claim's key | Its end | The batch | The attempt | Its start | 1 once given up |
 /// | Piece | Target | The batch's last instant | The batch | Its page | | Rows |
 /// | Piece above level 0 | Target | The stretch | Its signature | Its page | | Rows |
 /// | Target, Recorded | Target | | | | | |
@@ -116,12 +119,13 @@ impl Line {
         Self { namespace: namespace.into(), service: service.into(), pod: pod.into(), ..self }
     }
 
-    pub fn target(target: &Target, known: TimeRange, recorded: Option<TimeRange>) -> Result<Vec<Self>> {
+    pub fn lane(lane: &Lane, known: TimeRange, recorded: Option<TimeRange>) -> Result<Vec<Self>> {
+        let (target, owner) = (&lane.target, lane.id().0);
         let line = |kind: Kind, range: TimeRange| {
-            let line = Self { owner: TargetId::of(target).0, ..Self::of(kind) };
+            let line = Self { owner, ..Self::of(kind) };
             line.during(range).about(&target.namespace, &target.service, &target.pod)
         };
-        let identity = Self { text: serde_json::to_string(target)?, ..line(Kind::Target, known) };
+        let identity = Self { text: serde_json::to_string(lane)?, ..line(Kind::Target, known) };
         Ok([identity].into_iter().chain(recorded.map(|range| line(Kind::Recorded, range))).collect())
     }
 

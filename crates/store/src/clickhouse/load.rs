@@ -13,7 +13,7 @@ use rayon::prelude::*;
 use super::dictionaries;
 use super::fault::Fault;
 use super::nodes::Nodes;
-use super::pages::{self, Apart, Page};
+use super::pages::{self, Apart, Cell, Page};
 use super::plan::Plan;
 use super::resolving::{Resolved, Resolver};
 use super::survey::Listed;
@@ -43,7 +43,8 @@ struct Gathered {
 }
 
 pub fn load(nodes: &Nodes, request: &Request, plan: &Plan) -> Result<Answer> {
-    let (grain, streams, parts) = (plan.grain, request.streams(plan.grain), request.parts(plan.grain));
+    let (grain, streams) = (plan.grain, request.streams(plan.grain));
+    let parts = Vec::from_iter(plan.pieces.iter().map(|piece| piece.part).collect::<IndexSet<Part>>());
     // The first often has all that is needed. Those whose ids a blob has are needed in any case.
     let is_bound = |piece: &&Listed| !piece.part.has_rollups();
     let (bound, rows) = (
@@ -161,7 +162,11 @@ impl Gathered {
             return part::read_into(share, piece.part, &page.blob);
         };
         let sources = page.sources()?.into_iter().map(|(source, rows)| (Source { jvm, ..source }, rows));
-        let mut rows = page.cells().map(|cell| self.resolver.provisional(cell));
+        let stack =
+            (grain.is_outline() && piece.part == Part::Rows(track)).then(|| summing::outline_stack(true));
+        let cells =
+            page.cells().map(|cell| Cell { stack: stack.map_or(cell.stack, |id| id.index() as u64), ..cell });
+        let mut rows = cells.map(|cell| self.resolver.provisional(cell));
         if grain == Grain::Events {
             let series =
                 |(source, count)| Series { track, source, samples: rows.by_ref().take(count).collect() };

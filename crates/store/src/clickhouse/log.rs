@@ -7,11 +7,12 @@ use jetlag_profile::{Nanos, TimeRange, Timestamp};
 
 use super::ClickHouseStore;
 use super::ledger::{Line, hash};
-use super::nodes::{numbers, random, set};
-use crate::Store;
+use super::nodes::{numbers, set};
 use crate::error::{Result, StoreError};
+use crate::lanes::{KnownLane, KnownTarget};
 use crate::log::{Entry, Gap, MOST_GAPS, Tally};
-use crate::request::{Audience, KnownTarget, MOST_STATUSES, TargetId};
+use crate::request::{Audience, MOST_STATUSES, TargetId};
+use crate::{Store, random};
 
 /// Those that have closed are read too.
 const MOST_GAPS_READ: usize = 50 * MOST_GAPS;
@@ -64,12 +65,12 @@ pub fn targets(store: &ClickHouseStore, audience: &Audience) -> Result<Vec<Known
         rows.into_iter().partition(|(_, identity, ..)| identity.is_empty());
     let recorded: HashMap<i64, TimeRange> =
         recorded.into_iter().map(|(id, _, start, end)| (id, range(start, end))).collect();
-    let mut targets = Vec::new();
+    let mut lanes = Vec::new();
     for (id, identity, start, end) in known {
-        let (target, recorded) = (serde_json::from_str(&identity)?, recorded.get(&id).copied());
-        targets.push(KnownTarget { id: TargetId(id), target, known: range(start, end), recorded });
+        let (lane, recorded) = (serde_json::from_str(&identity)?, recorded.get(&id).copied());
+        lanes.push(KnownLane { id: TargetId(id), lane, known: range(start, end), recorded });
     }
-    Ok(audience.sees(targets))
+    Ok(audience.sees(lanes))
 }
 
 pub fn statuses(store: &ClickHouseStore, targets: &[TargetId], until: Timestamp) -> Result<Vec<Vec<Status>>> {

@@ -4,6 +4,7 @@
 //! Readers begin at the ledger, so that last insert is the commit.
 
 mod address;
+mod claims;
 mod copy;
 mod dictionaries;
 mod fault;
@@ -35,12 +36,16 @@ use self::nodes::Nodes;
 use self::schema::Schema;
 use crate::error::Result;
 use crate::{
-    Answer, Audience, Batch, Entry, Gap, KnownTarget, Put, Request, Shelf, Store, Tally, TargetId, Usage,
+    Answer, Audience, Batch, Entry, Gap, KnownTarget, Lanes, Put, Request, Shelf, Store, Tally, TargetId,
+    Turn, Usage, retention,
 };
 
 pub struct ClickHouseStore {
     nodes: Nodes,
-    schema: Schema,
+    address: Address,
+    given_retention: Option<Nanos>,
+    /// That of the tables, as of the last upkeep. Another server may change it.
+    kept_retention: AtomicU64,
     /// False until every node has been seen with the schema.
     is_prepared: AtomicBool,
     dictionaries: OpenDictionaries,
@@ -52,25 +57,54 @@ pub struct ClickHouseStore {
 impl ClickHouseStore {
     /// Creates the database and its tables if need be. Without a retention, the tables keep the one that they have.
     pub fn open(address: Address, retention: Option<Nanos>) -> Result<Self> {
-        let (nodes, schema) = (Nodes::new(&address)?, Schema { address, retention });
-        let is_prepared = schema.prepare(&nodes)?.into();
-        let (dictionaries, maintained, used_bytes) = Default::default();
-        Ok(Self { nodes, schema, is_prepared, dictionaries, maintained, used_bytes })
+        let nodes = Nodes::new(&address)?;
+        // A node that is away, or refuses, shows as it is prepared.
+        let kept = nodes.all.iter().filter(|_| retention.is_none());
+        let kept =
+            kept.filter_map(|node| node.run(schema::retention_of(node, &address.database)).ok()?).max();
+        let kept_retention = kept.unwrap_or(retention::USUAL).0.into();
+        let (is_prepared, dictionaries, maintained, used_bytes) = Default::default();
+        let given_retention = retention;
+        let store = Self {
+            nodes,
+            address,
+            given_retention,
+            kept_retention,
+            is_prepared,
+            dictionaries,
+            maintained,
+            used_bytes,
+        };
+        store.prepare(retention)?;
+        Ok(store)
+    }
+
+    fn prepare(&self, retention: Option<Nanos>) -> Result<()> {
+        let schema = Schema { address: &self.address, retention, known_retention: self.retention() };
+        self.is_prepared.store(schema.prepare(&self.nodes)?, Relaxed);
+        self.read_retention()
+    }
+
+    fn read_retention(&self) -> Result<()> {
+        let kept = self.nodes.ask(async |node| schema::retention_of(node, &self.address.database).await)?;
+        if let Some(kept) = kept {
+            self.kept_retention.store(kept.0, Relaxed);
+        }
+        Ok(())
     }
 
     fn maintained(&self) -> Timestamp {
         Timestamp(self.maintained.load(Relaxed))
     }
 
-    /// What is older is not read, though its day may still be there. It moves in steps, since each step puts the
-    /// oldest rollups out of use. Views are held to the retention exactly.
+    /// What is older is not read, though its day may still be there.
     fn horizon(&self) -> Timestamp {
-        let step = Nanos((self.retention().0 / 20).clamp(1, Nanos::HOUR.0));
-        self.maintained().minus(self.retention()).floor(step)
+        let retention = self.retention();
+        self.maintained().minus(retention).floor(retention::step(retention))
     }
 
     fn measure(&self) -> Result<u64> {
-        let Address { cluster, database, .. } = &self.schema.address;
+        let Address { cluster, database, .. } = &self.address;
         let tables = cluster
             .as_ref()
             .map_or("system.tables".into(), |name| format!("cluster('{name}', system.tables)"));
@@ -84,6 +118,18 @@ impl ClickHouseStore {
 impl Store for ClickHouseStore {
     fn put(&self, batch: Batch) -> Result<Put> {
         put::put(self, batch)
+    }
+
+    fn repeat(&self, batch: &Batch) -> Result<Option<Put>> {
+        put::repeat(self, batch)
+    }
+
+    fn claims(&self, turn: &Turn) -> Result<Option<Vec<Vec<u8>>>> {
+        claims::find(self, turn)
+    }
+
+    fn give_way(&self, turn: &Turn) -> Result<()> {
+        claims::announce(self, turn, true)
     }
 
     fn log(&self, entries: &[Entry]) -> Result<()> {
@@ -102,8 +148,8 @@ impl Store for ClickHouseStore {
         load::load(&self.nodes, request, &plan::plan(self, request)?)
     }
 
-    fn revision(&self, targets: &[TargetId], range: TimeRange) -> Result<u64> {
-        plan::revision(self, targets, range)
+    fn revision(&self, targets: &[Lanes], range: TimeRange) -> Result<u64> {
+        plan::revision(self, &Lanes::ids(targets), range)
     }
 
     fn tallies(&self, audience: &Audience, range: TimeRange, parts: u32) -> Result<Vec<Tally>> {
@@ -119,7 +165,8 @@ impl Store for ClickHouseStore {
     }
 
     fn retention(&self) -> Nanos {
-        self.schema.retention.unwrap_or(Nanos(u64::MAX))
+        let kept = Nanos(self.kept_retention.load(Relaxed));
+        self.given_retention.filter(|given| schema::as_kept(*given) == kept).unwrap_or(kept)
     }
 
     fn usage(&self, now: Timestamp) -> Result<Usage> {
@@ -139,8 +186,9 @@ impl Store for ClickHouseStore {
     fn maintain(&self, now: Timestamp) -> Result<bool> {
         self.maintained.store(now.0, Relaxed);
         self.dictionaries.close_unused();
-        if !self.is_prepared.load(Relaxed) {
-            self.is_prepared.store(self.schema.prepare(&self.nodes)?, Relaxed);
+        match self.is_prepared.load(Relaxed) {
+            true => self.read_retention()?,
+            false => self.prepare(self.given_retention)?,
         }
         self.used_bytes.store(self.measure()?, Relaxed);
         rollups::roll(self, now)

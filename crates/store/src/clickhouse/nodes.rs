@@ -202,8 +202,3 @@ pub fn set(types: &[&str]) -> String {
 pub fn numbers(values: impl IntoIterator<Item = i64>) -> Bytes {
     Vec::from_iter(values.into_iter().flat_map(i64::to_le_bytes)).into()
 }
-
-/// Servers that have never heard of each other draw different ones.
-pub fn random() -> u64 {
-    getrandom::u64().expect("the system has random numbers")
-}

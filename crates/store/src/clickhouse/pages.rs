@@ -8,10 +8,11 @@ use serde::{Deserialize, Serialize};
 
 use super::fault::Fault;
 use super::ledger::{self, Kind, Line};
-use super::nodes::{Nodes, floor, numbers, random, set};
+use super::nodes::{Nodes, floor, numbers, set};
 use super::survey::Listed;
 use crate::error::Result;
 use crate::format::{self, part::Part, part::Piece};
+use crate::random;
 use crate::request::TargetId;
 
 /// A row under its hashes.

@@ -6,6 +6,7 @@ use super::ClickHouseStore;
 use super::survey::{Listed, Sought, Survey};
 use crate::error::Result;
 use crate::format::part::Part;
+use crate::lanes::Lanes;
 use crate::request::{Grain, Request, TargetId};
 
 pub struct Plan {
@@ -17,22 +18,22 @@ pub struct Plan {
 }
 
 pub fn plan(store: &ClickHouseStore, request: &Request) -> Result<Plan> {
-    let (counted, range) = (request.counted_parts(), request.range);
+    let (counted, range, targets) = (request.counted_parts(), request.range, Lanes::ids(&request.targets));
     let mut parts = request.parts(request.grain);
     if !counted.is_empty() {
         parts.extend(request.parts(Grain::Events));
     }
     // It goes round again only for a late batch, which puts a rollup out of use for a while. So it soon ends.
     let (grain, all) = loop {
-        let survey =
-            Survey::of(store, Sought { targets: &request.targets, parts: &parts, range, stretches: None })?;
+        let survey = Survey::of(store, Sought { targets: &targets, parts: &parts, range, stretches: None })?;
         let summaries = survey.summaries.iter().filter(|each| counted.contains(&each.part));
         let grain =
             request.grain_for(summaries.map(|each| request.events_within(each.rows, each.range)).sum())?;
         let is_wanted = |rollup: &Listed| {
             rollup.range.held_to(range) == rollup.range && request.is_fine(rollup.level, rollup.part, grain)
         };
-        if let Some(pieces) = survey.choose(store, &request.parts(grain), is_wanted)? {
+        if let Some(mut pieces) = survey.choose(store, &request.parts(grain), is_wanted)? {
+            survey.refine(store, &mut pieces, |piece| request.finer_part(piece.part, piece.range, grain))?;
             break (grain, pieces);
         }
     };

@@ -87,7 +87,7 @@ impl Resolver {
         grain: Grain,
     ) -> Renumbering {
         let hashes = match grain {
-            Grain::Outline(_) => {
+            _ if grain.is_outline() => {
                 [false, true].map(|has_java| summing::outline_stack(has_java).index() as u64).to_vec()
             }
             _ if self.stacks.missing == 0 => Vec::new(),
@@ -101,7 +101,8 @@ impl Resolver {
         for (part, run) in read.contexts.iter().flat_map(|(part, runs)| runs.iter().map(|run| (*part, run))) {
             for row in &run.rows {
                 if let Some(number) = self.contexts.lacking(row.weight) {
-                    let (meaning, row) = (summing::meaning(&run.source), renumbered(*row, &ids));
+                    let row = if grain.is_outline() { summing::outlined(*row, false) } else { *row };
+                    let (meaning, row) = (summing::meaning(&run.source), renumbered(row, &ids));
                     self.contexts.fill(number, Context { part, meaning, row });
                 }
             }

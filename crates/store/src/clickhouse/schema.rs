@@ -8,6 +8,7 @@ use super::address::Address;
 use super::fault::Fault;
 use super::nodes::{Node, Nodes};
 use crate::error::{Result, StoreError};
+use crate::retention;
 
 /// Only append. A node has an empty table `version_N` once the first N have run there.
 const MIGRATIONS: [&str; 1] = [include_str!("schema.sql")];
@@ -15,7 +16,12 @@ const MIGRATIONS: [&str; 1] = [include_str!("schema.sql")];
 /// Each table, and the hours that it keeps a day's partition past the retention. The ledger names what the others
 /// hold, so it goes first.
 const TABLES: [(&str, Option<u64>); 4] =
-    [("ledger", Some(25)), ("pages", Some(26)), ("deltas", Some(26)), ("shelf", None)];
+    [("ledger", Some(LEDGER_GRACE)), ("pages", Some(26)), ("deltas", Some(26)), ("shelf", None)];
+
+const LEDGER_GRACE: u64 = 25;
+
+/// The hours follow, and a bracket.
+const TTL: &str = "TTL toDateTime(day, 'UTC') + toIntervalHour(";
 
 /// A longer one has no TTL, which would overflow and remove all.
 const LONGEST_RETENTION: Nanos = Nanos::DAY.times(10_000);
@@ -27,13 +33,34 @@ const TABLE_SETTINGS: &str = "fsync_after_insert = 1, fsync_part_directory = 1, 
 /// A name, an engine with its clauses, and what tells it from another node's.
 type Table = (String, String, String);
 
-pub struct Schema {
-    pub address: Address,
-    /// None leaves the TTL as it is.
+pub struct Schema<'a> {
+    pub address: &'a Address,
+    /// None leaves each table's TTL as it is.
     pub retention: Option<Nanos>,
+    /// Without that, for the tables that are still to be made.
+    pub known_retention: Nanos,
 }
 
-impl Schema {
+/// What the TTL makes of a retention.
+pub fn as_kept(retention: Nanos) -> Nanos {
+    if retention > LONGEST_RETENTION {
+        retention::FOREVER
+    } else {
+        Nanos::HOUR.times(retention.0.div_ceil(Nanos::HOUR.0))
+    }
+}
+
+/// That of the node's ledger, if it has one.
+pub async fn retention_of(node: &Node, database: &str) -> super::nodes::Answer<Option<Nanos>> {
+    let sql = "SELECT engine_full FROM system.tables WHERE database = {database:String} AND name = 'ledger'";
+    let engine: Option<String> = node.system(sql).param("database", database).fetch_optional().await?;
+    let hours = |engine: &str| {
+        engine.split_once(TTL)?.1.split_once(')')?.0.parse::<u64>().ok()?.checked_sub(LEDGER_GRACE)
+    };
+    Ok(engine.map(|engine| hours(&engine).map_or(retention::FOREVER, |hours| Nanos::HOUR.times(hours))))
+}
+
+impl Schema<'_> {
     /// False while a node is away, which may then still lack it.
     pub fn prepare(&self, nodes: &Nodes) -> Result<bool> {
         let (mut away, mut ledgers) = (Vec::new(), Vec::new());
@@ -113,7 +140,7 @@ impl Schema {
 
     /// What a node with these tables still needs.
     fn statements(&self, tables: &[Table], replicas: u32, on_cluster: &str) -> Result<Vec<String>> {
-        let Address { database, cluster, .. } = &self.address;
+        let Address { database, cluster, .. } = self.address;
         let engine = |wanted: &str| tables.iter().find(|(name, ..)| name == wanted).map(|table| &*table.1);
         let version =
             tables.iter().filter_map(|(name, ..)| name.strip_prefix("version_")?.parse::<usize>().ok()).max();
@@ -153,10 +180,10 @@ impl Schema {
         }
         for (table, grace) in TABLES {
             let old = engine(table).unwrap_or_default();
-            match self.retention.zip(grace) {
+            match self.retention.or(old.is_empty().then_some(self.known_retention)).zip(grace) {
                 Some((retention, grace)) if retention <= LONGEST_RETENTION => {
                     let hours = retention.0.div_ceil(Nanos::HOUR.0) + grace;
-                    let ttl = format!("TTL toDateTime(day, 'UTC') + toIntervalHour({hours})");
+                    let ttl = format!("{TTL}{hours})");
                     statements.extend(
                         (!old.contains(&ttl))
                             .then(|| format!("ALTER TABLE $database.{table} $on_cluster MODIFY {ttl}")),

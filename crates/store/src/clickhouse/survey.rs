@@ -12,6 +12,7 @@ use jetlag_profile::{Nanos, TimeRange, Timestamp};
 use serde::Deserialize;
 
 use super::ClickHouseStore;
+use super::fault::Fault;
 use super::nodes::{Node, floor, numbers, set};
 use crate::error::{Result, StoreError};
 use crate::format::part::Part;
@@ -192,6 +193,29 @@ impl<'a> Survey<'a> {
         }
         chosen.sort_by_key(|each| (each.target, each.part.number(), each.time, each.id));
         Ok(Some(chosen))
+    }
+
+    /// Puts in place of some batches' outlines the part of the same batch that `finer` names.
+    pub fn refine(
+        &self,
+        store: &ClickHouseStore,
+        pieces: &mut [Listed],
+        finer: impl Fn(&Listed) -> Option<Part>,
+    ) -> Result<()> {
+        let wanted = Vec::from_iter(pieces.iter_mut().filter_map(|piece| Some((finer(piece)?, piece))));
+        let parts = Vec::from_iter(wanted.iter().map(|(part, _)| *part).collect::<HashSet<Part>>());
+        let stretches = wanted.iter().map(|(_, piece)| (piece.target, piece.time.floor(SPANS[1])));
+        let found = self.batches(store, &parts, &Vec::from_iter(stretches))?;
+        // A batch's pages have ids that follow each other, and its rows come before their outline.
+        let by_id: BTreeMap<(u8, u64), &Listed> =
+            found.iter().map(|each| ((each.part.number(), each.id), each)).collect();
+        for (part, piece) in wanted {
+            let rows = by_id.range(..(part.number(), piece.id)).next_back().map(|(_, rows)| *rows);
+            let is_its =
+                |rows: &&Listed| (rows.target, rows.part, rows.time) == (piece.target, part, piece.time);
+            *piece = rows.filter(is_its).ok_or(Fault::Incomplete)?.clone();
+        }
+        Ok(())
     }
 
     /// Of each batch's attempts, the one with the lowest ids. It signs for the others too.

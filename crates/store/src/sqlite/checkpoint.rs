@@ -28,9 +28,11 @@ mod tests {
     fn the_log_is_emptied_though_readers_overlap() {
         let folder = tempfile::tempdir().unwrap();
         let path = &folder.path().join(DATABASE);
-        let writer = schema::open_writer(path).unwrap();
+        let database = schema::Database { path: path.clone(), is_disk_full: false };
+        let (writer, _) = database.open_writer().unwrap();
+        writer.execute_batch("CREATE TABLE blobs (node, data)").unwrap();
         let begin = || {
-            let reader = schema::open_reader(path).unwrap();
+            let reader = database.open_reader().unwrap();
             reader.execute_batch("BEGIN").unwrap();
             reader.query_one("SELECT count(*) FROM blobs", [], |_| Ok(())).unwrap();
             reader

@@ -5,13 +5,15 @@ use rusqlite::Connection;
 
 use super::SqliteStore;
 use super::nodes::{self, NodeId};
-use crate::error::Result;
+use crate::error::{Result, StoreError};
 use crate::request::{TargetId, Usage};
+use crate::retention;
 
 /// In one transaction, so that neither the log nor the wait of other writers grows long.
 const MOST_BATCHES: i64 = 500;
+const MOST_MOVED_PAGES: i64 = 1_000;
 
-fn used_bytes(connection: &Connection) -> Result<u64> {
+pub fn used_bytes(connection: &Connection) -> Result<u64> {
     let query = "SELECT (page_count - freelist_count) * page_size FROM pragma_page_count, pragma_freelist_count, pragma_page_size";
     Ok(connection.prepare_cached(query)?.query_one([], |row| row.get::<_, i64>(0))? as u64)
 }
@@ -30,13 +32,14 @@ pub fn usage(store: &SqliteStore, connection: &Connection, now: Timestamp) -> Re
 
 /// True when there is more to remove.
 pub fn expire(store: &SqliteStore, now: Timestamp) -> Result<bool> {
-    let connection = &mut store.writer().connection;
+    let connection = &mut store.writer()?.connection;
     keep_to_budget(store, connection)?;
-    // Each step has the oldest rollups made anew, so steps are few. Views are held to the retention exactly.
-    let step = Nanos((store.retention.0 / 20).clamp(1, Nanos::HOUR.0));
-    let due = now.minus(store.retention).floor(step);
-    let cut = time_after(connection, MOST_BATCHES)?.map_or(due, |cut| cut.min(due));
-    remove_before(connection, cut)?;
+    let due = now.minus(store.retention).floor(retention::step(store.retention));
+    let cut = as_room_allows(connection, MOST_BATCHES, |connection, batches| {
+        let cut = time_after(connection, batches)?.map_or(due, |cut| cut.min(due));
+        remove_before(connection, cut).map(|()| cut)
+    })?;
+    shrink(connection)?;
     connection
         .execute("DELETE FROM collectors WHERE seen < ?", [now.minus(store.retention.min(Nanos::DAY)).0])?;
     Ok(cut < due)
@@ -49,14 +52,57 @@ pub fn keep_to_budget(store: &SqliteStore, connection: &mut Connection) -> Resul
     // Room for a while, since each round has the oldest rollups made anew.
     let goal = store.budget_bytes - (store.budget_bytes / 20).min(256 << 20);
     let mut batches = 1;
-    while used_bytes(connection)? > goal
-        && let Some(cut) = time_after(connection, batches)?.or(time_after(connection, 1)?)
-    {
-        connection.execute("UPDATE eviction SET until = max(until, ?)", [cut.0])?;
-        remove_before(connection, cut)?;
+    while used_bytes(connection)? > goal && time_after(connection, 1)?.is_some() {
+        as_room_allows(connection, batches, |connection, batches| {
+            let Some(cut) = time_after(connection, batches)?.or(time_after(connection, 1)?) else {
+                return Ok(());
+            };
+            connection.execute("UPDATE eviction SET until = max(until, ?)", [cut.0])?;
+            remove_before(connection, cut)
+        })?;
         batches = (batches + 1).min(MOST_BATCHES);
     }
-    Ok(())
+    shrink(connection)
+}
+
+/// On a full disk a transaction must fit into the room that the log has. So it tries again with the log begun anew, and
+/// then with less and less than `most`.
+fn as_room_allows<T>(
+    connection: &mut Connection,
+    most: i64,
+    mut transaction: impl FnMut(&mut Connection, i64) -> Result<T>,
+) -> Result<T> {
+    let mut amounts = std::iter::successors(Some(most), |amount| (*amount > 1).then_some(amount / 2));
+    let mut outcome = transaction(connection, most);
+    while let Err(StoreError::DiskFull) = outcome
+        && let Some(amount) = amounts.next()
+    {
+        // It fails while the database would have to grow, which the removal may yet put right.
+        _ = connection.query_one("PRAGMA wal_checkpoint(RESTART)", [], |_| Ok(()));
+        outcome = transaction(connection, amount);
+    }
+    outcome
+}
+
+/// Gives the free pages back to the disk.
+fn shrink(connection: &mut Connection) -> Result<()> {
+    let has_free_pages = |connection: &Connection| {
+        connection.query_one("PRAGMA freelist_count", [], |row| row.get::<_, bool>(0))
+    };
+    if !has_free_pages(connection)? {
+        return Ok(());
+    }
+    while as_room_allows(connection, MOST_MOVED_PAGES, |connection, pages| {
+        let transaction = connection.transaction()?;
+        // It moves a page for each row.
+        let mut vacuum = transaction.prepare(&format!("PRAGMA incremental_vacuum({pages})"))?;
+        let moved = vacuum.query_map([], |_| Ok(()))?.try_fold(0, |moved, page| page.map(|()| moved + 1))?;
+        drop(vacuum);
+        transaction.commit()?;
+        Ok(moved == pages)
+    })? {}
+    // The file is cut only as the log goes into it.
+    Ok(connection.query_one("PRAGMA wal_checkpoint(PASSIVE)", [], |_| Ok(()))?)
 }
 
 /// Just after the oldest `count` batches, if there are so many.
@@ -81,6 +127,7 @@ fn remove_before(connection: &mut Connection, cut: Timestamp) -> Result<()> {
         "DELETE FROM deltas WHERE dictionary IN (SELECT id FROM dictionaries WHERE time < ?)",
         "DELETE FROM dictionaries WHERE time < ?",
         "DELETE FROM batches WHERE time < ?",
+        "DELETE FROM claims WHERE time < ?",
         "DELETE FROM statuses WHERE seen < ?",
         "DELETE FROM targets WHERE known_to < ?",
         "UPDATE targets SET recorded_from = NULL, recorded_to = NULL WHERE recorded_to < ?",
@@ -89,10 +136,5 @@ fn remove_before(connection: &mut Connection, cut: Timestamp) -> Result<()> {
     ] {
         transaction.prepare_cached(statement)?.execute([cut.0])?;
     }
-    // It gives a page back to the disk for each row.
-    transaction
-        .prepare_cached("PRAGMA incremental_vacuum")?
-        .query_map([], |_| Ok(()))?
-        .try_for_each(|page| page)?;
     Ok(transaction.commit()?)
 }

@@ -6,12 +6,14 @@ use rusqlite::Row;
 
 use super::dictionaries::{self, DictionaryId};
 use super::nodes::{self, Node};
-use super::{SqliteStore, log};
+use super::{SqliteStore, log, targets};
 use crate::error::{Result, StoreError};
 use crate::format::deltas::Stream;
 use crate::format::part::{Part, Piece};
+use crate::lanes::KnownLane;
 use crate::log::{Entry, Origin};
-use crate::request::TargetId;
+use crate::once::{Claim, ClaimKey};
+use crate::request::{Audience, TargetId};
 
 /// The data of one batch.
 pub struct Stored {
@@ -37,6 +39,8 @@ impl Stored {
 pub enum Logged {
     /// With the batch's last instant.
     Receipt(Origin, Digest, Timestamp),
+    /// With its batch's last instant.
+    Claim(Claim, Timestamp),
     Status(TargetId, Status),
     /// All of one minute, Pod and reason.
     Outcome(Entry),
@@ -62,13 +66,24 @@ fn entry(row: &Row, batch: BatchId) -> rusqlite::Result<Entry> {
 }
 
 impl SqliteStore {
+    pub(crate) fn export_lanes(&self) -> Result<Vec<KnownLane>> {
+        self.read(|connection| targets::lanes(connection, &Audience::default()))
+    }
+
     pub(crate) fn export_log(&self, mut take: impl FnMut(Logged) -> Result<()>) -> Result<()> {
         type Reading = fn(&Row) -> Result<Logged>;
-        let tables: [(&str, Reading); 5] = [
+        let tables: [(&str, Reading); 6] = [
             ("SELECT namespace, id, digest, time FROM batches ORDER BY time", |row| {
                 let origin =
                     Origin { namespace: row.get(0)?, batch: BatchId(row.get(1)?), ..Origin::default() };
                 Ok(Logged::Receipt(origin, Digest(row.get(2)?), Timestamp(row.get(3)?)))
+            }),
+            ("SELECT key, start, end, data, time FROM claims", |row| {
+                let range = TimeRange { start: Timestamp(row.get(1)?), end: Timestamp(row.get(2)?) };
+                Ok(Logged::Claim(
+                    Claim { key: ClaimKey(row.get(0)?), range, data: row.get(3)? },
+                    Timestamp(row.get(4)?),
+                ))
             }),
             ("SELECT target, status FROM statuses", |row| {
                 Ok(Logged::Status(TargetId(row.get(0)?), serde_json::from_str(&row.get::<_, String>(1)?)?))
@@ -84,6 +99,8 @@ impl SqliteStore {
                 Ok(Logged::Collector(row.get(0)?, row.get(1)?, Timestamp(row.get(2)?)))
             }),
         ];
+        // It may still lack some of the tables.
+        drop(self.writer()?);
         self.read(|connection| {
             tables.into_iter().try_for_each(|(query, read)| {
                 connection.prepare(query)?.query_and_then([], read)?.try_for_each(|logged| take(logged?))

@@ -34,7 +34,7 @@ pub fn load(connection: &mut Connection, request: &Request, plan: Plan) -> Resul
             || {
                 shares
                     .into_par_iter()
-                    .map(|(jvm, parts)| Ok((jvm, reader.share(parts)?)))
+                    .map(|((jvm, _), parts)| Ok((jvm, reader.share(parts)?)))
                     .collect::<Result<Vec<_>>>()
             },
         );
@@ -87,10 +87,14 @@ impl Reader<'_> {
             let slices = match self.grain {
                 Grain::Totals => Slices::One,
                 Grain::Chart(step) => Slices::Every(step),
-                Grain::Events | Grain::Outline(_) => {
+                Grain::Events | Grain::Outline(_) | Grain::Figures(_) => {
                     for blob in blobs {
                         let mut runs: Vec<Run> = Vec::new();
                         rows::decode(&blob?, &mut runs)?;
+                        if self.grain.is_outline() && part == Part::Rows(track) {
+                            let rows = runs.iter_mut().flat_map(|run| &mut run.rows);
+                            rows.for_each(|row| *row = summing::outlined(*row, true));
+                        }
                         profile.series.extend(runs.into_iter().map(series));
                     }
                     continue;

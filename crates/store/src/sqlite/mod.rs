@@ -1,6 +1,7 @@
 //! The embedded store: one SQLite database, one writer, and any number of readers.
 
 mod checkpoint;
+mod claims;
 mod dictionaries;
 mod expiry;
 mod export;
@@ -10,11 +11,13 @@ mod nodes;
 mod plan;
 mod put;
 mod rollups;
+mod room;
 mod schema;
+mod settings;
 mod targets;
 
 use std::fs::{self, File, TryLockError};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use jetlag_batch::Status;
@@ -24,16 +27,23 @@ use rusqlite::Connection;
 pub use self::dictionaries::DictionaryId;
 use self::dictionaries::OpenDictionaries;
 pub use self::export::{Logged, Stored};
+use self::room::{Disk, Reserve};
+use self::schema::Database;
+use self::settings::Settings;
 use crate::error::{Result, StoreError};
-use crate::{Answer, Audience, Batch, Entry, Gap, KnownTarget, Put, Request, Store, Tally, TargetId, Usage};
+use crate::{
+    Answer, Audience, Batch, Entry, Gap, KnownTarget, Lanes, Put, Request, Store, Tally, TargetId, Turn,
+    Usage, retention,
+};
 
 pub struct SqliteStore {
-    folder: PathBuf,
+    database: Database,
     retention: Nanos,
     budget_bytes: u64,
     /// They close before the writer, which can then fold the log into the database.
     readers: Mutex<Vec<Connection>>,
     writer: Mutex<Writer>,
+    reserve: Reserve,
     /// The dictionaries in memory allow one process.
     _lock: File,
 }
@@ -41,13 +51,28 @@ pub struct SqliteStore {
 struct Writer {
     connection: Connection,
     dictionaries: OpenDictionaries,
+    /// Set until the disk has had room for these, and for the migrations. Views need neither.
+    unsaved: Option<Settings>,
+}
+
+impl Writer {
+    fn prepare(&mut self) -> Result<()> {
+        if let Some(settings) = self.unsaved {
+            let transaction = self.connection.transaction()?;
+            schema::migrate(&transaction)?;
+            settings.save(&transaction)?;
+            transaction.commit()?;
+            self.unsaved = None;
+        }
+        Ok(())
+    }
 }
 
 const DATABASE: &str = "jetlag.sqlite";
 
 impl SqliteStore {
-    /// Creates the folder and the store if need be.
-    pub fn open(folder: &Path, retention: Nanos, budget_bytes: u64) -> Result<Self> {
+    /// Creates the folder and the store if need be. It remembers a retention and a budget that it is given.
+    pub fn open(folder: &Path, retention: Option<Nanos>, budget_bytes: Option<u64>) -> Result<Self> {
         let unusable = |cause| StoreError::Folder(folder.to_owned(), cause);
         let mut builder = fs::DirBuilder::new();
         #[cfg(unix)]
@@ -58,14 +83,29 @@ impl SqliteStore {
             TryLockError::WouldBlock => StoreError::InUse(folder.to_owned()),
             TryLockError::Error(cause) => unusable(cause),
         })?;
-        let connection = schema::open_writer(&folder.join(DATABASE))?;
-        let writer = Mutex::new(Writer { connection, dictionaries: OpenDictionaries::default() });
+        let disk = Disk::of(folder);
+        let database =
+            Database { path: folder.join(DATABASE), is_disk_full: disk.is_some_and(Disk::is_full) };
+        let (connection, version) = database.open_writer()?;
+        let settings =
+            Settings { retention, budget_bytes }.or(Settings::remembered(&connection, version, disk)?);
+        let budget_bytes = settings.budget_or_room(expiry::used_bytes(&connection)?, disk);
+        let reserve = Reserve::new(&database.path, budget_bytes);
+        schema::fold_log_at(&connection, reserve.bytes / 2)?;
+        let mut writer =
+            Writer { connection, dictionaries: OpenDictionaries::default(), unsaved: Some(settings) };
+        match writer.prepare() {
+            Err(StoreError::DiskFull) if version > 0 => {}
+            outcome => outcome?,
+        }
+        reserve.take();
         Ok(Self {
-            folder: folder.to_owned(),
-            retention,
+            database,
+            retention: settings.retention.unwrap_or(retention::FOREVER),
             budget_bytes,
             readers: Mutex::default(),
-            writer,
+            writer: Mutex::new(writer),
+            reserve,
             _lock: lock,
         })
     }
@@ -73,18 +113,20 @@ impl SqliteStore {
     /// One that is there already, to be read.
     pub fn open_existing(folder: &Path) -> Result<Self> {
         match folder.join(DATABASE).exists() {
-            true => Self::open(folder, Nanos(u64::MAX), u64::MAX),
+            true => Self::open(folder, None, None),
             false => Err(StoreError::Missing(folder.to_owned())),
         }
     }
 
     /// A panic rolls its transaction back, and takes its dictionary with it.
-    fn writer(&self) -> MutexGuard<'_, Writer> {
-        self.writer.lock().unwrap_or_else(PoisonError::into_inner)
+    fn writer(&self) -> Result<MutexGuard<'_, Writer>> {
+        let mut writer = self.writer.lock().unwrap_or_else(PoisonError::into_inner);
+        writer.prepare()?;
+        Ok(writer)
     }
 
     fn write<T>(&self, change: impl FnOnce(&Connection) -> Result<T>) -> Result<T> {
-        let mut writer = self.writer();
+        let mut writer = self.writer()?;
         let transaction = writer.connection.transaction()?;
         let outcome = change(&transaction)?;
         transaction.commit()?;
@@ -95,7 +137,7 @@ impl SqliteStore {
     fn read<T>(&self, read: impl FnOnce(&mut Connection) -> Result<T>) -> Result<T> {
         let idle = || self.readers.lock().unwrap_or_else(PoisonError::into_inner);
         let reader = idle().pop();
-        let mut connection = reader.map_or_else(|| schema::open_reader(&self.folder.join(DATABASE)), Ok)?;
+        let mut connection = reader.map_or_else(|| self.database.open_reader(), Ok)?;
         connection.execute_batch("BEGIN")?;
         let outcome = read(&mut connection);
         if connection.execute_batch("COMMIT").is_ok() {
@@ -104,18 +146,12 @@ impl SqliteStore {
         outcome
     }
 
-    /// Removing data takes room too, so batches are turned away before the disk is quite full.
     fn check_room(&self) -> Result<()> {
-        #[cfg(unix)]
-        {
-            const RESERVE_BYTES: u64 = 16 << 20;
-            let disk = rustix::fs::statvfs(&self.folder)
-                .map_err(|cause| StoreError::Folder(self.folder.clone(), cause.into()))?;
-            if disk.f_bavail.saturating_mul(disk.f_frsize) < RESERVE_BYTES {
-                return Err(StoreError::DiskFull);
-            }
+        if Disk::of(&self.database.path).is_some_and(Disk::is_full) {
+            Err(StoreError::DiskFull)
+        } else {
+            Ok(())
         }
-        Ok(())
     }
 }
 
@@ -124,13 +160,21 @@ impl Store for SqliteStore {
         put::put(self, batch)
     }
 
+    fn repeat(&self, batch: &Batch) -> Result<Option<Put>> {
+        self.read(|connection| put::repeat(connection, batch))
+    }
+
+    fn claims(&self, turn: &Turn) -> Result<Option<Vec<Vec<u8>>>> {
+        claims::find(&self.writer()?.connection, turn).map(Some)
+    }
+
     fn log(&self, entries: &[Entry]) -> Result<()> {
         self.check_room()?;
         self.write(|connection| entries.iter().try_for_each(|entry| log::add(connection, entry)))
     }
 
     fn targets(&self, audience: &Audience) -> Result<Vec<KnownTarget>> {
-        self.read(|connection| targets::list(connection, audience))
+        Ok(audience.sees(self.read(|connection| targets::lanes(connection, audience))?))
     }
 
     fn statuses(&self, targets: &[TargetId], until: Timestamp) -> Result<Vec<Vec<Status>>> {
@@ -146,8 +190,8 @@ impl Store for SqliteStore {
         })
     }
 
-    fn revision(&self, targets: &[TargetId], range: TimeRange) -> Result<u64> {
-        self.read(|connection| plan::revision(connection, targets, range))
+    fn revision(&self, targets: &[Lanes], range: TimeRange) -> Result<u64> {
+        self.read(|connection| plan::revision(connection, &Lanes::ids(targets), range))
     }
 
     fn tallies(&self, audience: &Audience, range: TimeRange, parts: u32) -> Result<Vec<Tally>> {
@@ -176,12 +220,15 @@ impl Store for SqliteStore {
     }
 
     fn maintain(&self, now: Timestamp) -> Result<bool> {
-        let database = self.folder.join(DATABASE);
-        checkpoint::shorten_log(&self.writer().connection, &database, checkpoint::LONGEST_LOG_BYTES)?;
+        let writer = self.writer()?;
+        let shortened =
+            checkpoint::shorten_log(&writer.connection, &self.database.path, checkpoint::LONGEST_LOG_BYTES);
+        self.reserve.take();
+        drop(writer);
         if expiry::expire(self, now)? {
             return Ok(true);
         }
-        self.check_room()?;
+        shortened.and(self.check_room())?;
         Ok(dictionaries::join_deltas(self)? | rollups::roll(self, now)?)
     }
 }

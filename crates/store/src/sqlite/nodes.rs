@@ -108,6 +108,13 @@ pub fn children(
         .collect::<rusqlite::Result<_>>()?)
 }
 
+/// A batch's nodes follow each other, and its rows come before their outline.
+pub fn earlier_in_batch(connection: &Connection, node: NodeId, part: Part) -> Result<Node> {
+    let query =
+        format!("SELECT {} FROM nodes WHERE id < ? AND part = ? ORDER BY id DESC LIMIT 1", Node::COLUMNS);
+    Ok(connection.prepare_cached(&query)?.query_one(params![node.0, part.number()], Node::read)?)
+}
+
 pub fn blob(connection: &Connection, node: NodeId) -> Result<Vec<u8>> {
     Ok(connection
         .prepare_cached("SELECT data FROM blobs WHERE node = ?")?

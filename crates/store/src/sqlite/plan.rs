@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::hash::{DefaultHasher, Hash, Hasher};
 
-use jetlag_profile::{Id, JvmId, TimeRange};
+use jetlag_profile::{JvmId, TimeRange};
 use rusqlite::Connection;
 
 use super::dictionaries::{self, DictionaryId};
@@ -13,8 +13,8 @@ use crate::format::part::Part;
 use crate::planning::MOST_DICTIONARY_BYTES;
 use crate::request::{Grain, Request, TargetId};
 
-/// What one target has in one dictionary.
-pub type Shares = BTreeMap<JvmId, Vec<(Part, Vec<Node>)>>;
+/// What each lane has in one dictionary.
+pub type Shares = BTreeMap<(JvmId, TargetId), Vec<(Part, Vec<Node>)>>;
 
 pub struct Plan {
     pub dictionaries: BTreeMap<DictionaryId, Shares>,
@@ -24,27 +24,32 @@ pub struct Plan {
 }
 
 pub fn plan(connection: &Connection, request: &Request) -> Result<Plan> {
-    let Request { targets, range, query, .. } = request;
+    let Request { range, query, .. } = request;
     let mut events = 0;
     for part in request.counted_parts() {
-        for target in targets {
-            let nodes = choose(connection, *target, part, *range, &|_| true)?;
+        for (target, _) in request.jvms() {
+            let nodes = choose(connection, target, part, *range, &|_| true)?;
             events += nodes.iter().map(|node| request.events_within(node.events, node.range)).sum::<u64>();
         }
     }
     let (grain, most_dumps) = (request.grain_for(events)?, request.most_dumps());
 
     let (mut plan, mut rows) = (Plan { dictionaries: BTreeMap::new(), grain, dump_limit: None }, 0);
-    for (jvm, target) in (0..).map(JvmId::from_index).zip(targets) {
+    for (target, jvm) in request.jvms() {
         for part in request.parts(grain) {
             let mut nodes =
-                choose(connection, *target, part, *range, &|node| request.is_fine(node.level, part, grain))?;
+                choose(connection, target, part, *range, &|node| request.is_fine(node.level, part, grain))?;
             if part == Part::Dumps && nodes.len() > most_dumps {
                 (nodes, plan.dump_limit) = (nodes.split_off(nodes.len() - most_dumps), Some(most_dumps));
             }
             for node in nodes {
+                let (part, node) = match request.finer_part(part, node.range, grain) {
+                    Some(finer) => (finer, nodes::earlier_in_batch(connection, node.id, finer)?),
+                    None => (part, node),
+                };
                 rows += node.rows;
-                let parts = plan.dictionaries.entry(node.dictionary).or_default().entry(jvm).or_default();
+                let parts =
+                    plan.dictionaries.entry(node.dictionary).or_default().entry((jvm, target)).or_default();
                 match parts.last_mut() {
                     Some((last, nodes)) if *last == part => nodes.push(node),
                     _ => parts.push((part, vec![node])),
@@ -53,7 +58,7 @@ pub fn plan(connection: &Connection, request: &Request) -> Result<Plan> {
         }
     }
     request.may_read(rows)?;
-    if !query.tracks.is_empty() && !matches!(grain, Grain::Outline(_)) {
+    if !query.tracks.is_empty() && !grain.is_outline() {
         let bytes =
             plan.dictionaries.keys().map(|id| dictionaries::bytes(connection, *id)).sum::<Result<u64>>()?;
         request.fit(bytes, MOST_DICTIONARY_BYTES)?;

@@ -5,7 +5,7 @@ use rusqlite::{Connection, OptionalExtension, params};
 
 use super::dictionaries::Open;
 use super::nodes::{self, Place};
-use super::{SqliteStore, Writer, expiry, log, targets};
+use super::{SqliteStore, Writer, claims, expiry, log, targets};
 use crate::batch::{Batch, Put};
 use crate::error::Result;
 use crate::format::part::{Part, Piece};
@@ -15,26 +15,29 @@ use crate::request::TargetId;
 use crate::summing;
 
 pub fn put(store: &SqliteStore, mut batch: Batch) -> Result<Put> {
-    let (origin, entries, range) = (Origin::of(&batch.envelope), batch.entries(), batch.range());
+    let (entries, range) = (batch.entries(), batch.range());
     let outlines = Kind::ALL.map(|kind| (kind, summing::outline(&batch.profile, kind)));
 
-    let mut writer = store.writer();
-    let Writer { connection, dictionaries } = &mut *writer;
-    if let Some(put) = repeat(connection, &origin, &batch)? {
+    let mut writer = store.writer()?;
+    let Writer { connection, dictionaries, .. } = &mut *writer;
+    if let Some(put) = repeat(connection, &batch)? {
         return Ok(put);
     }
     expiry::keep_to_budget(store, connection)?;
     store.check_room()?;
     let transaction = connection.transaction()?;
-    let row = params![origin.namespace, origin.batch.0, batch.digest.0, range.end.0];
-    transaction.prepare_cached("INSERT INTO batches VALUES (?, ?, ?, ?)")?.execute(row)?;
-    log::close_gap(&transaction, &origin)?;
+    for origin in batch.origins() {
+        let row = params![origin.namespace, origin.batch.0, batch.digest.0, range.end.0];
+        transaction.prepare_cached("INSERT OR IGNORE INTO batches VALUES (?, ?, ?, ?)")?.execute(row)?;
+        log::close_gap(&transaction, &origin)?;
+    }
+    batch.claims.iter().try_for_each(|claim| claims::add(&transaction, claim, range.end))?;
     entries.iter().try_for_each(|entry| log::add(&transaction, entry))?;
     let mut used: Option<Open> = None;
-    if let Some(target) = &batch.envelope.target {
-        let id = targets::note(&transaction, target, &batch)?;
+    if let Some(lane) = batch.lane() {
+        let id = targets::note(&transaction, &lane, &batch)?;
         if batch.has_data() {
-            let open = used.insert(dictionaries.take(&transaction, target, range.end)?);
+            let open = used.insert(dictionaries.take(&transaction, &lane.target, range.end)?);
             for piece in pieces(open, id, &mut batch.profile, outlines)? {
                 let place = Place {
                     target: id,
@@ -55,7 +58,8 @@ pub fn put(store: &SqliteStore, mut batch: Batch) -> Result<Put> {
     Ok(Put::Stored)
 }
 
-fn repeat(connection: &Connection, origin: &Origin, batch: &Batch) -> Result<Option<Put>> {
+pub fn repeat(connection: &Connection, batch: &Batch) -> Result<Option<Put>> {
+    let origin = Origin::of(&batch.envelope);
     let mut select =
         connection.prepare_cached("SELECT digest FROM batches WHERE namespace = ? AND id = ?")?;
     let digest: Option<[u8; 32]> =

@@ -1,16 +1,16 @@
 //! The targets that are known, and their statuses.
 
-use jetlag_batch::{Status, Target};
+use jetlag_batch::Status;
 use jetlag_profile::{TimeRange, Timestamp};
 use rusqlite::{Connection, params};
 
 use crate::batch::Batch;
 use crate::error::Result;
-use crate::request::{Audience, KnownTarget, MOST_STATUSES, TargetId};
+use crate::lanes::{KnownLane, Lane};
+use crate::request::{Audience, MOST_STATUSES, TargetId};
 
-pub fn note(connection: &Connection, target: &Target, batch: &Batch) -> Result<TargetId> {
-    let (id, status, recorded) =
-        (TargetId::of(target), batch.envelope.status.as_ref(), batch.profile.recorded_range());
+pub fn note(connection: &Connection, lane: &Lane, batch: &Batch) -> Result<TargetId> {
+    let (id, status, recorded) = (lane.id(), batch.envelope.status.as_ref(), batch.profile.recorded_range());
     let known = batch.known();
     let mut upsert = connection.prepare_cached(
         "INSERT INTO targets VALUES (?, ?, ?, ?, ?5, ?6, ?7, ?8) ON CONFLICT DO UPDATE SET
@@ -20,9 +20,9 @@ pub fn note(connection: &Connection, target: &Target, batch: &Batch) -> Result<T
     )?;
     upsert.execute(params![
         id.0,
-        target.namespace,
-        target.service,
-        serde_json::to_string(target)?,
+        lane.target.namespace,
+        lane.target.service,
+        serde_json::to_string(lane)?,
         known.start.0,
         known.end.0,
         recorded.map(|range| range.start.0),
@@ -38,14 +38,15 @@ pub fn note(connection: &Connection, target: &Target, batch: &Batch) -> Result<T
     Ok(id)
 }
 
-pub fn list(connection: &Connection, audience: &Audience) -> Result<Vec<KnownTarget>> {
+/// Those of the audience's namespace and service.
+pub fn lanes(connection: &Connection, audience: &Audience) -> Result<Vec<KnownLane>> {
     let scope = &audience.scope;
     let mut select = connection.prepare_cached(
         "SELECT id, identity, known_from, known_to, recorded_from, recorded_to FROM targets
          WHERE (?1 IS NULL OR namespace = ?1) AND (?2 IS NULL OR service = ?2)",
     )?;
     let range = |(start, end): (i64, i64)| TimeRange { start: Timestamp(start), end: Timestamp(end) };
-    let mut targets = Vec::new();
+    let mut lanes = Vec::new();
     for row in select.query_map([&scope.namespace, &scope.service], |row| row.try_into())? {
         let (id, identity, from, to, recorded_from, recorded_to): (
             i64,
@@ -55,11 +56,11 @@ pub fn list(connection: &Connection, audience: &Audience) -> Result<Vec<KnownTar
             Option<i64>,
             Option<i64>,
         ) = row?;
-        let target: Target = serde_json::from_str(&identity)?;
+        let lane = serde_json::from_str(&identity)?;
         let (known, recorded) = (range((from, to)), recorded_from.zip(recorded_to).map(range));
-        targets.push(KnownTarget { id: TargetId(id), target, known, recorded });
+        lanes.push(KnownLane { id: TargetId(id), lane, known, recorded });
     }
-    Ok(audience.sees(targets))
+    Ok(lanes)
 }
 
 pub fn statuses(connection: &Connection, target: TargetId, until: Timestamp) -> Result<Vec<Status>> {

@@ -26,21 +26,31 @@ pub fn outline_stack(has_java: bool) -> StackId {
     StackId::from_index(has_java.into())
 }
 
+/// What an outline keeps of a row.
+pub fn outlined(row: Sample, has_java: bool) -> Sample {
+    Sample {
+        stack: outline_stack(has_java),
+        subject: StringId::EMPTY,
+        holder: None,
+        is_inlined: false,
+        is_biased: false,
+        ..row
+    }
+}
+
+/// Rows that reach out of their source's time stay as they are, so that it spans the same time as the rows.
 pub fn outline(profile: &Profile, kind: Kind) -> Vec<Run> {
     let symbols = &profile.symbols;
     let is_java = |frame| symbols.methods[symbols.frames[frame].method].origin == Origin::Java;
     let mut sums = Sums::new(Slices::Every(STEPS[0]), TimeRange::ALL);
     for series in profile.track(Track::Kind(kind)) {
-        let rows = series.samples.iter().map(|row| Sample {
-            stack: outline_stack(profile.stacks.walk(row.stack).any(is_java)),
-            subject: StringId::EMPTY,
-            holder: None,
-            is_inlined: false,
-            is_biased: false,
-            ..row
-        });
+        let rows =
+            series.samples.iter().map(|row| outlined(row, profile.stacks.walk(row.stack).any(is_java)));
+        let (inside, reaching): (Vec<Sample>, Vec<Sample>) = rows
+            .partition(|row| row.duration.0 == 0 || row.span().held_to(series.source.range) == row.span());
         sums.begin(series.source);
-        sums.add(&rows.collect::<Vec<Sample>>());
+        sums.add(&inside);
+        sums.keep(reaching);
     }
     sums.finish()
 }

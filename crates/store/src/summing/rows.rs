@@ -79,6 +79,13 @@ impl Sums {
         Self { slices, range, groups: Vec::new(), keyed: Vec::new() }
     }
 
+    /// Adds rows to the run that began last, without summing them.
+    pub fn keep(&mut self, rows: Vec<Sample>) {
+        if let Some(group) = self.groups.last_mut() {
+            group.long_rows.extend(rows);
+        }
+    }
+
     pub fn row_count(&self) -> usize {
         self.groups.iter().map(|group| group.cells.len() + group.long_rows.len()).sum()
     }

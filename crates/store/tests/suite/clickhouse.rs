@@ -167,7 +167,7 @@ fn a_copy_that_is_stopped_and_run_again_has_all_once() {
     let (shards, folder, pods) =
         (Shards::shared(), tempfile::tempdir().unwrap(), ["cart-1", "cart-2", "cart-3"]);
     let store = open(&shards, &Shards::new_database(), FOREVER).unwrap();
-    let source = SqliteStore::open(folder.path(), FOREVER, u64::MAX).unwrap();
+    let source = SqliteStore::open(folder.path(), Some(FOREVER), Some(u64::MAX)).unwrap();
     let times = [starts(0..4), starts(6_000..6_004)].concat();
     for (pod, start) in pods.iter().flat_map(|pod| times.iter().map(move |start| (pod, *start))) {
         let mut batch = batch(&target("shop", pod), start);
@@ -208,7 +208,7 @@ fn a_batch_that_was_sent_to_both_stores_is_not_copied() {
     let (shards, folder) = (Shards::shared(), tempfile::tempdir().unwrap());
     let store = open(&shards, &Shards::new_database(), FOREVER).unwrap();
     let (source, pod) =
-        (SqliteStore::open(folder.path(), FOREVER, u64::MAX).unwrap(), target("shop", "cart-1"));
+        (SqliteStore::open(folder.path(), Some(FOREVER), Some(u64::MAX)).unwrap(), target("shop", "cart-1"));
     starts(0..2).into_iter().for_each(|start| _ = source.put(batch(&pod, start)).unwrap());
     starts(1..3).into_iter().for_each(|start| _ = store.put(batch(&pod, start)).unwrap());
     store.copy(&source, &|_| ()).unwrap();

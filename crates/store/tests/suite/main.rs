@@ -44,7 +44,7 @@ macro_rules! suite {
 
 fn with_sqlite(retention: Nanos, test: &dyn Fn(&dyn Store)) {
     let folder = tempfile::tempdir().unwrap();
-    test(&SqliteStore::open(folder.path(), retention, u64::MAX).unwrap());
+    test(&SqliteStore::open(folder.path(), Some(retention), Some(u64::MAX)).unwrap());
 }
 
 suite! {

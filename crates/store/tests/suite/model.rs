@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use fastrand::Rng;
 use jetlag_batch::{BatchId, Digest, Envelope, Target};
 use jetlag_profile::*;
-use jetlag_store::{Audience, Batch, Grain, Limits, Request, Store, TargetId};
+use jetlag_store::{Audience, Batch, Grain, Lanes, Limits, Request, Store, TargetId};
 
 /// A midnight. It is in 2052, since ClickHouse expires data by its own clock.
 pub const START: Timestamp = Timestamp(30_000 * Nanos::DAY.0 as i64);
@@ -98,7 +98,7 @@ fn row(profile: &mut Profile, kind: Kind, range: TimeRange, random: &mut Rng) ->
 
 /// No range is small to it.
 pub fn request(store: &dyn Store, range: TimeRange, grain: Grain) -> Request {
-    let targets = store.targets(&Audience::default()).unwrap().iter().map(|known| known.id).collect();
+    let targets = Lanes::of(&store.targets(&Audience::default()).unwrap());
     Request {
         targets,
         range,

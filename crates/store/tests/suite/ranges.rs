@@ -57,6 +57,9 @@ pub fn totals_are_exact_at_any_grain_whenever_rollups_are_made(with: WithStore) 
                             "seed {seed}, {grain:?}, {range:?}"
                         );
                     }
+                    let sum = |totals: Totals| totals.values().map(|(weight, _)| weight).sum::<u64>();
+                    let figures = read(store, range, Grain::Figures(Nanos::HOUR));
+                    assert_eq!(sum(totals(&figures, range)), sum(expected), "seed {seed}, {range:?}");
                 }
             }
             keep_up(store, LATER);

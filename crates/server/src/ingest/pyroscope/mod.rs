@@ -16,7 +16,7 @@ use serde::Deserialize;
 use utoipa::IntoParams;
 
 use super::reading::Identity;
-use super::receiving::{self, TurnedAway};
+use super::receiving;
 use super::{Arrival, Refusal};
 use crate::access::Writer;
 use crate::app::App;
@@ -47,6 +47,12 @@ impl Snapshot {
     fn id(&self, recording: &[u8]) -> BatchId {
         BatchId(Digest::of([self.name.as_bytes(), recording]).to_string())
     }
+
+    /// For one whose recording was not read. Its gap goes under this, and a retry that is stored closes it.
+    fn id_by_time(&self) -> Option<BatchId> {
+        let TimeRange { start, end } = self.covers()?;
+        Some(self.id(format!("{start} {end}").as_bytes()))
+    }
 }
 
 #[utoipa::path(
@@ -70,25 +76,22 @@ pub async fn receive(
 ) -> Result<Response, ApiError> {
     let text = |name: &str| headers.get(name).and_then(|value| value.to_str().ok());
     let namespace = text("x-scope-orgid").or(grant.only_namespace()).unwrap_or("default");
-    let target = series::target(&snapshot.name, namespace);
-    let envelope = |recording: &[u8]| Envelope {
-        covers: snapshot.covers(),
-        ..Envelope::new(snapshot.id(recording), Some(target))
+    let (fleet, target) = (app.fleet()?, series::target(&snapshot.name, namespace));
+    let envelope = |id: BatchId| Envelope { covers: snapshot.covers(), ..Envelope::new(id, Some(target)) };
+    let received = async {
+        let mut chunks = receiving::receive(fleet, &headers, body).await.map_err(|turned| turned.refusal)?;
+        chunks.bytes = recording(&snapshot, text(header::CONTENT_TYPE.as_str()), chunks.bytes).await?;
+        Ok::<_, Refusal>(chunks)
     };
-    let arrival = match receiving::receive(app.fleet()?, &headers, body).await {
-        // Without the recording there is no id, so the retry could never close a gap in the target's name.
-        Err(TurnedAway { refusal, .. }) if refusal.status.is_server_error() => {
-            Arrival::Refused(None, refusal)
+    let arrival = match (received.await, snapshot.id_by_time()) {
+        (Ok(chunks), id) => {
+            Arrival::Whole(envelope(snapshot.id(&chunks.bytes)), chunks, Identity::FromChunks(id))
         }
-        Err(TurnedAway { refusal, .. }) => Arrival::Refused(Some(envelope(&[])), refusal),
-        Ok(mut chunks) => match recording(&snapshot, text(header::CONTENT_TYPE.as_str()), chunks.bytes).await
-        {
-            Ok(recording) => {
-                chunks.bytes = recording;
-                Arrival::Whole(envelope(&chunks.bytes), chunks, Identity::FromChunks)
-            }
-            Err(refusal) => Arrival::Refused(Some(envelope(&[])), refusal),
-        },
+        // Without its times, no retry could close a gap in the target's name.
+        (Err(refusal), None) if refusal.status.is_server_error() => Arrival::Refused(None, refusal),
+        (Err(refusal), id) => {
+            Arrival::Refused(Some(envelope(id.unwrap_or_else(|| snapshot.id(&[])))), refusal)
+        }
     };
     super::answer(&app, &grant, arrival).await
 }

@@ -1,0 +1,62 @@
+//! Imports some chunks of one JVM, apart from the rest of their recording.
+
+use std::collections::BTreeSet;
+
+use super::feed::Keeper;
+use super::hindsight::Hindsight;
+use super::imprint::{Holders, Imprint};
+use super::lineage::Lineages;
+use super::overlap::{self, Coverage};
+use super::sightings::{Share, Sightings};
+use super::{Decoded, ImportError, decode_all, rulings, runtime};
+use crate::profile::Profile;
+use crate::query::Query;
+
+/// The chunks of a batch, as they were sent.
+#[derive(Clone, Copy)]
+pub struct Chunks<'a> {
+    pub bytes: &'a [u8],
+    pub hindsight: Option<&'a Hindsight>,
+    /// Once decompressed.
+    pub most_bytes: u64,
+}
+
+#[derive(Default)]
+pub struct Imported {
+    /// Once joined with its JVM's other batches, it is still to [`super::settle`].
+    pub profile: Profile,
+    /// Of all the chunks, whatever the share.
+    pub imprints: Vec<Imprint>,
+    /// The holders of each share that the chunks have.
+    pub shares: BTreeSet<Holders>,
+    /// The time that the profile's rows stand for.
+    pub coverage: Vec<Coverage>,
+}
+
+impl Chunks<'_> {
+    pub fn import(&self, share: Share, keeper: Keeper) -> Result<Imported, ImportError> {
+        let given = self.hindsight.cloned().unwrap_or_default();
+        let (repeats, mut is_overfull) = (given.repeats, false);
+        let (lineages, sightings) = (Lineages::of_one_jvm(given), Sightings::new(share));
+        let decoded = decode_all(&Query::everything(), lineages, sightings, Some(keeper), |feed| {
+            feed.given_repeats = repeats;
+            is_overfull = feed.read_within("the batch", self.bytes, self.most_bytes);
+        });
+        if is_overfull {
+            return Err(ImportError::TooLarge);
+        }
+        let Decoded { mut profile, mut sightings, .. } = decoded?;
+        runtime::attach_heap_readings(&mut profile.runtime);
+        match self.hindsight {
+            Some(Hindsight { sampled_threads: Some(threads), .. }) => {
+                rulings::of_running_session(&mut profile, threads)
+            }
+            Some(hindsight) => hindsight.rulings.apply(&mut profile),
+            None => drop(rulings::decide_and_apply(&mut profile)),
+        }
+        let elsewhere = self.hindsight.map_or(&[][..], |hindsight| &hindsight.rulings.coverage);
+        let (coverage, shares) =
+            (overlap::of_rows(&profile, elsewhere), std::mem::take(&mut sightings.shares));
+        Ok(Imported { profile, imprints: sightings.into_imprints(), shares, coverage })
+    }
+}
