@@ -8,8 +8,8 @@ use anyhow::{Context, bail, ensure};
 use indicatif::{ProgressBar, ProgressStyle};
 use jetlag_analysis::Analyzer;
 use jetlag_events::Recording;
-use jetlag_profile::Query;
 use jetlag_profile::import::{Feed, NothingReadable, import};
+use jetlag_profile::{Profile, Query};
 use walkdir::WalkDir;
 
 use crate::render;
@@ -21,9 +21,14 @@ const STANDARD_INPUT: &str = "-";
 
 /// Reads as much as `query` needs, and prints the warnings.
 pub fn load(paths: &[PathBuf], query: &Query) -> anyhow::Result<Analyzer> {
+    Ok(Analyzer::new(profile(paths, query)?))
+}
+
+/// The same, for those who change the profile first.
+pub fn profile(paths: &[PathBuf], query: &Query) -> anyhow::Result<Profile> {
     let profile = read(paths, |read| import(query, read))?;
     profile.provenance.warnings.iter().for_each(|warning| render::complain("warning", warning));
-    Ok(Analyzer::new(profile))
+    Ok(profile)
 }
 
 /// Feeds the recordings to `importer`, with a progress bar.
