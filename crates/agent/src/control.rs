@@ -8,6 +8,7 @@ use std::time::Duration;
 use jetlag_agent_protocol::{Options, Refusal, Status, status_file};
 use jetlag_walker::{Exports, Layout, Vm};
 
+use crate::jvm::continuations::{self, VirtualThreadClass};
 use crate::jvm::exports::VmStructs;
 use crate::jvm::jni::Jvm;
 use crate::jvm::jvmti::{Event, Jvmti};
@@ -32,6 +33,7 @@ pub struct Agent {
     pub thread_reader: ThreadReader,
     pub memory: Guarded,
     pub layout: Layout,
+    pub virtual_threads: Option<VirtualThreadClass>,
     pub slots: Slots,
     pub lanes: Lanes,
     pub libraries: LibraryTable,
@@ -149,7 +151,8 @@ fn start(connection: Connection, options: Options) -> Result<(), Refusal> {
 fn prepare(Connection { jvm, jvmti, has_debug_information_from_start }: Connection) -> Option<Agent> {
     let (exports, memory) = (VmStructs::find()?, Guarded::install()?);
     let mut layout = Layout::new(&exports, &memory).ok()?;
-    layout.continuations = jvm.with_jni(|jni| crate::jvm::continuations::layout(jni, &exports, &memory));
+    layout.continuations = jvm.with_jni(|jni| continuations::layout(jni, &exports, &memory));
+    let virtual_threads = jvm.with_jni(|jni| VirtualThreadClass::find(jni, &exports, &memory));
     let thread_reader = jvm.with_jni(|jni| ThreadReader::new(jvmti, jni))?;
     jvmti.enable(Event::ResourceExhausted);
     [Event::ThreadStart, Event::ThreadEnd, Event::VmDeath].into_iter().all(|event| jvmti.enable(event)).then(
@@ -158,6 +161,7 @@ fn prepare(Connection { jvm, jvmti, has_debug_information_from_start }: Connecti
             thread_reader,
             memory,
             layout,
+            virtual_threads,
             slots: Slots::default(),
             lanes: Lanes::default(),
             libraries: LibraryTable::default(),

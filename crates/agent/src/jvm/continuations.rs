@@ -1,4 +1,4 @@
-//! Asks Java where a virtual thread keeps its frames.
+//! Asks Java where a virtual thread keeps its frames, and whether there has been one.
 
 use std::ffi::CStr;
 use std::ptr;
@@ -44,8 +44,9 @@ impl<'a> Reflection<'a> {
             .ok()
     }
 
-    /// The JVM's own record of a class, which it keeps in a hidden field at `offset`.
-    fn klass(&self, class: Object, offset: u64) -> Option<Address> {
+    /// The JVM's own record of a class, which it keeps in a hidden field.
+    fn klass(&self, class: Object, exports: &VmStructs, memory: &impl Memory) -> Option<Address> {
+        let offset = memory.read::<4>(Address(exports.field("java_lang_Class::_klass_offset")?))?;
         let arguments = [jvalue { l: class.0 }, jvalue { j: offset as i64 }];
         // SAFETY: the arguments are an object and a `long`, and the JVM itself gave the offset.
         let klass = unsafe {
@@ -55,13 +56,37 @@ impl<'a> Reflection<'a> {
     }
 }
 
+/// The class `VirtualThread`, which is initialised as the first one is made.
+pub struct VirtualThreadClass {
+    state: Address,
+    /// What `state` reads from then on.
+    initialised: u64,
+}
+
+impl VirtualThreadClass {
+    /// None before JDK 19.
+    pub fn find(jni: Jni, exports: &VmStructs, memory: &impl Memory) -> Option<Self> {
+        exports.field("JavaThread::_vthread")?;
+        let java = Reflection::new(jni)?;
+        let offset = exports.field("InstanceKlass::_init_state")?;
+        let state_of = |name| Some(java.klass(java.class(name)?, exports, memory)? + offset);
+        // The states are numbered differently from one JDK to the next.
+        let initialised = memory.read::<1>(state_of(c"java.lang.Thread")?)?;
+        Some(Self { state: state_of(c"java.lang.VirtualThread")?, initialised })
+    }
+
+    pub fn is_used(&self, memory: &impl Memory) -> Option<bool> {
+        Some(memory.read::<1>(self.state)? == self.initialised)
+    }
+}
+
 /// None before JDK 19, and where the classes are not as we know them.
 pub fn layout(jni: Jni, exports: &VmStructs, memory: &impl Memory) -> Option<ContinuationLayout> {
     let mounted_thread = exports.field("JavaThread::_vthread")?;
     let java = Reflection::new(jni)?;
     let chunk = java.class(c"jdk.internal.vm.StackChunk")?;
     let variable = |names: &[&str]| names.iter().find_map(|name| exports.field(name)).map(Address);
-    let klass = java.klass(chunk, memory.read::<4>(variable(&["java_lang_Class::_klass_offset"])?)?)?;
+    let klass = java.klass(chunk, exports, memory)?;
     let base = memory.pointer(variable(&["CompressedOops::_base", "CompressedOops::_narrow_oop._base"])?)?;
     let shift =
         memory.read::<4>(variable(&["CompressedOops::_shift", "CompressedOops::_narrow_oop._shift"])?)?;

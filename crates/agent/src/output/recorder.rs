@@ -142,6 +142,7 @@ impl Recorder {
     }
 
     pub fn flush(&mut self, now: Nanos, sampling: Sampling) -> io::Result<()> {
+        let is_used = self.agent.virtual_threads.as_ref().and_then(|class| class.is_used(&self.agent.memory));
         let fields = [
             Datum::Integer(now.0 - 1),
             schema::text(env!("CARGO_PKG_VERSION")),
@@ -152,6 +153,7 @@ impl Recorder {
             Datum::Boolean(self.agent.has_debug_information_from_start),
             Datum::Integer(STACK_DEPTH as i64),
             Datum::Integer(self.files.lost_chunks as i64),
+            Datum::Text(is_used.map(|is_used| if is_used { "used" } else { "unused" }.to_owned())),
         ];
         self.writer.event(schema::SAMPLING, &fields);
         for (resource, time) in exhaustion::take().filter(|(_, time)| *time + Nanos::SECOND >= self.start) {

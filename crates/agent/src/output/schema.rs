@@ -134,6 +134,7 @@ fn define_events(writer: &mut ChunkWriter) {
         Field::inline("debugInformationFromStart", "boolean"),
         Field::inline("stackDepth", "int"),
         Field::inline("lostChunks", "long"),
+        Field::inline("virtualThreads", STRING),
     ];
     writer.define_event(SAMPLING, sampling);
 }

@@ -13,7 +13,8 @@ use crate::control::Agent;
 use crate::output::{Period, Recorder, Run, State};
 use crate::system::clocks::{self, Nanos};
 use crate::system::procfs::{self, Activity, Wait};
-use crate::system::{signals, sockets};
+use crate::system::signals;
+use crate::system::sockets::Places;
 
 /// A thread that has not answered by then has the signal blocked, or is starved.
 const ANSWER_PATIENCE: Nanos = Nanos::millis(2000);
@@ -23,11 +24,17 @@ pub struct Observer {
     agent: &'static Agent,
     rules: Box<NativeRules>,
     frames: Vec<Frame>,
+    places: Places,
 }
 
 impl Observer {
     pub fn new(agent: &'static Agent) -> Self {
-        Self { agent, rules: Box::default(), frames: vec![Frame::NativeGap; STACK_DEPTH] }
+        Self {
+            agent,
+            rules: Box::default(),
+            frames: vec![Frame::NativeGap; STACK_DEPTH],
+            places: Places::default(),
+        }
     }
 
     /// None if the thread is not blocked, or does not stay so for the length of a walk.
@@ -53,7 +60,7 @@ impl Observer {
         };
         let depth = Walk::new(vm, &self.agent.libraries, &mut self.rules, java_thread, &mut self.frames)
             .run(registers);
-        let place = descriptor.and_then(sockets::place);
+        let place = descriptor.and_then(|descriptor| self.places.of(descriptor));
         (clocks::cpu_time(thread.tid) == Some(cpu_time)).then_some((&self.frames[..depth], state, place))
     }
 }

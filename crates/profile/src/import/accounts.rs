@@ -9,6 +9,7 @@ use super::lineage::Context;
 use super::runtime::start;
 use super::settings;
 use super::survey::Survey;
+use super::virtual_threads::is_carrier;
 use crate::accounts::{ChunkLoads, Load, Loss, Lost};
 use crate::ids::ThreadId;
 use crate::profile::Profile;
@@ -36,9 +37,9 @@ pub(super) fn import(survey: &Survey, context: &Context, profile: &mut Profile) 
     let loads = survey.events(E::ThreadCpuLoad).iter().filter_map(|event| {
         let share = event.get("user").float()? + event.get("system").float()?;
         let (time, thread) = (start(event)?, thread(event, "eventThread")?);
-        let is_carrier = *carriers.entry(thread).or_insert_with(|| {
-            event.get("eventThread").get("group").get("name").text().as_deref() == Some("CarrierThreads")
-        });
+        let is_carrier = *carriers
+            .entry(thread)
+            .or_insert_with(|| event.get("eventThread").record().is_some_and(|thread| is_carrier(&thread)));
         (0.0..=1.001).contains(&share).then_some(Load { time, thread, is_carrier, share })
     });
     let loads: Vec<Load> = loads.collect();

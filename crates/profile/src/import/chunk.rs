@@ -69,6 +69,9 @@ pub(super) fn import(
     }
     super::joining::note_jvm_threads(chunk, context, &mut profile);
     runtime::import(&survey, context, query, &mut profile);
+    if query.runtime || query.dumps {
+        super::virtual_threads::import(chunk, &survey, context, &mut profile);
+    }
     if query.calls {
         damaged += trace::import(&survey, context, &mut profile);
     }

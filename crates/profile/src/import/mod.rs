@@ -34,6 +34,7 @@ mod states;
 mod survey;
 mod trace;
 mod turnstile;
+mod virtual_threads;
 
 use std::io::Read;
 use std::sync::Mutex;
@@ -58,6 +59,7 @@ pub use self::sightings::Share;
 use self::sightings::Sightings;
 use self::survey::Survey;
 use self::turnstile::{Ticket, Turnstile};
+pub use self::virtual_threads::CARRIER_KEEP_ALIVE;
 use crate::merge::Merger;
 use crate::profile::Profile;
 use crate::query::Query;
