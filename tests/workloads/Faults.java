@@ -81,6 +81,7 @@ public class Faults {
                 break;
             default:
         }
+        System.out.println("ready");
         Thread.sleep(Long.parseLong(arguments[1]));
     }
 
@@ -212,11 +213,25 @@ public class Faults {
 
     /** To a server in this JVM, which answers each byte after a delay. */
     static Socket connect(int delayMillis) throws IOException {
-        ServerSocket listener = new ServerSocket(0, 1, InetAddress.getLoopbackAddress());
+        boolean swapsPorts = Boolean.getBoolean("swapsPorts");
+        ServerSocket listener = swapsPorts ? listenOnAnEvenPort() : new ServerSocket(0, 1, InetAddress.getLoopbackAddress());
         repeat(1, () -> answer(listener.accept(), delayMillis));
-        Socket socket = new Socket(listener.getInetAddress(), listener.getLocalPort());
+        Socket socket = new Socket();
+        if (swapsPorts) socket.bind(null);
+        socket.connect(listener.getLocalSocketAddress());
         socket.setTcpNoDelay(true);
         return socket;
+    }
+
+    /** Linux gives such ports to outgoing connections, and odd ones to sockets that are bound first. */
+    static ServerSocket listenOnAnEvenPort() throws IOException {
+        for (int port = 40_002; ; port += 2) {
+            try {
+                return new ServerSocket(port, 1, InetAddress.getLoopbackAddress());
+            } catch (java.net.BindException taken) {
+                if (port > 50_000) throw taken;
+            }
+        }
     }
 
     static void answer(Socket socket, int delayMillis) throws Exception {

@@ -40,6 +40,7 @@ test("findings follow the filters, and say what could not be checked", async ({ 
   await visit(page, "thread=^Finalizer$");
   const findings = region(page, "Findings");
   await expect(findings.locator("[data-kind=lock_contention], [data-kind=io_wait]")).toHaveCount(0);
+  await expect(findings.locator("[data-kind=deadlock]")).toBeVisible();
   await findings.getByText(/could not be checked$/).click();
   await expect(findings.getByRole("list", { name: "Not checked" })).toContainText("--trace");
 });

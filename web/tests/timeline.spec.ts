@@ -177,12 +177,12 @@ test("a dragged range, a thread and a method become filters of every view", asyn
   await expect(page.getByRole("status", { name: "Marked range" })).toBeVisible();
 });
 
-test("the filter on stacks narrows thread dumps and deadlocks too", async ({ page }) => {
+test("the filter on stacks narrows thread dumps, and hides no deadlock", async ({ page }) => {
   await visit(page, "page=threads&tab=dumps&contains=com.example.shop.accounts");
   const deadlocked = (await api(page, "deadlocks")).cycles[0]?.threads ?? [];
   await expect(rows(page, "Dumped threads").filter({ hasText: "deadlocked" })).toHaveCount(deadlocked.length);
   await expect(rows(page, "Dumped threads").filter({ hasText: "Reference Handler" })).toHaveCount(0);
-  expect((await api(page, "deadlocks", `contains=${HOT}`)).cycles).toEqual([]);
+  expect((await api(page, "deadlocks", `contains=${HOT}`)).cycles).toHaveLength(1);
 });
 
 test.describe("wall samples", () => {

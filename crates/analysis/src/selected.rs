@@ -8,6 +8,7 @@ use jetlag_profile::{
 
 use crate::analyzer::{Analyzer, RequestError};
 use crate::confidence::EffectiveCount;
+use crate::fidelity::{Expected, Gaps};
 use crate::request::{Selection, ViewMode};
 use crate::stack_marks::StackMarks;
 use crate::thread_filter::ThreadFilter;
@@ -165,7 +166,8 @@ impl<'a> Selected<'a> {
             hidden_idle_jvm_threads: hidden_twice,
             notes: notes::for_sources(self, kind),
             held: None,
-            gaps: None,
+            gaps: Gaps::find(self.profile, self.track, self.range, Expected::WhileRecorded)
+                .map(|gaps| gaps.describe()),
             evidence: None,
         };
         scope.evidence = (!has_stack).then(|| evidence::for_samples(self, &scope));

@@ -22,8 +22,10 @@ pub struct JvmRow {
 mod linux {
     use anyhow::{Context, Result};
     use jetlag_analysis::Analyzer;
-    use jetlag_attach::Listed;
-    use jetlag_profile::{Id, Jvm, JvmFacts, JvmId, Profile, ThreadDump, TimeRange, Timestamp};
+    use jetlag_attach::{Flavor, Listed};
+    use jetlag_profile::{
+        Counter, Id, Jvm, JvmFacts, JvmId, Profile, Reading, ThreadDump, TimeRange, Timestamp,
+    };
 
     use super::JvmRow;
 
@@ -44,13 +46,31 @@ mod linux {
         let jvm = jetlag_attach::find(wanted).with_context(failed)?;
         let text = jvm.thread_dump().with_context(failed)?;
         let time = Timestamp::now();
+        let version = jvm.facts().version.map(|version| version.to_string());
         let described = Jvm {
             recorded: vec![TimeRange { start: time, end: time }],
-            facts: JvmFacts { main: jvm.facts().main.clone(), ..JvmFacts::default() },
+            facts: JvmFacts { main: jvm.facts().main.clone(), version, ..JvmFacts::default() },
             ..Jvm::default()
         };
         let dumps = vec![ThreadDump { jvm: JvmId::from_index(0), time, text }];
-        Ok(Analyzer::new(Profile { jvms: vec![described], dumps, ..Profile::default() }))
+        let mut profile = Profile { jvms: vec![described], dumps, ..Profile::default() };
+        if let Some(is_used) = has_had_virtual_threads(&jvm) {
+            let reading = Reading { jvm: JvmId::from_index(0), time, value: f64::from(is_used) };
+            profile.runtime.counters.insert(Counter::VIRTUAL_THREADS, vec![reading]);
+        }
+        Ok(Analyzer::new(profile))
+    }
+
+    /// Only these JDKs are asked. Earlier ones have none, and the dumps of later ones tell.
+    fn has_had_virtual_threads(jvm: &jetlag_attach::Jvm) -> Option<bool> {
+        // It is loaded as the first virtual thread is made.
+        const CLASS: &str = "java.lang.VirtualThread$VThreadContinuation";
+        let facts = jvm.facts();
+        if facts.flavor != Flavor::HotSpot || !(19..24).contains(&facts.version?.feature) {
+            return None;
+        }
+        let reply = jvm.command(&["VM.class_hierarchy", CLASS].map(str::to_owned)).ok()?;
+        (reply.contains(CLASS) || reply.trim().is_empty()).then(|| reply.contains(CLASS))
     }
 }
 

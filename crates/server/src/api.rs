@@ -133,7 +133,7 @@ views! {
     "/api/gc": gc(options: ListOptions) -> views::Gc = Need::runtime(),
     "/api/threads": threads(options: ThreadOptions) -> views::Threads = Need::totals(analysis::threads_query()),
     "/api/dumps": thread_dumps(options: DumpOptions) -> views::ThreadDumps = Need::dumps(),
-    "/api/deadlocks": deadlocks() -> views::Deadlocks = Need::totals(ProfileQuery { dumps: true, ..ProfileQuery::default() }),
+    "/api/deadlocks": deadlocks() -> views::Deadlocks = Need::totals(ProfileQuery { dumps: true, runtime: true, ..ProfileQuery::default() }),
     "/api/timeline": timeline(options: ViewportOptions) -> views::Timeline = Need::timeline(),
     "/api/timeline/threads": timeline_threads(options: RosterOptions) -> views::TimelineThreads = Need::timeline(),
     "/api/timeline/event": timeline_event(options: EventOptions) -> Option<views::TimelineEvent> = Need::timeline(),

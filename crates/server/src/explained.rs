@@ -15,6 +15,29 @@ pub trait Explained {
     fn remarks(&mut self) -> Remarks<'_> {
         Remarks::default()
     }
+
+    /// For a view with a verdict, which a gap in its data must not leave standing.
+    fn admit_gap(&mut self, _note: &str) {}
+}
+
+impl Explained for views::Fidelity {
+    fn remarks(&mut self) -> Remarks<'_> {
+        self.scope.remarks()
+    }
+
+    fn admit_gap(&mut self, note: &str) {
+        views::Fidelity::admit_gap(self, note);
+    }
+}
+
+impl Explained for views::Explanation {
+    fn remarks(&mut self) -> Remarks<'_> {
+        Remarks { evidence: self.evidence.as_mut(), notes: Some(&mut self.notes), held_and_gaps: None }
+    }
+
+    fn admit_gap(&mut self, note: &str) {
+        views::Explanation::admit_gap(self, note);
+    }
 }
 
 impl Explained for Scope {
@@ -44,8 +67,8 @@ macro_rules! explained {
 }
 
 explained! {
-    by scope: Allocation, Fidelity, Flame, Heatmap, Lines, Subjects, Top;
-    by themselves: Deadlocks, Explanation, Flow, Gc, Summary, ThreadDumps, Threads, TimelineThreads;
+    by scope: Allocation, Flame, Heatmap, Lines, Subjects, Top;
+    by themselves: Deadlocks, Flow, Gc, Summary, ThreadDumps, Threads, TimelineThreads;
     by another view: views::Activity, views::ApplicationPackages, views::FlowViewport, views::Overview,
         views::Timeline, Option<views::Invocation>, Option<views::TimelineEvent>
 }

@@ -85,7 +85,7 @@ fn check_jdks(jetlag: &Installation) {
     let pods: Vec<Pod> = jdks().map(|jdk| on_jdk(jdk, "collected", "workloads.Service")).collect();
     for pod in &pods {
         assert_eq!(jetlag.wait_for_method(pod, "", SERVE)["source"], "Jetlag's agent");
-        assert_eq!(jetlag.view("deadlocks", pod, "")["checked"], true);
+        assert!(!list(&jetlag.view("deadlocks", pod, "")["checked_at"]).is_empty());
         annotate(pod, "engine=jfr snapshot-interval=5s");
     }
     thread::sleep(Duration::from_secs(10));

@@ -40,7 +40,7 @@ pub fn check(jetlag: &Installation, shop: &Pod) {
         list(&view["cpu_throttled"]).iter().any(|share| share.as_f64() >= Some(least))
     });
 
-    let deadlocks = jetlag.view_that("deadlocks", shop, "", |view| view["checked"] == true);
+    let deadlocks = jetlag.view_that("deadlocks", shop, "", |view| !list(&view["cycles"]).is_empty());
     let refund = named(&deadlocks["cycles"][0]["threads"], "refund-worker-1");
     assert_eq!(refund["method"], "com.example.shop.accounts.Refunds.refund");
 

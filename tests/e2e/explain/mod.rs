@@ -1,16 +1,22 @@
 //! `jetlag explain`.
 
+mod coverage;
 mod planted;
 mod rules;
+mod starvation;
 
 use serde_json::Value;
 
 use crate::public::readable_recordings;
 use crate::support::*;
 
-/// The findings but those about the recording itself.
+/// The findings but those about the recording itself, and about the machine, which other tests keep busy.
 fn faults(view: &Value) -> Vec<&Value> {
-    list(&view["findings"]).iter().filter(|finding| finding["kind"] != "low_fidelity").collect()
+    of_the_jvm(view).filter(|finding| finding["kind"] != "low_fidelity").collect()
+}
+
+fn of_the_jvm(view: &Value) -> impl Iterator<Item = &Value> {
+    list(&view["findings"]).iter().filter(|finding| finding["kind"] != "cpu_starvation")
 }
 
 #[test]

@@ -4,13 +4,16 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::LazyLock;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Duration;
 
 use rustix::fs::Access;
+use rustix::process::Signal;
 use serde_json::Value;
 
-use super::faults;
+use super::{faults, of_the_jvm};
 use crate::fleet::FleetServer;
-use crate::record::target::newest_jdk;
+use crate::record::target::{Recorder, Target, newest_jdk, signal};
 use crate::support::*;
 
 const ENGINES: [&str; 2] = ["agent", "jfr"];
@@ -100,7 +103,7 @@ impl Plant<'_> {
             let view = json("explain", recording);
             let context = format!("{} on JDK {} with {}: {view:#}", run.program, run.jdk.version, run.engine);
             let first = match self.fault {
-                "low_fidelity" => list(&view["findings"]).first(),
+                "low_fidelity" => of_the_jvm(&view).next(),
                 _ => faults(&view).first().copied(),
             };
             let first = first.unwrap_or_else(|| panic!("no finding in {context}"));
@@ -195,6 +198,64 @@ fn lock_contention() {
 #[test]
 fn io_wait() {
     plant("io_wait", ".fetchPrice", Some(".quote")).ranks_first();
+}
+
+#[test]
+fn the_agent_tells_a_client_from_a_server_whatever_their_ports() {
+    let java_options = &["-DswapsPorts=true"];
+    Plant { java_options, engines: &["agent"], ..plant("io_wait", "", None) }.each_recording(
+        |_, recording| {
+            let view = json("explain", recording);
+            let waits = faults(&view).into_iter().filter(|finding| finding["kind"] == "io_wait");
+            let methods = Vec::from_iter(waits.map(|finding| string(&finding["method"])));
+            assert_eq!(methods, ["workloads.Faults.fetchPrice"], "{view:#}");
+        },
+    );
+}
+
+fn with_a_hotspot() -> Target {
+    let mut java = newest_jdk().tool("java");
+    java.args(["-Xmx64m", "-cp"]).arg(&*CLASSES).args(["workloads.Faults", "cpu_hotspot", "600000"]);
+    Target::spawn(&mut java).ready()
+}
+
+#[test]
+fn cpu_starvation() {
+    let target = with_a_hotspot();
+    let is_done = AtomicBool::new(false);
+    let output = std::thread::scope(|scope| {
+        for _ in 0..4 * std::thread::available_parallelism().unwrap().get() {
+            scope.spawn(|| {
+                while !is_done.load(Ordering::Relaxed) {
+                    std::hint::spin_loop()
+                }
+            });
+        }
+        let output = target.record("3s").args(["--engine", "agent"]).output();
+        is_done.store(true, Ordering::Relaxed);
+        output.unwrap()
+    });
+    assert!(output.status.success(), "{output:?}");
+    let view = json("explain", target.recording());
+    assert_eq!(view["findings"][0]["kind"], "cpu_starvation", "{view:#}");
+    let report = text("fidelity", target.recording());
+    assert!(report.contains("Warning: Starved of CPU"), "{report}");
+}
+
+#[test]
+fn a_recorder_that_is_suspended_until_its_lease_lapses_leaves_a_gap() {
+    if !needs_long_form() {
+        return;
+    }
+    let target = with_a_hotspot();
+    let recorder = Recorder::start(target.record("60s").args(["--engine", "agent"]));
+    signal(recorder.process.0.id(), Signal::STOP);
+    std::thread::sleep(Duration::from_secs(25));
+    signal(recorder.process.0.id(), Signal::CONT);
+    recorder.stop();
+    let report = json("fidelity", target.recording());
+    assert_eq!([&report["checks"][0]["topic"], &report["checks"][0]["grade"]], ["gaps", "poor"], "{report}");
+    assert!(text("top", target.recording()).contains("Warning: Nothing was sampled for"));
 }
 
 #[test]

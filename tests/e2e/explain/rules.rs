@@ -16,12 +16,12 @@ const SERVER: &str = "java.lang.Thread.run;sun.net.httpserver.ServerImpl$Exchang
 const PARK: &str = "java.util.concurrent.locks.LockSupport.park;jdk.internal.misc.Unsafe.park";
 
 /// For this many tenths of the ten seconds.
-fn running(recording: Synthetic, thread: &str, stack: &str, tenths: i64) -> Synthetic {
+pub fn running(recording: Synthetic, thread: &str, stack: &str, tenths: i64) -> Synthetic {
     (0..tenths * 100).fold(recording, |recording, index| recording.sample(index * 10, thread, stack))
 }
 
 /// The same, in waits of 100 ms.
-fn waiting(
+pub fn waiting(
     recording: Synthetic,
     event: &str,
     thread: &str,
@@ -38,12 +38,12 @@ fn reading(recording: Synthetic, thread: &str, stack: &str, host: &str, port: i6
     waiting(recording, "jdk.SocketRead", thread, stack, 9, &[Text("host", host), Number("port", port)])
 }
 
-fn explained(recording: Synthetic) -> Explanation {
+pub fn explained(recording: Synthetic) -> Explanation {
     explain(&recording.analyzer(), &Selection::default()).unwrap()
 }
 
 /// Each finding's title and line, and the position of its cause.
-fn titles(view: &Explanation) -> Vec<String> {
+pub fn titles(view: &Explanation) -> Vec<String> {
     let titles = view.findings.iter().map(|finding| {
         let line = finding.line.map(|line| format!(":{line}")).unwrap_or_default();
         let cause = finding.caused_by.map(|cause| format!(" after {cause}")).unwrap_or_default();

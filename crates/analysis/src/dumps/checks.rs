@@ -18,7 +18,7 @@ pub struct Checks<'a> {
     /// In time order.
     pub readable: Vec<Check<'a>>,
     /// Dumps in which no thread could be made out. They check nothing.
-    pub unreadable: usize,
+    pub unreadable: Vec<Check<'a>>,
 }
 
 impl<'a> Checks<'a> {
@@ -26,7 +26,7 @@ impl<'a> Checks<'a> {
         let dumps = profile.dumps.iter().filter(|dump| is_within(dump.time, range));
         let checks = dumps.map(|dump| Check { jvm: dump.jvm, time: dump.time, dump: parse(&dump.text) });
         let (unreadable, readable): (Vec<_>, _) = checks.partition(|check| check.dump.threads.is_empty());
-        Self { readable, unreadable: unreadable.len() }
+        Self { readable, unreadable }
     }
 
     /// Why nothing in `range` was readable.
@@ -34,7 +34,7 @@ impl<'a> Checks<'a> {
         const TAKE_ONE: &str = "Run `jetlag deadlocks --pid PID` now, or record with `jetlag record`, which \
             takes a dump at the end.";
         outside_recording(profile, range).unwrap_or_else(|| {
-            if self.unreadable > 0 {
+            if self.unreadable.iter().any(|check| is_within(check.time, range)) {
                 let explanation = "The thread dumps are empty, or in neither HotSpot's nor OpenJ9's format.";
                 evidence(EvidenceStatus::MissingStackFrames, explanation, TAKE_ONE)
             } else if profile.dumps.is_empty() {

@@ -2,15 +2,15 @@
 
 use std::collections::BTreeMap;
 
-use jetlag_profile::{Profile, ReportedDeadlock, TimeRange};
+use jetlag_profile::{Profile, ReportedDeadlock};
 
-use super::checks::{Check, is_within};
+use super::checks::Check;
 use super::dump::{Dump, Frame, Lock, LockId, Thread};
 
 /// In time order.
-pub fn reports(profile: &Profile, range: TimeRange) -> Vec<Check<'_>> {
+pub fn reports(profile: &Profile) -> Vec<Check<'_>> {
     let mut reports: BTreeMap<_, Vec<&ReportedDeadlock>> = BTreeMap::new();
-    for event in profile.reported_deadlocks.iter().filter(|event| is_within(event.time, range)) {
+    for event in &profile.reported_deadlocks {
         reports.entry((event.jvm, event.report_id)).or_default().push(event);
     }
     let checks = reports.values().map(|events| Check {

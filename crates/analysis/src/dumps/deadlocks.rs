@@ -2,11 +2,11 @@
 
 use std::collections::BTreeMap;
 
-use jetlag_profile::{Id, JvmId, Profile, Timestamp};
+use jetlag_profile::{JvmId, Profile, TimeRange, Timestamp};
 
-use super::checks::{Check, Checks};
+use super::checks::{Check, Checks, is_within};
 use super::dump::Thread;
-use super::{datadog, describe, wait_graph};
+use super::{coverage, datadog, describe, wait_graph};
 use crate::analyzer::{Analyzer, RequestError};
 use crate::categories::Categories;
 use crate::format;
@@ -25,35 +25,55 @@ impl<'a> Found<'a> {
     fn threads(&self, positions: &[usize]) -> Vec<&'a Thread<'a>> {
         positions.iter().map(|position| &self.check.dump.threads[*position]).collect()
     }
+
+    /// The time of the first dump that no longer has it.
+    fn gone_at(&self, dumps: &Checks) -> Option<Timestamp> {
+        let mut own = dumps.readable.iter().filter(|check| check.jvm == self.check.jvm);
+        own.find(|check| check.time > self.check.time && check.dump.is_complete).map(|check| check.time)
+    }
 }
 
+/// A deadlock is a fault of its whole JVM, so filters on threads and stacks do not apply. It counts for each range
+/// from the dump that first shows it, until one no longer does.
 pub fn deadlocks(analyzer: &Analyzer, selection: &Selection) -> Result<Deadlocks, RequestError> {
-    let (profile, range, filter) =
-        (analyzer.profile(), analyzer.range(selection)?, ThreadFilter::new(selection)?);
-    let dumps = Checks::within(profile, range);
-    let reports = datadog::reports(profile, range);
+    let (profile, range) = (analyzer.profile(), analyzer.range(selection)?);
+    let is_filtered = !ThreadFilter::new(selection)?.takes_all() || !selection.contains.is_empty();
+    let dumps = Checks::within(profile, TimeRange::ALL);
+    let reports = datadog::reports(profile);
     // Reports go first, so that a dump's whole stacks replace their single frames.
     let checks: Vec<&Check> = reports.iter().chain(&dumps.readable).collect();
-    let is_selected = |found: &Found| {
-        let threads = [found.threads(&found.cycle.members), found.threads(&found.cycle.behind)].concat();
-        threads.iter().any(|thread| thread.is_selected(&filter, selection))
+    let stands_in_range = |found: &Found| {
+        found.first_seen <= range.end
+            && found.gone_at(&dumps).is_none_or(|gone| gone > range.start)
+            && coverage::was_running(profile, found.check.jvm, range)
     };
-    let (found, hidden): (Vec<Found>, Vec<Found>) =
-        distinct_cycles(&checks).into_iter().partition(is_selected);
+    let (found, outside): (Vec<Found>, Vec<Found>) =
+        distinct_cycles(&checks).into_iter().partition(stands_in_range);
 
-    let mut checked_at: Vec<Timestamp> = checks.iter().map(|check| check.time).collect();
+    let mut checked_at =
+        Vec::from_iter(checks.iter().map(|check| check.time).filter(|time| is_within(*time, range)));
+    if checked_at.is_empty() {
+        checked_at.extend(found.first().map(|found| found.first_seen));
+    }
     checked_at.sort_unstable();
+    let outside =
+        outside.first().map(|found| coverage::outside_range(profile, found.check.jvm, found.first_seen));
+    let mut unchecked = Vec::from_iter(outside);
+    if !checked_at.is_empty() {
+        unchecked.extend(coverage::holes(profile, &dumps, range));
+    }
     let categories = Categories::new(analyzer, selection);
     Ok(Deadlocks {
-        checked: !checks.is_empty(),
-        checked_at,
+        checked: !found.is_empty() || (!checked_at.is_empty() && unchecked.is_empty()),
         cycles: found.iter().map(|found| describe_cycle(profile, found, &categories, selection)).collect(),
-        notes: if checks.is_empty() {
+        unchecked,
+        notes: if checked_at.is_empty() {
             Vec::new()
         } else {
-            notes(profile, &dumps, &checks, &found, hidden.len())
+            notes(&dumps, range, &found, is_filtered, !reports.is_empty())
         },
-        evidence: checks.is_empty().then(|| dumps.why_none(profile, range)),
+        evidence: checked_at.is_empty().then(|| dumps.why_none(profile, range)),
+        checked_at,
     })
 }
 
@@ -103,43 +123,23 @@ fn describe_cycle(
 }
 
 fn notes(
-    profile: &Profile,
     dumps: &Checks,
-    checks: &[&Check],
+    range: TimeRange,
     found: &[Found],
-    hidden: usize,
+    is_filtered: bool,
+    has_reports: bool,
 ) -> Vec<String> {
-    let counted = |count: usize, noun| format::counted(count as u64, noun);
-    let cut_off = dumps.readable.iter().filter(|check| !check.dump.is_complete).count();
-    let is_checked = |jvm: JvmId| checks.iter().any(|check| check.jvm == jvm);
-    let unchecked = (0..profile.jvms.len()).filter(|index| !is_checked(JvmId::from_index(*index))).count();
+    let all = dumps.readable.iter().filter(|check| !check.dump.is_complete).chain(&dumps.unreadable);
+    let damaged = all.filter(|check| is_within(check.time, range)).count() as u64;
     let has_timeout =
         |found: &Found| found.threads(&found.cycle.members).iter().any(|thread| thread.has_timeout());
-    let has_ended = |found: &Found| {
-        dumps.readable.iter().any(|later| {
-            later.jvm == found.check.jvm && later.time > found.check.time && later.dump.is_complete
-        })
-    };
-    let runs_virtual_threads =
-        |thread: &Thread| thread.carries.is_some() || thread.name.starts_with("VirtualThread-unpark");
-    let has_virtual_threads = profile.threads.iter().any(|(_, thread)| thread.is_virtual)
-        || dumps.readable.iter().flat_map(|check| &check.dump.threads).any(runs_virtual_threads);
+    let has_ended = |found: &Found| found.gone_at(dumps).is_some();
     let notes = [
-        (hidden > 0, format!("The filters hide {}.", counted(hidden, "deadlock"))),
+        (is_filtered, "All threads were checked, whatever the filters on threads and stacks.".into()),
         (found.iter().any(has_timeout), "A thread in a cycle waits with a timeout, so that cycle may break by itself.".into()),
         (found.iter().any(has_ended), "A cycle is gone from a later dump, so it was broken after it was last seen.".into()),
-        (unchecked > 0, format!("{} had no dump in this range, and went unchecked.", counted(unchecked, "JVM"))),
-        (cut_off > 0, format!("{} ended early, so cycles may be missing.", counted(cut_off, "dump"))),
-        (dumps.unreadable > 0, format!("{} could not be read.", counted(dumps.unreadable, "dump"))),
-        (
-            dumps.readable.iter().any(|check| check.dump.is_complete && !check.dump.covers_synchronizers),
-            "OpenJ9's dumps do not say who holds a `java.util.concurrent` lock, so only monitors were checked.".into(),
-        ),
-        (checks.len() > dumps.readable.len(), "Datadog's agent reports one frame of each thread, and not its stack.".into()),
-        (
-            has_virtual_threads,
-            "These dumps leave out virtual threads that are waiting. `jcmd PID Thread.dump_to_file FILE` lists them.".into(),
-        ),
+        (damaged > 0, format!("{} ended early or could not be read.", format::counted(damaged, "dump"))),
+        (has_reports, "Datadog's agent reports one frame of each thread, and not its stack.".into()),
         (true, "Waits with no single owner (read locks, semaphores, latches, futures) form no cycle here. They show as stuck threads.".into()),
     ];
     notes.into_iter().filter_map(|(applies, note)| applies.then_some(note)).collect()

@@ -70,7 +70,9 @@ struct Header<'a> {
 
 impl<'a> Header<'a> {
     fn parse(line: &'a str) -> Option<Self> {
-        let (end_of_name, fields) = line.rsplit_once('"')?;
+        // JDK 8 cuts a long name short, and its closing quote with it.
+        let quoted = line.rsplit_once('"').filter(|(_, fields)| fields.starts_with(' '));
+        let (end_of_name, fields) = quoted.or_else(|| Some(line.split_at(line.rfind('#')?)))?;
         let field = |key: &str| fields.split(' ').find_map(|field| field.strip_prefix(key));
         // The decimal mark follows the JVM's locale.
         let millis =

@@ -1,6 +1,7 @@
 //! Thread dumps: their text, the deadlocks in them, and the threads that stand still across them.
 
 mod checks;
+mod coverage;
 mod datadog;
 mod deadlock_report;
 mod deadlocks;
@@ -14,8 +15,10 @@ mod stuck;
 #[cfg(test)]
 mod tests;
 mod thread_info;
+mod virtual_threads;
 mod wait_graph;
 
 pub use deadlocks::deadlocks;
 pub(crate) use listing::stuck_threads;
 pub use listing::thread_dumps;
+pub(crate) use virtual_threads::has_had_virtual_threads;

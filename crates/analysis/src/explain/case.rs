@@ -4,13 +4,16 @@ use std::cell::RefCell;
 use std::collections::BTreeSet;
 
 use hashbrown::HashMap;
-use jetlag_profile::{Counter, Id, JvmId, Kind, Profile, Reading, Sample, TimeRange, Track};
+use jetlag_profile::{
+    Counter, Id, JvmId, Kind, Profile, Reading, Sample, Source, SourceType, TimeRange, Track,
+};
 
 use super::blame::{Suspect, Suspects};
 use super::stacks::Stacks;
 use super::stirrings::Stirrings;
 use crate::analyzer::{Analyzer, RequestError};
 use crate::categories::Categories;
+use crate::fidelity::is_recorders_thread;
 use crate::request::{FlowOptions, ListOptions, Selection};
 use crate::selected::Selected;
 use crate::views::{Deadlocks, Fidelity, Flow, Unit};
@@ -18,10 +21,6 @@ use crate::views::{Deadlocks, Fidelity, Flow, Unit};
 pub const CPU: Track = Track::Kind(Kind::Cpu);
 pub const WALL: Track = Track::Kind(Kind::Wall);
 pub const ALLOC: Track = Track::Kind(Kind::Alloc);
-
-/// The threads of the JDK's recorder, of those who ask it for data, and of other profilers.
-const RECORDER_THREADS: [&str; 8] =
-    ["JFR ", "jetlag", "Attach Listener", "JMX server", "Async-profiler", "dd-", "Pyroscope", "pyroscope"];
 
 pub struct Case<'a> {
     pub analyzer: &'a Analyzer,
@@ -42,6 +41,8 @@ pub struct Case<'a> {
     pub passed_over: RefCell<BTreeSet<&'a str>>,
     tracks: HashMap<Track, Selected<'a>>,
     is_recorder: Vec<bool>,
+    /// When our agent took each JVM's wall-clock samples.
+    watched: Vec<Vec<TimeRange>>,
     /// How long each JVM was recorded in the range.
     seconds: Vec<f64>,
 }
@@ -58,9 +59,14 @@ impl<'a> Case<'a> {
             selected.range = range.held_to(profile.recorded_range().unwrap_or_default());
             tracks.insert(track, selected);
         }
-        let is_recorder = profile.threads.iter().map(|(_, thread)| {
-            RECORDER_THREADS.iter().any(|prefix| profile.symbols.strings[thread.name].starts_with(prefix))
-        });
+        let is_recorder = profile
+            .threads
+            .iter()
+            .map(|(_, thread)| is_recorders_thread(&profile.symbols.strings[thread.name]));
+        let mut watched = vec![Vec::new(); profile.jvms.len()];
+        for source in tracks[&WALL].sources().filter(|source| source.source_type == SourceType::AgentWall) {
+            watched[source.jvm.index()].push(source.range);
+        }
         let times_waits = tracks[&Track::OtherWaits].sources().next().is_some();
         let categories = Categories::new(analyzer, selection);
         let flow = (!profile.trace.calls.is_empty())
@@ -80,6 +86,7 @@ impl<'a> Case<'a> {
             passed_over: RefCell::default(),
             tracks,
             is_recorder: is_recorder.collect(),
+            watched: watched.into_iter().map(TimeRange::union).collect(),
             seconds: profile.jvms.iter().map(|jvm| range.covered_by(&jvm.recorded).0 as f64 / 1e9).collect(),
         };
         case.cpu = super::cpu::users(&case);
@@ -89,6 +96,18 @@ impl<'a> Case<'a> {
     /// Whether a source of the track was on, with weights that mean something.
     pub fn has(&self, track: Track) -> bool {
         self.tracks[&track].unit != Unit::Samples && self.tracks[&track].sources().next().is_some()
+    }
+
+    pub fn sources(&self, track: Track) -> impl Iterator<Item = &'a Source> {
+        self.tracks[&track].sources()
+    }
+
+    /// Whether a row is of a time for which our agent's samples stand in place of the JDK's events.
+    pub fn is_watched(&self, row: &Sample) -> bool {
+        let watched = &self.watched[self.jvm_of(row).index()];
+        watched
+            .get(watched.partition_point(|range| range.end < row.time))
+            .is_some_and(|range| range.overlaps(row.span()))
     }
 
     /// Whether a track has rows, and none says where it is from.

@@ -13,8 +13,10 @@ use crate::views::{
 const MOST_THREADS: usize = 4;
 
 pub fn find(case: &Case) -> Verdict {
-    if !case.deadlocks.checked {
-        return Err("There is no thread dump. Run `jetlag deadlocks --pid PID` now.");
+    if case.deadlocks.evidence.is_some() {
+        return Err(
+            "There is no thread dump in this range. Widen it, or run `jetlag deadlocks --pid PID` now.",
+        );
     }
     Ok(case.deadlocks.cycles.iter().take(MOST_FINDINGS).filter_map(|cycle| draft(case, cycle)).collect())
 }
@@ -29,7 +31,8 @@ fn draft(case: &Case, cycle: &DeadlockCycle) -> Option<Draft> {
     };
     let first = cycle.threads.iter().find(is_in_application).or(cycle.threads.first())?;
     let threads = (cycle.threads.len() + cycle.blocked_behind.len()) as u64;
-    let since = case.range.held_to(case.profile.recorded_range()?).end.since(cycle.first_seen);
+    let range = case.range.held_to(case.profile.recorded_range()?);
+    let since = range.end.since(cycle.first_seen.max(range.start));
     let stack = first.frames.iter().map(|frame| FindingFrame {
         method: MethodName { name: frame.method.clone(), category: frame.category },
         line: line(frame),

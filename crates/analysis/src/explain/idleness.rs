@@ -43,11 +43,17 @@ pub fn takes_next(class: &str, method: &str) -> bool {
             .contains(&method)
 }
 
-/// Whether a socket's other end called us, so that a read waits for its next request. Linux gives outgoing
-/// connections the even ports of this range, and listeners on port 0 the odd ones. People choose round ones.
-fn is_a_client(address: &str) -> bool {
+/// Whether a socket's other end called us, so that a read waits for its next request.
+fn is_a_client(case: &Case, row: &Sample, address: &str) -> bool {
+    // Our agent looks whether the socket came from one of the JVM's listeners.
+    if case.is_watched(row) { address.ends_with(" (client)") } else { is_an_outgoing_port(address) }
+}
+
+/// The JDK's events name only the other end. Linux gives outgoing connections the even ports of this range, and
+/// listeners on port 0 the odd ones.
+fn is_an_outgoing_port(address: &str) -> bool {
     let port = address.rsplit_once(':').and_then(|(_, port)| port.parse::<u16>().ok());
-    port.is_some_and(|port| (32_768..61_000).contains(&port) && port % 2 == 0 && port % 1000 != 0)
+    port.is_some_and(|port| (32_768..61_000).contains(&port) && port % 2 == 0)
 }
 
 fn is_a_terminal_or_pipe(file: &str) -> bool {
@@ -63,7 +69,7 @@ pub fn may_hold_up_work(case: &Case, row: &Sample) -> bool {
     }
     let loops = traits.shows(sign::LOOPS) && !is_deep;
     if row.state == State::Io {
-        let awaits_input = (is_a_client(subject) || is_a_terminal_or_pipe(subject)) && !is_deep;
+        let awaits_input = !is_deep && (is_a_client(case, row, subject) || is_a_terminal_or_pipe(subject));
         // With an address there is no need to go by a loop's name.
         return !(traits.shows(sign::TAKES) || awaits_input || subject.is_empty() && loops);
     }
@@ -105,8 +111,8 @@ mod tests {
     }
 
     #[test]
-    fn a_client_is_told_by_its_port() {
-        let addresses = ["10.0.0.7:41234", "db:5432", "localhost:41235", "db2:50000", "/var/log/a:b"];
-        assert_eq!(addresses.map(is_a_client), [true, false, false, false, false]);
+    fn every_port_that_linux_gives_a_client_is_known() {
+        let addresses = ["10.0.0.7:41234", "db:5432", "localhost:41235", "localhost:42000", "/var/log/a:b"];
+        assert_eq!(addresses.map(is_an_outgoing_port), [true, false, false, true, false]);
     }
 }

@@ -7,6 +7,7 @@ use super::blame::Suspect;
 use super::case::{CPU, Case};
 use super::cpu::LEAST_CORES;
 use super::draft::{Draft, Reach};
+use crate::fidelity::{Expected, Gaps};
 use crate::views::{FindingKind, FindingLink, Flaw, Grade, Topic, Trust};
 
 pub fn find(case: &Case) -> Verdict {
@@ -23,6 +24,11 @@ pub fn find(case: &Case) -> Verdict {
                 .cpu_time
                 .as_ref()
                 .map(|time| (time.balance.missing_ns as f64 / time.checked_share.max(0.2)) as u64)?,
+            // So is the time in a gap.
+            Topic::Gaps => {
+                let share = Gaps::find(case.profile, CPU, case.range, Expected::WhileRecorded)?.share();
+                (view.scope.total as f64 * share / (1.0 - share)) as u64
+            }
             Topic::FailedWalks => flawed(Flaw::Failed),
             Topic::LostSamples => flawed(Flaw::Lost),
             Topic::SafepointBias => flawed(Flaw::Biased),

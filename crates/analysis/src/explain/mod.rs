@@ -4,6 +4,7 @@
 
 mod allocation;
 mod blame;
+mod blind_spots;
 mod case;
 mod cpu;
 mod deadlock;
@@ -16,6 +17,7 @@ mod low_fidelity;
 mod ranking;
 mod repeated_calls;
 mod stacks;
+mod starvation;
 mod stirrings;
 mod throttling;
 mod waits;
@@ -27,14 +29,15 @@ use self::draft::Draft;
 use crate::analyzer::{Analyzer, RequestError};
 use crate::evidence;
 use crate::request::Selection;
-use crate::views::{Explanation, FindingKind, Unchecked};
+use crate::views::{BlindSpot, BlindTopic, Conclusion, Explanation, Finding, FindingKind, Unchecked};
 
 /// What a rule found, or why it could not look.
 type Verdict = Result<Vec<Draft>, &'static str>;
 type Rule = fn(&Case) -> Verdict;
 
-const RULES: [(FindingKind, Rule); 13] = [
+const RULES: [(FindingKind, Rule); 14] = [
     (FindingKind::Deadlock, deadlock::find),
+    (FindingKind::CpuStarvation, starvation::find),
     (FindingKind::CpuThrottling, throttling::find),
     (FindingKind::HeapGrowth, heap_growth::find),
     (FindingKind::PinnedVirtualThreads, waits::pinning),
@@ -49,6 +52,19 @@ const RULES: [(FindingKind, Rule); 13] = [
     (FindingKind::LowFidelity, low_fidelity::find),
 ];
 
+/// These are faults of a whole JVM, so their rules see all its threads and stacks, whichever are selected.
+const OF_A_WHOLE_JVM: [FindingKind; 5] = [
+    FindingKind::Deadlock,
+    FindingKind::CpuStarvation,
+    FindingKind::CpuThrottling,
+    FindingKind::HeapGrowth,
+    FindingKind::GcPauses,
+];
+
+/// A sound recording of a healthy JVM lacks what these need: a trace, a CPU limit, or collections.
+const OFTEN_UNCHECKED: [FindingKind; 3] =
+    [FindingKind::RepeatedCalls, FindingKind::CpuThrottling, FindingKind::HeapGrowth];
+
 /// What [`explain`] needs of a profile.
 pub fn explain_query() -> Query {
     let mut query = Query::everything();
@@ -59,30 +75,90 @@ pub fn explain_query() -> Query {
 /// It uses the selection's range, threads, stacks and application, and looks at every kind.
 pub fn explain(analyzer: &Analyzer, selection: &Selection) -> Result<Explanation, RequestError> {
     let case = Case::new(analyzer, selection)?;
+    let (thread, thread_name, pool, contains) = Default::default();
+    let all_threads = Selection { thread, thread_name, pool, contains, ..selection.clone() };
+    let unfiltered = case.is_filtered().then(|| Case::new(analyzer, &all_threads)).transpose()?;
+    let whole = unfiltered.as_ref().unwrap_or(&case);
+    let (findings, mut unchecked) = apply_rules(&case, whole);
+    let evidence = evidence::outside_recording(case.profile, case.range).or_else(|| {
+        // That no thread is virtual says too little by itself.
+        let kinds = unchecked.iter().filter(|each| each.kind != FindingKind::PinnedVirtualThreads);
+        (findings.is_empty() && kinds.count() == RULES.len() - 1)
+            .then(|| evidence::not_recorded("any event that a rule reads"))
+    });
+    if case.deadlocks.evidence.is_none() && !case.deadlocks.checked {
+        let reasons = Vec::from_iter(case.deadlocks.unchecked.iter().map(|hole| hole.reason.as_str()));
+        unchecked.insert(0, Unchecked { kind: FindingKind::Deadlock, reason: reasons.join(" ") });
+    }
+
+    let TimeRange { start: from, end: to } = case.range.held_to(case.profile.range());
+    // A store's profile holds only the range that was asked for.
+    let is_cut =
+        case.profile.window.is_none() && (TimeRange { start: from, end: to }) != case.profile.range();
+    let elsewhere = if findings.iter().any(is_a_fault) {
+        Vec::new()
+    } else if is_cut {
+        let everything = Case::new(analyzer, &Selection { from: None, to: None, ..all_threads })?;
+        apply_rules(&everything, &everything).0
+    } else {
+        unfiltered.as_ref().map(|whole| apply_rules(whole, whole).0).unwrap_or_default()
+    };
+    let mut view = Explanation {
+        from,
+        to,
+        conclusion: Conclusion::Inconclusive,
+        findings,
+        hidden: elsewhere.into_iter().filter(is_a_fault).map(|finding| finding.title).collect(),
+        unchecked,
+        blind_spots: blind_spots::find(whole),
+        notes: Vec::from_iter(waits::passed_over(&case)),
+        evidence,
+    };
+    view.conclude();
+    Ok(view)
+}
+
+/// `whole` is `case` without its filters on threads and stacks.
+fn apply_rules<'a>(case: &Case<'a>, whole: &Case<'a>) -> (Vec<Finding>, Vec<Unchecked>) {
     let (mut drafts, mut unchecked) = (Vec::new(), Vec::new());
     for (kind, rule) in RULES {
-        match rule(&case) {
+        match rule(if OF_A_WHOLE_JVM.contains(&kind) { whole } else { case }) {
             Ok(found) => drafts.extend(found),
             Err(reason) => unchecked.push(Unchecked { kind, reason: reason.to_owned() }),
         }
     }
     if let [only] = Vec::from_iter(case.jvms())[..] {
-        drafts = drafts.into_iter().map(|draft| draft.in_jvm(&case, only)).collect();
+        drafts = drafts.into_iter().map(|draft| draft.in_jvm(case, only)).collect();
     }
-    let evidence = evidence::outside_recording(case.profile, case.range).or_else(|| {
-        // That no thread is virtual says too little by itself.
-        let kinds = unchecked.iter().filter(|each| each.kind != FindingKind::PinnedVirtualThreads);
-        (drafts.is_empty() && kinds.count() == RULES.len() - 1)
-            .then(|| evidence::not_recorded("any event that a rule reads"))
-    });
-    let TimeRange { start: from, end: to } = case.range.held_to(case.profile.range());
-    let findings = ranking::rank(drafts);
-    Ok(Explanation {
-        from,
-        to,
-        findings,
-        unchecked,
-        notes: Vec::from_iter(waits::passed_over(&case)),
-        evidence,
-    })
+    (ranking::rank(drafts), unchecked)
+}
+
+/// Of the program or its machine, and not of the recording.
+fn is_a_fault(finding: &Finding) -> bool {
+    finding.kind != FindingKind::LowFidelity
+}
+
+impl Explanation {
+    /// For a gap that only a server's log knows of.
+    pub fn admit_gap(&mut self, reason: &str) {
+        if !self.blind_spots.iter().any(|spot| spot.topic == BlindTopic::Gaps) {
+            self.blind_spots.insert(0, BlindSpot { topic: BlindTopic::Gaps, reason: reason.to_owned() });
+            self.conclude();
+        }
+    }
+
+    fn conclude(&mut self) {
+        let is_everywhere =
+            |spot: &BlindSpot| matches!(spot.topic, BlindTopic::OffHeapMemory | BlindTopic::RareSlowRequests);
+        let is_covered = self.evidence.is_none()
+            && self.findings.is_empty()
+            && self.unchecked.iter().all(|each| OFTEN_UNCHECKED.contains(&each.kind))
+            && self.blind_spots.iter().all(is_everywhere);
+        self.conclusion = match () {
+            () if self.findings.iter().any(is_a_fault) => Conclusion::Faults,
+            () if !self.hidden.is_empty() => Conclusion::HiddenByFilters,
+            () if is_covered => Conclusion::NoneFound,
+            () => Conclusion::Inconclusive,
+        };
+    }
 }

@@ -11,11 +11,15 @@ pub fn rank(drafts: Vec<Draft>) -> Vec<Finding> {
     let lineage = |causes: &[Option<usize>], of: usize| -> Vec<usize> {
         std::iter::successors(Some(of), |each| causes[*each]).collect()
     };
+    // Starvation slows all work alike, so it has no part in how the program's own faults rank among themselves.
+    let starvation = drafts.iter().position(|draft| draft.finding.kind == FindingKind::CpuStarvation);
     for is_cause in [is_awaited, brings_about] {
         // From the last, so that of two that claim each other, the earlier rule's is the cause.
         for effect in (0..drafts.len()).rev() {
             let fits = |cause: &usize| {
-                is_cause(&drafts[*cause], &drafts[effect]) && !lineage(&causes, *cause).contains(&effect)
+                Some(*cause) != starvation
+                    && is_cause(&drafts[*cause], &drafts[effect])
+                    && !lineage(&causes, *cause).contains(&effect)
             };
             causes[effect] = causes[effect].or((0..drafts.len()).find(fits));
         }
@@ -32,13 +36,22 @@ pub fn rank(drafts: Vec<Draft>) -> Vec<Finding> {
         };
         lineage(&causes, index).into_iter().for_each(|each| weights[each] = weights[each].max(weight));
     }
+    let shown_causes = Vec::from_iter(drafts.iter().zip(&causes).map(|(effect, cause)| {
+        let cause = cause.filter(|cause| drafts[*cause].finding.kind != FindingKind::LowFidelity);
+        cause.or(starvation.filter(|starvation| brings_about(&drafts[*starvation], effect)))
+    }));
+    if let Some(starvation) = starvation {
+        let effects = (0..drafts.len()).filter(|effect| shown_causes[*effect] == Some(starvation));
+        let heaviest = effects.flat_map(|effect| lineage(&causes, effect)).map(|each| weights[each]).max();
+        weights[starvation] = weights[starvation].max(heaviest.unwrap_or(0));
+    }
     let mut order: Vec<usize> = (0..drafts.len()).collect();
     order.sort_by_cached_key(|index| {
         Vec::from_iter(lineage(&causes, *index).into_iter().rev().map(|each| (Reverse(weights[each]), each)))
     });
     let findings = order.iter().map(|index| {
-        let cause = causes[*index].filter(|cause| drafts[*cause].finding.kind != FindingKind::LowFidelity);
-        let caused_by = order.iter().position(|each| Some(*each) == cause).map(|position| position as u32);
+        let caused_by =
+            order.iter().position(|each| Some(*each) == shown_causes[*index]).map(|position| position as u32);
         Finding { caused_by, ..drafts[*index].finding.clone() }
     });
     findings.collect()

@@ -6,17 +6,8 @@ use jetlag_profile::{FrameId, Id, Marker, MethodId, Origin, Profile, StackId, na
 use super::idleness;
 use crate::analyzer::Analyzer;
 use crate::categories::Categories;
+use crate::fidelity::is_recorders_class;
 use crate::views::Category;
-
-const RECORDERS: [&str; 7] = [
-    "jdk.jfr.",
-    "jdk.management.jfr.",
-    "oracle.jrockit.jfr.",
-    "jetlag.",
-    "one.profiler.",
-    "com.datadog.profiling.",
-    "io.pyroscope.javaagent.",
-];
 
 const SERVERS: [&str; 5] = [
     "sun.net.httpserver.ServerImpl$Exchange",
@@ -176,7 +167,7 @@ pub fn is_throwable(class: &str) -> bool {
 
 fn signs_of(class: &str, method: &str) -> u16 {
     match (class.rsplit('.').next().unwrap_or(class), method) {
-        _ if RECORDERS.iter().any(|prefix| class.starts_with(prefix)) => sign::RECORDER,
+        _ if is_recorders_class(class) => sign::RECORDER,
         _ if SERVERS.iter().any(|prefix| class.starts_with(prefix)) => sign::SERVES,
         (_, "<init>" | "fillInStackTrace") if is_throwable(class) => sign::THROWS,
         ("VirtualThread", "parkOnCarrierThread") => sign::PINNED,

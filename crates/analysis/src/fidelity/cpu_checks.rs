@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use jetlag_profile::{Kind, SourceType};
 
 use super::recorders::{Recorder, remedies};
+use super::starvation;
 use crate::evidence::RECORD_WITH_AGENT;
 use crate::format::{self, duration, percent};
 use crate::selected::Selected;
@@ -15,6 +16,10 @@ const READINGS: &str = "`jetlag record` has them every second, and the JDK's own
 pub(super) fn all(view: &Fidelity, selected: &Selected, recorders: &BTreeSet<Recorder>) -> Vec<Check> {
     let mut checks: Vec<Check> = Vec::new();
     let has_samples = view.scope.samples > 0;
+    let is_of_running_code = has_samples && matches!(view.scope.kind, Kind::Cpu | Kind::Wall);
+    if is_of_running_code {
+        checks.extend(starved(selected));
+    }
     if view.scope.kind == Kind::Cpu {
         match view.cpu_time.as_ref().zip(view.missing_share) {
             Some((time, share)) => {
@@ -24,11 +29,18 @@ pub(super) fn all(view: &Fidelity, selected: &Selected, recorders: &BTreeSet<Rec
             None => checks.extend(has_samples.then(|| unknown_missing_time(view, recorders))),
         }
     }
-    if has_samples && matches!(view.scope.kind, Kind::Cpu | Kind::Wall) {
+    if is_of_running_code {
         checks.extend(debug_information(view));
         checks.extend(inlining(view));
     }
     checks
+}
+
+fn starved(selected: &Selected) -> Option<Check> {
+    let starvation = starvation::worst(selected.profile, selected.range).ok()??;
+    let finding = format!("{} So CPU time understates how long the work took.", starvation.describe());
+    let title = if starvation.lost_ns.is_some() { "Starved of CPU" } else { "Machine saturated" };
+    Some(Check::new(Topic::CpuStarvation, Grade::Warning, title, finding).remedy(starvation::REMEDY))
 }
 
 fn missing_time(

@@ -1,11 +1,14 @@
 //! How far the selected samples can be trusted, whichever recorder took them.
 
 mod cpu_checks;
+pub(crate) mod cpu_supply;
 mod flaws;
+mod gaps;
 mod ledger;
 mod missing;
 mod recorders;
 mod sample_checks;
+pub(crate) mod starvation;
 mod window;
 
 use std::cmp::Reverse;
@@ -13,17 +16,24 @@ use std::collections::BTreeSet;
 
 use jetlag_profile::{Id, JvmId, Kind, Query, Track};
 
+pub(crate) use self::gaps::{Expected, Gaps};
 pub(crate) use self::missing::undrawn_time;
 use self::recorders::Recorder;
+pub(crate) use self::recorders::{is_recorders_class, is_recorders_thread};
 use crate::analyzer::{Analyzer, RequestError};
 use crate::format;
 use crate::request::{ListOptions, Selection};
 use crate::selected::Selected;
 use crate::views::{Check, Fidelity, Grade, Interval, JvmFidelity, Topic};
 
+const GAP_REMEDY: &str = "Choose a range without a gap, or record again. Recording stops when `jetlag record` or the \
+    collector is suspended or cut off for long.";
+
 /// What [`fidelity`] needs of a profile.
 pub fn fidelity_query(kind: Kind) -> Query {
-    Query { runtime: true, accounts: true, ..Query::kinds(&[Kind::Cpu, kind]) }
+    // Wall-clock samples have the waits for a CPU.
+    let other = if kind == Kind::Cpu { Kind::Wall } else { kind };
+    Query { runtime: true, accounts: true, ..Query::kinds(&[Kind::Cpu, other]) }
 }
 
 pub fn fidelity(
@@ -63,13 +73,34 @@ pub fn fidelity(
     };
 
     let recorders = Recorder::all(&selected);
-    let mut checks = cpu_checks::all(&view, &selected, &recorders);
+    let gaps = Gaps::find(profile, selected.track, selected.range, Expected::Throughout);
+    let mut checks = Vec::from_iter(gaps.map(|gaps| {
+        let grade = Grade::of(gaps.share(), 0.0);
+        let title = format!("{} of the time not sampled", format::percent(gaps.share()));
+        Check::new(Topic::Gaps, grade, title, gaps.describe()).remedy(GAP_REMEDY)
+    }));
+    checks.extend(cpu_checks::all(&view, &selected, &recorders));
     checks.extend(sample_checks::all(&view, &selected, &recorders, found.depth_limit));
-    checks.sort_by_key(|check| Reverse(check.grade));
-    let warnings = checks.iter().filter(|check| check.grade >= Grade::Warning);
-    let sentences = |check: &Check| format!("{} {}", check.finding, check.remedy.as_deref().unwrap_or(""));
-    (view.warnings, view.checks) = (warnings.map(sentences).collect(), checks);
+    view.add(checks);
     Ok(view)
+}
+
+impl Fidelity {
+    /// For a gap that only a server's log knows of.
+    pub fn admit_gap(&mut self, finding: &str) {
+        if !self.checks.iter().any(|check| matches!(check.topic, Topic::Gaps | Topic::LostData)) {
+            self.add([Check::new(Topic::Gaps, Grade::Warning, "Data has gaps", finding).remedy(GAP_REMEDY)]);
+        }
+    }
+
+    fn add(&mut self, checks: impl IntoIterator<Item = Check>) {
+        self.checks.splice(..0, checks);
+        self.checks.sort_by_key(|check| Reverse(check.grade));
+        let warnings = self.checks.iter().filter(|check| check.grade >= Grade::Warning);
+        let sentences =
+            |check: &Check| format!("{} {}", check.finding, check.remedy.as_deref().unwrap_or(""));
+        self.warnings = warnings.map(sentences).collect();
+    }
 }
 
 /// How to get the selection's stacks whole.

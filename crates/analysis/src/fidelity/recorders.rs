@@ -8,6 +8,34 @@ use crate::evidence::RECORD_WITH_AGENT;
 use crate::selected::Selected;
 use crate::views::DebugInformation;
 
+/// The threads of the JDK's recorder, of those who ask it for data, and of other profilers.
+pub(crate) fn is_recorders_thread(name: &str) -> bool {
+    const PREFIXES: [&str; 8] = [
+        "JFR ",
+        "jetlag",
+        "Attach Listener",
+        "JMX server",
+        "Async-profiler",
+        "dd-",
+        "Pyroscope",
+        "pyroscope",
+    ];
+    PREFIXES.iter().any(|prefix| name.starts_with(prefix))
+}
+
+pub(crate) fn is_recorders_class(class: &str) -> bool {
+    const PREFIXES: [&str; 7] = [
+        "jdk.jfr.",
+        "jdk.management.jfr.",
+        "oracle.jrockit.jfr.",
+        "jetlag.",
+        "one.profiler.",
+        "com.datadog.profiling.",
+        "io.pyroscope.javaagent.",
+    ];
+    PREFIXES.iter().any(|prefix| class.starts_with(prefix))
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Recorder {
     Jdk,

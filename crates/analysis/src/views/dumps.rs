@@ -61,15 +61,42 @@ pub struct DumpFrame {
 
 #[derive(Clone, Debug, Deserialize, Serialize, ToSchema)]
 pub struct Deadlocks {
-    /// False when there was no thread dump to check.
+    /// Whether `cycles` is an answer: it has a cycle, or the dumps cover every thread to the end of the range.
     pub checked: bool,
+    /// The dumps in the range. Without one, the earlier dump that shows a cycle.
     pub checked_at: Vec<Timestamp>,
     /// Each cycle once, however many dumps show it.
     pub cycles: Vec<DeadlockCycle>,
-    /// What the check cannot see, a sentence each. They may hold `code` in backticks.
+    /// Where a deadlock could be that is not in `cycles`.
+    pub unchecked: Vec<DeadlockHole>,
+    /// How to read the result, a sentence each. They may hold `code` in backticks.
     pub notes: Vec<String>,
     /// Set when nothing was checked.
     pub evidence: Option<Evidence>,
+}
+
+#[derive(Clone, Debug, Deserialize, Serialize, ToSchema)]
+pub struct DeadlockHole {
+    pub cause: HoleCause,
+    /// `namespace/pod` of one JVM that it is true of, or null in a file.
+    pub target: Option<String>,
+    /// What is missing, and how to get it checked. It may hold `code` in backticks.
+    pub reason: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize, Serialize, ToSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum HoleCause {
+    /// A dump of another time shows a deadlock.
+    OutsideRange,
+    NoDump,
+    DamagedDump,
+    /// The recording goes on after the last dump.
+    EarlyDump,
+    /// The dumps do not say who holds a `java.util.concurrent` lock.
+    MonitorsOnly,
+    VirtualThreads,
+    VirtualThreadsUnknown,
 }
 
 #[derive(Clone, Debug, Deserialize, Serialize, ToSchema)]

@@ -10,14 +10,31 @@ use super::{Evidence, MethodName};
 pub struct Explanation {
     pub from: Timestamp,
     pub to: Timestamp,
+    pub conclusion: Conclusion,
     /// Deadlocks, then the most costly first. A cause stands before its effects, at the costliest one's place.
     pub findings: Vec<Finding>,
+    /// When the selection has no fault, the titles of those that its filters or its range leave out.
+    pub hidden: Vec<String>,
     /// The kinds that this data cannot show, so that their absence proves nothing.
     pub unchecked: Vec<Unchecked>,
+    /// What could be wrong unseen, though its kind was checked or has no rule.
+    pub blind_spots: Vec<BlindSpot>,
     /// A sentence each. They may hold `code` in backticks, as may every sentence of this view.
     pub notes: Vec<String>,
     /// Set when nothing could be checked.
     pub evidence: Option<Evidence>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize, ToSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Conclusion {
+    Faults,
+    /// The selection has no fault, and the recording has.
+    HiddenByFilters,
+    /// No fault was found, and the recording lacks evidence that one could have had.
+    Inconclusive,
+    /// No fault was found in a sound recording. What `unchecked` and `blind_spots` list still holds.
+    NoneFound,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize, ToSchema)]
@@ -33,6 +50,7 @@ pub enum FindingKind {
     Deadlock,
     RepeatedCalls,
     CpuThrottling,
+    CpuStarvation,
     ExceptionStorm,
     PinnedVirtualThreads,
     LowFidelity,
@@ -99,4 +117,24 @@ pub struct Unchecked {
     pub kind: FindingKind,
     /// What is missing, and how to record it.
     pub reason: String,
+}
+
+#[derive(Clone, Debug, Deserialize, Serialize, ToSchema)]
+pub struct BlindSpot {
+    pub topic: BlindTopic,
+    /// What is not seen, and how to see it.
+    pub reason: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize, ToSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum BlindTopic {
+    Gaps,
+    UnrecordedJvms,
+    LostSamples,
+    ShortRecording,
+    ShortWaits,
+    VirtualThreads,
+    OffHeapMemory,
+    RareSlowRequests,
 }

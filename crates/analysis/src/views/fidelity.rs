@@ -130,6 +130,8 @@ pub enum Grade {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize, ToSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Topic {
+    Gaps,
+    CpuStarvation,
     MissingTime,
     SurplusSamples,
     FailedWalks,

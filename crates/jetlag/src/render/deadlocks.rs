@@ -6,12 +6,17 @@ use jetlag_profile::Timestamp;
 
 /// `limit` holds for each stack, and for the threads behind each cycle.
 pub fn deadlocks(view: &Deadlocks, limit: usize) -> String {
+    let holes = view.unchecked.iter().map(|hole| {
+        format!("Not checked{}: {}", super::of_target(hole.target.as_ref()), inert(&hole.reason))
+    });
+    let holes = Vec::from_iter(holes).join("\n");
     let (Some(first), Some(last)) = (view.checked_at.first(), view.checked_at.last()) else {
         let evidence = view.evidence.as_ref().map(super::evidence).unwrap_or_default();
-        return format!("Never checked for deadlocks.\n{evidence}");
+        return super::paragraphs([format!("Never checked for deadlocks.\n{evidence}"), holes]);
     };
     let found = match view.cycles.len() {
-        0 => "No deadlock".to_owned(),
+        0 if view.checked => "No deadlock".to_owned(),
+        0 => "A deadlock is not ruled out, though there is no cycle".to_owned(),
         count => format::counted(count as u64, "deadlock"),
     };
     let heading = format!(
@@ -20,7 +25,7 @@ pub fn deadlocks(view: &Deadlocks, limit: usize) -> String {
         when(*first, *last)
     );
     let cycles = view.cycles.iter().enumerate().map(|(index, found)| cycle(index + 1, found, limit));
-    super::paragraphs([heading].into_iter().chain(cycles).chain([super::notes(&view.notes)]))
+    super::paragraphs([heading].into_iter().chain(cycles).chain([holes, super::notes(&view.notes)]))
 }
 
 fn when(first: Timestamp, last: Timestamp) -> String {

@@ -1,7 +1,7 @@
 //! `jetlag explain`.
 
 use jetlag_analysis::format::inert;
-use jetlag_analysis::views::{Category, Explanation, Finding, FindingLink};
+use jetlag_analysis::views::{Category, Conclusion, Explanation, Finding, FindingLink};
 
 use super::word;
 
@@ -13,10 +13,16 @@ pub fn explain(view: &Explanation, limit: usize, arguments: &[String]) -> String
         return super::evidence(evidence);
     }
     let range = super::range(view.from, view.to);
-    let heading = match view.findings.len() {
-        0 if view.unchecked.is_empty() => format!("No fault found in {range}."),
-        0 => format!("No fault found in {range}, of the kinds that could be checked."),
-        _ => format!("Findings in {range}, the most costly first."),
+    let heading = match view.conclusion {
+        Conclusion::Faults => format!("Findings in {range}, the most costly first."),
+        Conclusion::HiddenByFilters => format!(
+            "The selection, of {range}, leaves out what was found: {}. Remove the filters or widen the range.",
+            inert(&view.hidden.join("; "))
+        ),
+        Conclusion::Inconclusive => {
+            format!("Inconclusive: nothing stands out in {range}, but the evidence is incomplete.")
+        }
+        Conclusion::NoneFound => format!("No fault found in {range}, of the kinds that could be checked."),
     };
     let findings: Vec<String> = (1..)
         .zip(&view.findings)
@@ -28,7 +34,10 @@ pub fn explain(view: &Explanation, limit: usize, arguments: &[String]) -> String
         .unchecked
         .iter()
         .map(|each| format!("Not checked, {}: {}", word(&each.kind), inert(&each.reason)));
-    let end = [omitted, Vec::from_iter(unchecked).join("\n"), super::notes(&view.notes)];
+    // With faults to read, the reader draws no conclusion from silence.
+    let spots = view.blind_spots.iter().filter(|_| view.conclusion != Conclusion::Faults);
+    let spots = spots.map(|spot| format!("Not checked, {}: {}", word(&spot.topic), inert(&spot.reason)));
+    let end = [omitted, Vec::from_iter(unchecked.chain(spots)).join("\n"), super::notes(&view.notes)];
     super::paragraphs([heading].into_iter().chain(findings).chain(end))
 }
 

@@ -70,12 +70,13 @@ impl Loaded {
         if let Some((own, better)) = evidence.zip(evidence::of_fleet(&self.standing, profile)) {
             *own = better;
         }
-        let mut remarks = [self.standing.times.held, gaps];
+        let mut remarks = [self.standing.times.held, gaps.clone()];
         for (place, remark) in held_and_gaps.into_iter().flatten().zip(&mut remarks) {
-            *place = remark.take();
+            *place = remark.take().or(place.take());
         }
         if let Some(notes) = notes {
             notes.splice(..0, remarks.into_iter().flatten().chain(self.notes));
         }
+        gaps.inspect(|note| view.admit_gap(note));
     }
 }

@@ -4,7 +4,7 @@ import { TimeStrip } from "../../charts/TimeStrip";
 import { Banner, EvidenceNotice, Loaded } from "../../components/Feedback";
 import { Link } from "../../components/Link";
 import { Panel } from "../../components/Panel";
-import { Notes } from "../../components/Prose";
+import { Notes, Prose } from "../../components/Prose";
 import { Stack } from "../../components/Stack";
 import { podOf } from "../../format/names";
 import { plural } from "../../format/quantities";
@@ -64,15 +64,43 @@ function Cycle({ cycle, name }: { cycle: DeadlockCycle; name: string }): ReactNo
   );
 }
 
+function Holes({ unchecked }: Pick<Deadlocks, "unchecked">): ReactNode {
+  const namesPods = useHasSeveralJvms();
+  if (unchecked.length === 0) return null;
+  return (
+    <Panel name="Not checked">
+      <ul>
+        {unchecked.map(({ cause, target, reason }) => (
+          <li key={cause} className="panel-text">
+            {namesPods && target && <span className="badge">{podOf(target)}</span>} <Prose text={reason} />
+          </li>
+        ))}
+      </ul>
+    </Panel>
+  );
+}
+
+function headline({ cycles, checked }: Deadlocks): [tone: "danger" | "warning" | "good", text: string] {
+  if (cycles.length > 0) return ["danger", `${plural(cycles.length, "deadlock")} found.`];
+  return checked ? ["good", "None found."] : ["warning", "A deadlock is not ruled out."];
+}
+
 function Verdict({ deadlocks }: { deadlocks: Deadlocks }): ReactNode {
-  const { evidence, checked_at, cycles, notes } = deadlocks;
-  if (evidence) return <EvidenceNotice evidence={evidence} title="Never checked" />;
+  const { evidence, checked_at, cycles, unchecked, notes } = deadlocks;
+  if (evidence) {
+    return (
+      <>
+        <Holes unchecked={unchecked} />
+        <EvidenceNotice evidence={evidence} title="Never checked" />
+      </>
+    );
+  }
+  const [tone, text] = headline(deadlocks);
   return (
     <>
-      <Banner tone={cycles.length > 0 ? "danger" : "good"}>
+      <Banner tone={tone}>
         <p className="grow">
-          <strong>{cycles.length > 0 ? `${plural(cycles.length, "deadlock")} found.` : "None found."}</strong>{" "}
-          Checked {plural(checked_at.length, "thread dump")}, at {listTimes(checked_at)}.
+          <strong>{text}</strong> Checked {plural(checked_at.length, "thread dump")}, at {listTimes(checked_at)}.
         </p>
         <Link className="link number" to={{ page: "threads", tab: "dumps" }}>
           Read the dumps
@@ -83,6 +111,7 @@ function Verdict({ deadlocks }: { deadlocks: Deadlocks }): ReactNode {
         .map((props) => (
           <Cycle key={props.name} {...props} />
         ))}
+      <Holes unchecked={unchecked} />
       <Notes notes={notes} />
     </>
   );

@@ -1,6 +1,6 @@
 import type { ReactNode } from "react";
 import { useIsStored } from "../../api/source";
-import type { JvmSummary, Summary } from "../../api/types";
+import type { Deadlocks, JvmSummary, Summary } from "../../api/types";
 import { Panel } from "../../components/Panel";
 import { fileName, podOf } from "../../format/names";
 import { formatBytes, formatCount, formatDuration, plural } from "../../format/quantities";
@@ -72,6 +72,11 @@ function Events({ events }: Pick<Summary, "events">): ReactNode {
   );
 }
 
+function deadlockFact({ checked, cycles, evidence }: Deadlocks): string {
+  if (checked) return `${cycles.length || "None"} found`;
+  return evidence ? "Never checked" : "Not ruled out";
+}
+
 export function Facts(): ReactNode {
   const summary = useSummary();
   const isStored = useIsStored();
@@ -91,9 +96,7 @@ export function Facts(): ReactNode {
             Length: formatDuration(summary.duration_ns),
             Format: isStored ? null : `JFR ${summary.formats.join(", ")}, ${plural(summary.chunks, "chunk")}`,
             Dumps: plural(summary.thread_dumps, "thread dump"),
-            Deadlocks:
-              deadlocks &&
-              (deadlocks.checked ? `${deadlocks.cycles.length || "None"} found` : "Never checked"),
+            Deadlocks: deadlocks && deadlockFact(deadlocks),
           }}
         />
         {Object.keys(summary.events).length > 0 && <Events events={summary.events} />}

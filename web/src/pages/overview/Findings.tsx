@@ -100,15 +100,13 @@ function FindingItem({
   );
 }
 
-function Unchecked({ unchecked, notes }: Explanation): ReactNode {
-  if (unchecked.length + notes.length === 0) return null;
+function Unchecked({ conclusion, unchecked, blind_spots, notes }: Explanation): ReactNode {
+  const items = [...unchecked, ...blind_spots.map(({ topic, reason }) => ({ kind: topic, reason }))];
   return (
-    <details className="panel-footer">
-      <summary>
-        {unchecked.length > 0 ? `${plural(unchecked.length, "kind")} of fault could not be checked` : "Notes"}
-      </summary>
+    <details className="panel-footer" open={conclusion === "inconclusive"}>
+      <summary>{plural(items.length, "thing")} could not be checked</summary>
       <ul aria-label="Not checked">
-        {unchecked.map(({ kind, reason }) => (
+        {items.map(({ kind, reason }) => (
           <li key={kind}>
             <code>{kind}</code> <Prose text={reason} />
           </li>
@@ -119,6 +117,16 @@ function Unchecked({ unchecked, notes }: Explanation): ReactNode {
   );
 }
 
+function withoutFaults({ conclusion, hidden, evidence }: Explanation): string {
+  if (evidence) return evidence.explanation;
+  if (conclusion === "hidden_by_filters") {
+    return `The selection leaves out what was found: ${hidden.join("; ")}. Remove the filters or widen the range.`;
+  }
+  return conclusion === "none_found"
+    ? "No fault found, of the kinds that could be checked."
+    : "Inconclusive: nothing stands out, but the evidence is incomplete.";
+}
+
 export function Findings(): ReactNode {
   const view = useView("explain", selectionOf(useViewState()));
   return (
@@ -126,16 +134,9 @@ export function Findings(): ReactNode {
       <Loaded view={view}>
         {(data) => (
           <>
-            {data.findings.length === 0 && (
+            {data.conclusion !== "faults" && (
               <p className="panel-text">
-                <Prose
-                  text={
-                    data.evidence?.explanation ??
-                    (data.unchecked.length > 0
-                      ? "No fault found, of the kinds that could be checked."
-                      : "No fault found.")
-                  }
-                />
+                <Prose text={withoutFaults(data)} />
               </p>
             )}
             <ol>

@@ -1,0 +1,91 @@
+//! What could be wrong without any rule seeing it, though the rule ran.
+
+use jetlag_profile::{Kind, Track};
+
+use super::case::{Case, WALL};
+use crate::dumps::has_had_virtual_threads;
+use crate::evidence::RECORD_WITH_AGENT;
+use crate::format::{counted, duration};
+use crate::views::{BlindSpot, BlindTopic, Grade, Topic};
+
+/// Less may well fall between two bouts of a fault.
+const SHORTEST_SECONDS: f64 = 10.0;
+
+/// Those of this recording first, then those of every recording.
+pub fn find(case: &Case) -> Vec<BlindSpot> {
+    let has_virtual_threads = case.jvms().any(|jvm| has_had_virtual_threads(case.profile, jvm));
+    let spots = [
+        (BlindTopic::Gaps, finding_of(case, &[Topic::Gaps])),
+        (BlindTopic::UnrecordedJvms, unrecorded_jvms(case)),
+        (
+            BlindTopic::LostSamples,
+            finding_of(case, &[Topic::MissingTime, Topic::LostSamples, Topic::FailedWalks, Topic::LostData]),
+        ),
+        (BlindTopic::ShortRecording, short_recording(case)),
+        (BlindTopic::ShortWaits, short_waits(case)),
+        (
+            BlindTopic::VirtualThreads,
+            has_virtual_threads.then(|| {
+                "Virtual threads' waits for locks, I/O and each other may be missing. \
+                 `jcmd PID Thread.dump_to_file FILE` shows where they wait."
+                    .to_owned()
+            }),
+        ),
+        (
+            BlindTopic::OffHeapMemory,
+            Some(
+                "Growth of memory outside the heap is not judged. Watch the process's resident size."
+                    .to_owned(),
+            ),
+        ),
+        (
+            BlindTopic::RareSlowRequests,
+            Some(
+                "The rules go by averages, which hide a rare slow request. Narrow the range to one."
+                    .to_owned(),
+            ),
+        ),
+    ];
+    spots.into_iter().filter_map(|(topic, reason)| Some(BlindSpot { topic, reason: reason? })).collect()
+}
+
+fn finding_of(case: &Case, topics: &[Topic]) -> Option<String> {
+    let mut checks = case.fidelity.checks.iter();
+    let worst = checks.find(|check| check.grade >= Grade::Warning && topics.contains(&check.topic))?;
+    Some(format!("{}. `jetlag fidelity` has the details and a remedy.", worst.title))
+}
+
+fn unrecorded_jvms(case: &Case) -> Option<String> {
+    let (all, recorded) = (case.profile.jvms.len() as u64, case.profile.recorded_jvms().count() as u64);
+    (recorded < all).then(|| {
+        format!(
+            "There is no data for {} of {}. `jetlag status` says why.",
+            all - recorded,
+            counted(all, "JVM")
+        )
+    })
+}
+
+fn short_recording(case: &Case) -> Option<String> {
+    let longest = case.profile.jvms.iter().map(|jvm| case.range.covered_by(&jvm.recorded).0).max()?;
+    ((longest as f64) < SHORTEST_SECONDS * 1e9).then(|| {
+        format!(
+            "{} is too short to catch a fault that comes and goes. Look at a longer time.",
+            duration(longest)
+        )
+    })
+}
+
+fn short_waits(case: &Case) -> Option<String> {
+    let is_sampled = |jvm| case.sources(WALL).any(|source| source.jvm == jvm);
+    let timed =
+        [Track::Kind(Kind::Lock), Track::Kind(Kind::Io), Track::OtherWaits].map(|track| case.sources(track));
+    let unsampled = Vec::from_iter(case.jvms().filter(|jvm| !is_sampled(*jvm)));
+    let sources = timed.into_iter().flatten().filter(|source| unsampled.contains(&source.jvm));
+    let short = match sources.map(|source| source.threshold).max()? {
+        Some(threshold) if threshold.0 == 0 => "Waits".to_owned(),
+        Some(threshold) => format!("Waits under {} and those", duration(threshold.0)),
+        None => "Short waits and those".to_owned(),
+    };
+    Some(format!("{short} that had not ended have no event. {RECORD_WITH_AGENT} samples them."))
+}
