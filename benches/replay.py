@@ -106,7 +106,9 @@ class Server:
     def send(self, batch: Batch, service: int, pod: int, start: int) -> None:
         target = {"namespace": "bench", "service": f"service-{service}", "pod": f"service-{service}-{pod}"}
         envelope = {"version": 1, "id": f"{service}-{pod}-{start}", "collector": "bench", "target": target}
-        self.request("POST", "/api/batches", json.dumps(envelope).encode() + b"\n" + batch.at(start))
+        # Each JVM's clock is some nanoseconds off the others'. With one clock they would be one JVM, and count once.
+        chunks = batch.at(start + 1000 * service + pod)
+        self.request("POST", "/api/batches", json.dumps(envelope).encode() + b"\n" + chunks)
 
     def fetch(self, route: str, **query: object) -> bytes:
         return self.request("GET", f"/api/{route}?{urllib.parse.urlencode(query)}")

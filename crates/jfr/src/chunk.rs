@@ -49,12 +49,7 @@ impl<'a> Chunk<'a> {
 
     /// The events in file order, which is not time order.
     pub fn events(&self) -> Events<'_> {
-        self.events_from(HEADER_BYTES)
-    }
-
-    /// The events that were added since the chunk was `size` bytes long.
-    pub fn events_from(&self, size: usize) -> Events<'_> {
-        Events { chunk: self, offset: size.clamp(HEADER_BYTES, self.bytes.len()), undescribed: 0 }
+        Events { chunk: self, offset: HEADER_BYTES, undescribed: 0 }
     }
 
     /// All entries of a constant pool, by key.

@@ -2,7 +2,7 @@
 
 import { execFile } from "node:child_process";
 import { randomUUID } from "node:crypto";
-import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { promisify } from "node:util";
@@ -62,6 +62,18 @@ export async function upload(
   await jetlag("upload", recordingPath(file), "--server", server.origin, ...target, ...labelled);
 }
 
+/** Writes the recording as another JVM would have made it, a nanosecond later. The same one would count once. */
+function twinOf(name: string): string {
+  const bytes = readFileSync(recordingPath(name));
+  // A chunk's header has its size at byte 8, and its start at byte 32.
+  for (let chunk = 0; chunk < bytes.length; chunk += Number(bytes.readBigInt64BE(chunk + 8))) {
+    bytes.writeBigInt64BE(bytes.readBigInt64BE(chunk + 32) + 1n, chunk + 32);
+  }
+  const twin = `twin-${randomUUID()}.jfr`;
+  writeFileSync(recordingPath(twin), bytes);
+  return twin;
+}
+
 /** Sends what a collector would: a status, or its losses. */
 export async function report(server: Server, place: string, content: object): Promise<void> {
   const envelope = { version: 1, id: randomUUID(), collector: "node-1", target: targetAt(place), ...content };
@@ -82,7 +94,9 @@ export interface Store extends Server {
 
 async function fill(server: Server, { from, to }: TimeSpan): Promise<void> {
   await upload(server, "demo.jfr", "shop/checkout/checkout-1", "version=1.4");
-  await upload(server, "demo.jfr", "shop/checkout/checkout-2", "version=1.5");
+  const twin = twinOf("demo.jfr");
+  await upload(server, twin, "shop/checkout/checkout-2", "version=1.5");
+  rmSync(recordingPath(twin));
   await upload(server, "demo.jfr", "billing/ledger/ledger-1");
   await upload(server, "truth.jfr", "shop/search/search-1");
 

@@ -43,13 +43,14 @@ pub struct SqliteStore {
     /// They close before the writer, which can then fold the log into the database.
     readers: Mutex<Vec<Connection>>,
     writer: Mutex<Writer>,
-    reserve: Reserve,
     /// The dictionaries in memory allow one process.
     _lock: File,
 }
 
 struct Writer {
     connection: Connection,
+    /// It is dropped after the connection.
+    reserve: Reserve,
     dictionaries: OpenDictionaries,
     /// Set until the disk has had room for these, and for the migrations. Views need neither.
     unsaved: Option<Settings>,
@@ -90,22 +91,19 @@ impl SqliteStore {
         let settings =
             Settings { retention, budget_bytes }.or(Settings::remembered(&connection, version, disk)?);
         let budget_bytes = settings.budget_or_room(expiry::used_bytes(&connection)?, disk);
-        let reserve = Reserve::new(&database.path, budget_bytes);
-        schema::fold_log_at(&connection, reserve.bytes / 2)?;
-        let mut writer =
-            Writer { connection, dictionaries: OpenDictionaries::default(), unsaved: Some(settings) };
+        let (reserve, dictionaries) = (Reserve::new(&database.path), OpenDictionaries::default());
+        let mut writer = Writer { connection, reserve, dictionaries, unsaved: Some(settings) };
         match writer.prepare() {
             Err(StoreError::DiskFull) if version > 0 => {}
             outcome => outcome?,
         }
-        reserve.take();
+        writer.reserve.fit(&writer.connection)?;
         Ok(Self {
             database,
             retention: settings.retention.unwrap_or(retention::FOREVER),
             budget_bytes,
             readers: Mutex::default(),
             writer: Mutex::new(writer),
-            reserve,
             _lock: lock,
         })
     }
@@ -220,10 +218,12 @@ impl Store for SqliteStore {
     }
 
     fn maintain(&self, now: Timestamp) -> Result<bool> {
-        let writer = self.writer()?;
+        let mut writer = self.writer()?;
+        let Writer { connection, reserve, .. } = &mut *writer;
+        // On a full disk this may fail, until some has been removed.
         let shortened =
-            checkpoint::shorten_log(&writer.connection, &self.database.path, checkpoint::LONGEST_LOG_BYTES);
-        self.reserve.take();
+            checkpoint::shorten_log(connection, &self.database.path, checkpoint::LONGEST_LOG_BYTES);
+        reserve.fit(connection)?;
         drop(writer);
         if expiry::expire(self, now)? {
             return Ok(true);

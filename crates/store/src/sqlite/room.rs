@@ -6,8 +6,14 @@
 use std::fs::File;
 use std::path::{Path, PathBuf};
 
+use rusqlite::Connection;
+
+use super::expiry;
+use super::schema::PAGE_BYTES;
+use crate::error::Result;
+
 /// With less than this free, batches are turned away.
-pub const LEAST_FREE_BYTES: u64 = 16 << 20;
+const LEAST_FREE_BYTES: u64 = 16 << 20;
 
 #[derive(Clone, Copy)]
 pub struct Disk {
@@ -38,19 +44,24 @@ impl Disk {
 /// Once dropped, it leaves the room for the next start. SQLite has removed its log by then.
 pub struct Reserve {
     log: PathBuf,
-    pub bytes: u64,
+    bytes: u64,
 }
 
 impl Reserve {
-    pub fn new(database: &Path, budget_bytes: u64) -> Self {
-        Self {
-            log: database.with_extension("sqlite-wal"),
-            bytes: (budget_bytes / 16).clamp(1 << 20, 16 << 20),
-        }
+    pub fn new(database: &Path) -> Self {
+        Self { log: database.with_extension("sqlite-wal"), bytes: 0 }
+    }
+
+    /// To the store's size. The log is begun anew once it has filled half, so the other half is always free.
+    pub fn fit(&mut self, writer: &Connection) -> Result<()> {
+        self.bytes = (expiry::used_bytes(writer)? / 16).clamp(1 << 20, 16 << 20);
+        writer.pragma_update(None, "wal_autocheckpoint", (self.bytes / 2 / PAGE_BYTES) as i64)?;
+        self.take();
+        Ok(())
     }
 
     /// As far as the disk allows. Nothing may be writing to the log.
-    pub fn take(&self) {
+    fn take(&self) {
         if let Ok(log) = File::options().write(true).create(true).truncate(false).open(&self.log)
             && log.metadata().is_ok_and(|log| log.len() < self.bytes)
         {

@@ -14,7 +14,7 @@ const MIGRATIONS: [&str; 2] = [include_str!("schema.sql"), include_str!("version
 /// `Jetl`.
 const APPLICATION_ID: u32 = 0x4a65_746c;
 
-const PAGE_BYTES: u64 = 8192;
+pub const PAGE_BYTES: u64 = 8192;
 
 /// The database's file, and how to open it.
 pub struct Database {
@@ -75,11 +75,6 @@ impl Database {
             _ => Err(StoreError::Foreign(self.path.clone())),
         }
     }
-}
-
-/// The log is begun anew once it has about this many bytes.
-pub fn fold_log_at(writer: &Connection, bytes: u64) -> Result<()> {
-    Ok(writer.pragma_update(None, "wal_autocheckpoint", (bytes / PAGE_BYTES) as i64)?)
 }
 
 /// Within the caller's transaction, so that all run or none.
