@@ -26,6 +26,7 @@ fn jfr(bytes: &[u8]) -> bool {
     if is_read {
         events::check(bytes);
     }
+    _ = jetlag_profile::secrets::blank(&mut bytes.to_vec());
     is_read
 }
 

@@ -43,6 +43,9 @@ pub(super) fn blank(encoded: &[u8], blank: Blank, blanks: &mut Blanks) {
         })
     };
     let kept = match blank {
+        Blank::All if encoding != CHARACTERS => {
+            return blanks.fill(cursor.take(number as usize).unwrap_or_default(), b' ');
+        }
         Blank::All => Vec::new(),
         Blank::AllBut(kept) => {
             let shown = |unit: u64| if unit < 0x80 { char::from(unit as u8) } else { '?' };
