@@ -26,6 +26,8 @@ export function chromiumOptions(): LaunchOptions {
 export interface Server {
   origin: string;
   pid: number | undefined;
+  /** Its standard error so far. */
+  log: () => string;
   stop: () => Promise<void>;
 }
 
@@ -47,7 +49,7 @@ export async function listen(command: string[]): Promise<Server> {
   }
   for await (const line of createInterface(child.stdout)) {
     const origin = /http:\/\/[\d.:]+/.exec(line)?.[0];
-    if (origin) return { origin, pid: child.pid, stop };
+    if (origin) return { origin, pid: child.pid, log: () => complaints, stop };
   }
   await closed;
   throw new Error(`jetlag ${command.join(" ")} ended without a URL: ${complaints}`);
