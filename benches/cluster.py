@@ -47,7 +47,8 @@ def chart(usage: str | None) -> Iterator[None]:
     with tempfile.TemporaryDirectory() as tree:
         run(ROOT / "deploy/image-tree", sys.argv[1], tree)
         run(ROOT / "scripts/test-cluster", "import", "test/jetlag:bench", tree, "/usr/local/bin/jetlag")
-    values = "image.repository=test/jetlag,image.tag=bench,server.persistence.enabled=false"
+    # The benchmarks ask the server at its Pod's address, which its certificate does not name.
+    values = "image.repository=test/jetlag,image.tag=bench,server.persistence.enabled=false,server.tls.allowHttp=true"
     try:
         run("helm", "install", "jetlag", ROOT / "deploy/chart", "--set", values, "--wait")
         yield

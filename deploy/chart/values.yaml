@@ -8,7 +8,7 @@ image:
 
 tokens:
   # A Secret with the keys `ingest` and `read`, each of at least 16 characters. Without one, both are generated, and
-  # kept across upgrades. Tools that only render the chart, such as Argo CD, need one.
+  # kept across upgrades and uninstalls. Tools that only render the chart, such as Argo CD, need one.
   existingSecret: ""
 
 # Lets the collector use the `privileged` constraint, and leaves the server's user to OpenShift.
@@ -17,7 +17,8 @@ openshift: false
 server:
   # False installs only collectors, which send to `collector.serverUrl`.
   enabled: true
-  retention: 7d
+  # Such as 30d. Empty keeps what the store has, which is 7d for a new one.
+  retention: ""
   # More than one needs ClickHouse.
   replicas: 1
   clickhouse:
@@ -30,17 +31,23 @@ server:
     existingSecret: ""
     # A Secret whose `ca.crt` signed the nodes' certificates, if no public authority did.
     caSecretName: ""
-  # Keep it below the volume's size.
-  diskBudget: 16GiB
+  # Below the volume's size. Empty keeps what the store has: for a new one, four fifths of the volume up to 20GiB.
+  diskBudget: ""
   persistence:
     # False loses all profiles with the Pod.
     enabled: true
-    size: 20Gi
+    # Empty keeps the size of the claim that is there, and gives a new one 20Gi.
+    size: ""
     storageClass: ""
     existingClaim: ""
   tls:
-    # A Secret with `tls.crt` and `tls.key`, for the name NAME-server.NAMESPACE.svc.
+    # A Secret with `tls.crt` and `tls.key`, for the name NAME-server.NAMESPACE.svc. Without one, the release makes
+    # an authority of its own, in the Secret NAME-authority.
     secretName: ""
+    # More host names or addresses for that authority's certificate, such as a load balancer's.
+    extraNames: []
+    # Also take tokens and batches over plain HTTP, from clients and proxies that cannot use TLS.
+    allowHttp: false
   service:
     type: ClusterIP
     port: 4040
@@ -64,7 +71,7 @@ collector:
   enabled: true
   # This release's server by default.
   serverUrl: ""
-  # A Secret whose `ca.crt` signed the server's certificate, if no public authority did.
+  # A Secret whose `ca.crt` signed the server's certificate, if neither a public authority nor this release's did.
   caSecretName: ""
   # The cluster's name, for a server that has several.
   cluster: ""

@@ -56,6 +56,7 @@ pub struct Client {
     agent: Agent,
     url: String,
     authorization: Option<header::HeaderValue>,
+    authority: Option<PathBuf>,
 }
 
 impl Client {
@@ -65,26 +66,21 @@ impl Client {
         if !url.parse().is_ok_and(is_http) {
             return Err(ClientError::Url(url.to_owned()));
         }
-        #[expect(
-            deprecated,
-            reason = "`kube` uses this provider too, and the other needs a C build of minutes"
-        )]
-        let tls = TlsConfig::builder()
-            .unversioned_rustls_crypto_provider(Arc::new(rustls::crypto::ring::default_provider()))
-            .root_certs(authority.map_or(Ok(RootCerts::PlatformVerifier), roots)?);
-        let agent = Agent::config_builder()
-            .tls_config(tls.build())
-            .http_status_as_error(false)
-            .max_redirects(0)
-            .timeout_connect(Some(CONNECT_PATIENCE))
-            .timeout_global(Some(ANSWER_PATIENCE));
         let token = token.map(str::trim).filter(|token| !token.is_empty());
         let authorization = token.map(|token| format!("Bearer {token}").parse()).transpose();
         Ok(Self {
-            agent: agent.build().into(),
+            agent: agent(authority)?,
+            authority: authority.map(Path::to_owned),
             url: url.trim_end_matches('/').to_owned(),
             authorization: authorization.map_err(|_| ClientError::Token)?,
         })
+    }
+
+    /// Its file may have been replaced. One that cannot be read changes nothing.
+    pub fn reread_authority(&mut self) {
+        if let Some(Ok(agent)) = self.authority.as_deref().map(|path| agent(Some(path))) {
+            self.agent = agent;
+        }
     }
 
     /// One attempt. After an error the batch may or may not be stored, and can safely be sent again.
@@ -152,6 +148,20 @@ impl Client {
     fn unreachable(&self, cause: ureq::Error) -> ClientError {
         ClientError::Unreachable(self.url.clone(), cause)
     }
+}
+
+fn agent(authority: Option<&Path>) -> Result<Agent, ClientError> {
+    #[expect(deprecated, reason = "`kube` uses this provider too, and the other needs a C build of minutes")]
+    let tls = TlsConfig::builder()
+        .unversioned_rustls_crypto_provider(Arc::new(rustls::crypto::ring::default_provider()))
+        .root_certs(authority.map_or(Ok(RootCerts::PlatformVerifier), roots)?);
+    let agent = Agent::config_builder()
+        .tls_config(tls.build())
+        .http_status_as_error(false)
+        .max_redirects(0)
+        .timeout_connect(Some(CONNECT_PATIENCE))
+        .timeout_global(Some(ANSWER_PATIENCE));
+    Ok(agent.build().into())
 }
 
 fn roots(path: &Path) -> Result<RootCerts, ClientError> {

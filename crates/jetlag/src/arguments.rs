@@ -54,6 +54,9 @@ pub enum Command {
     Capture(crate::capture::Capture),
     /// Profile the JVMs of a Kubernetes node, and send their recordings to a server
     Collector(crate::collector::Collector),
+    /// Make the certificate of the Helm chart's server
+    #[command(hide = true)]
+    Certify(crate::certify::Certify),
     /// Write the agent's library, for a JVM's -agentpath option
     Agent {
         /// The folder to write libjetlag-agent.so into

@@ -27,6 +27,7 @@ pub fn run(command: Command) -> anyhow::Result<()> {
         Command::Record(arguments) => record::run(&arguments),
         Command::Capture(arguments) => crate::capture::run(&arguments),
         Command::Collector(arguments) => crate::collector::run(arguments),
+        Command::Certify(arguments) => crate::certify::run(arguments),
         Command::Agent { folder } => record::write_agent(&folder),
         Command::Completions { shell } => crate::manual::print_completions(shell),
         Command::Manual { folder } => crate::manual::write_pages(&folder),

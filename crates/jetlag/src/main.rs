@@ -2,6 +2,7 @@
 
 mod arguments;
 mod capture;
+mod certify;
 mod clickhouse;
 mod collector;
 mod commands;

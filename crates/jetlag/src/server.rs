@@ -8,7 +8,7 @@ use anyhow::{Context, anyhow};
 use clap::{Args, ValueEnum};
 use jetlag_analysis::format;
 use jetlag_profile::Nanos;
-use jetlag_server::{Door, Hosts, Role, Settings, Tls, Tokens};
+use jetlag_server::{Door, Hosts, PlainHttp, Role, Settings, Tls, Tokens};
 use jetlag_source::Sources;
 use jetlag_store::{ClickHouseStore, Limits, SqliteStore, Store, retention};
 use tracing::Level;
@@ -55,6 +55,9 @@ pub struct ServerArguments {
     /// Its PEM private key
     #[arg(long, value_name = "FILE", requires = "tls_cert", help_heading = "Access")]
     tls_key: Option<PathBuf>,
+    /// From where plain HTTP is still taken on the same port. Health and metrics always are
+    #[arg(long, value_name = "FROM", requires = "tls_cert", help_heading = "Access")]
+    allow_http: Option<HttpClients>,
 
     /// The largest body of a batch
     #[arg(long, value_name = "SIZE", default_value = "64MiB", value_parser = values::size, help_heading = "Limits")]
@@ -71,6 +74,12 @@ pub struct ServerArguments {
 
     #[command(flatten)]
     clickhouse: ClickHouseFlags,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum HttpClients {
+    Loopback,
+    Anywhere,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -147,7 +156,12 @@ fn tokens(file: Option<&Path>) -> anyhow::Result<Tokens> {
 
 fn tls(arguments: &ServerArguments) -> anyhow::Result<Option<Tls>> {
     let (Some(certificate), Some(key)) = (&arguments.tls_cert, &arguments.tls_key) else { return Ok(None) };
-    Tls::new(&read(certificate)?, &read(key)?).map(Some).map_err(|cause| {
+    let plain = match arguments.allow_http {
+        None => PlainHttp::Nowhere,
+        Some(HttpClients::Loopback) => PlainHttp::Loopback,
+        Some(HttpClients::Anywhere) => PlainHttp::Anywhere,
+    };
+    Tls::new(&read(certificate)?, &read(key)?, plain).map(Some).map_err(|cause| {
         anyhow!(
             "{} and {} cannot serve TLS ({cause}). Give a PEM certificate chain, and its PEM key without a password",
             certificate.display(),

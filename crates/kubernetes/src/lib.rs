@@ -2,6 +2,7 @@
 //! profiles the JVMs of a node.
 
 pub mod capture;
+pub mod certify;
 mod cluster;
 #[cfg(target_os = "linux")]
 pub mod collector;

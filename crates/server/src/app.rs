@@ -28,7 +28,6 @@ pub struct App {
     pub dropped: Dropped,
     pub sources: Sources,
     pub tokens: Tokens,
-    pub uses_tls: bool,
     pub metrics: Metrics,
     /// More views at once than cores would only take more memory.
     view_turns: Arc<Semaphore>,
@@ -39,10 +38,10 @@ pub fn cores() -> usize {
 }
 
 impl App {
-    pub fn new(data: Data, sources: Sources, tokens: Tokens, uses_tls: bool) -> Arc<Self> {
+    pub fn new(data: Data, sources: Sources, tokens: Tokens) -> Arc<Self> {
         let (dropped, metrics, view_turns) =
             (Dropped::default(), Metrics::new(), Arc::new(Semaphore::new(cores())));
-        Arc::new(Self { data, dropped, sources, tokens, uses_tls, metrics, view_turns })
+        Arc::new(Self { data, dropped, sources, tokens, metrics, view_turns })
     }
 
     pub fn router(self: Arc<Self>, hosts: Hosts) -> Router {

@@ -21,6 +21,7 @@ mod opened;
 mod operations;
 mod parameters;
 mod running;
+mod transport;
 pub mod views;
 
 use std::io;
@@ -39,7 +40,7 @@ pub use export::{Export, ExportFormat};
 pub use fleet::Settings;
 pub use guard::Hosts;
 pub use opened::Opened;
-pub use running::Tls;
+pub use transport::{PlainHttp, Tls};
 
 /// Serves views of one profile until the process ends.
 pub fn serve(
@@ -52,7 +53,7 @@ pub fn serve(
     // The browser takes a moment to start, and then asks for this.
     let (warming, first_view) = (opened.analyzer.clone(), Selection { native: true, ..Selection::default() });
     std::thread::spawn(move || warming.warm_up(&first_view));
-    let app = App::new(Data::Recording(Arc::new(opened)), sources, Tokens::default(), false);
+    let app = App::new(Data::Recording(Arc::new(opened)), sources, Tokens::default());
     running::run(listener, privacy.around(app.router(hosts)), None, std::future::pending)
 }
 
@@ -75,7 +76,7 @@ pub fn serve_store(
     announce: impl FnOnce(),
 ) -> io::Result<()> {
     let fleet = Arc::new(fleet::Fleet::new(store, settings));
-    let app = App::new(Data::Fleet(fleet.clone()), sources, door.tokens, door.tls.is_some());
+    let app = App::new(Data::Fleet(fleet.clone()), sources, door.tokens);
     let upkeep = fleet::Upkeep::start(fleet, app.clone());
     let mut router = app.router(door.hosts);
     if let Some(privacy) = Privacy::without_key(&door.listener).filter(|_| door.hosts == Hosts::Loopback) {

@@ -3,42 +3,22 @@
 use std::future::{Ready, ready};
 use std::io;
 use std::net::{SocketAddr, TcpListener};
-use std::sync::Arc;
 use std::time::Duration;
 
-use axum::Router;
+use axum::{Router, middleware};
 use axum_server::Handle;
 use axum_server::accept::{Accept, LocalAddrAcceptor, LocalAddrService};
-use axum_server::tls_rustls::{RustlsAcceptor, RustlsConfig};
 use hyper_util::rt::TokioTimer;
-use rustls::ServerConfig;
-use rustls::pki_types::pem::PemObject;
-use rustls::pki_types::{CertificateDer, PrivateKeyDer};
 use tokio::net::TcpStream;
+
+use crate::transport::{Tls, screen};
 
 /// Kubernetes kills a Pod 30 s after it asks.
 const GRACE: Duration = Duration::from_secs(25);
 
-pub struct Tls(RustlsConfig);
-
-impl Tls {
-    /// Both are PEM.
-    pub fn new(certificates: &[u8], key: &[u8]) -> Result<Self, Box<dyn std::error::Error + Send + Sync>> {
-        let chain = CertificateDer::pem_slice_iter(certificates).collect::<Result<_, _>>()?;
-        #[expect(
-            deprecated,
-            reason = "it takes the one provider that is built in, which the client uses too"
-        )]
-        let config = ServerConfig::builder()
-            .with_no_client_auth()
-            .with_single_cert(chain, PrivateKeyDer::from_pem_slice(key)?)?;
-        Ok(Self(RustlsConfig::from_config(Arc::new(config))))
-    }
-}
-
 /// Sends small answers at once, and tells each request which of our addresses it came to.
 #[derive(Clone, Copy)]
-struct TcpAcceptor;
+pub struct TcpAcceptor;
 
 impl<Service> Accept<TcpStream, Service> for TcpAcceptor {
     type Stream = TcpStream;
@@ -71,12 +51,10 @@ pub fn run<Stop: Future<Output = ()> + Send + 'static>(
             tracing::info!(requests = handle.connection_count(), "stopping");
             handle.graceful_shutdown(Some(GRACE));
         });
-        let service = router.into_make_service_with_connect_info::<SocketAddr>();
+        let service = Router::into_make_service_with_connect_info::<SocketAddr>;
         match tls {
-            Some(Tls(config)) => {
-                server.acceptor(RustlsAcceptor::new(config).acceptor(TcpAcceptor)).serve(service).await
-            }
-            None => server.acceptor(TcpAcceptor).serve(service).await,
+            Some(tls) => server.acceptor(tls).serve(service(router.layer(middleware::from_fn(screen)))).await,
+            None => server.acceptor(TcpAcceptor).serve(service(router)).await,
         }
     })
 }

@@ -1,6 +1,7 @@
 {{- if .Values.collector.enabled }}
 {{- $name := printf "%s-collector" (include "jetlag.name" .) }}
 {{- $collector := .Values.collector }}
+{{- $trusted := include "jetlag.trusted" . }}
 {{- $hasAppArmorField := semverCompare ">=1.30.0-0" .Capabilities.KubeVersion.Version }}
 {{- $unconfined := ternary (dict) (dict "container.apparmor.security.beta.kubernetes.io/collector" "unconfined") $hasAppArmorField }}
 apiVersion: apps/v1
@@ -49,7 +50,7 @@ spec:
             {{- range $collector.podLabels }}
             - --pod-label={{ . }}
             {{- end }}
-            {{- if $collector.caSecretName }}
+            {{- if $trusted }}
             - --ca-file=/authority/ca.crt
             {{- end }}
           env:
@@ -90,7 +91,7 @@ spec:
             {{- end }}
           volumeMounts:
             - {name: state, mountPath: /state}
-            {{- if $collector.caSecretName }}
+            {{- if $trusted }}
             - {name: authority, mountPath: /authority, readOnly: true}
             {{- end }}
       volumes:
@@ -100,7 +101,7 @@ spec:
           {{- else }}
           emptyDir: {}
           {{- end }}
-        {{- with $collector.caSecretName }}
+        {{- with $trusted }}
         - name: authority
           secret:
             secretName: {{ . }}

@@ -5,12 +5,16 @@ kind: Service
 metadata:
   name: {{ $name }}
   labels: {{- include "jetlag.labels" . | nindent 4 }}
+  annotations: {{ include "jetlag.serviceAnnotations" . | fromYaml | toJson }}
 spec:
   type: {{ .Values.server.service.type }}
   selector: {{- include "jetlag.selector" . | nindent 4 }}
     app.kubernetes.io/component: server
   ports:
-    - name: {{ include "jetlag.scheme" . }}
+    {{- /* Scrapers choose a port and its scheme by this name, and metrics are served over plain HTTP too. */}}
+    - name: {{ if .Values.server.tls.secretName }}https{{ else }}http{{ end }}
+      {{- /* A mesh would go by the name, and take TLS for broken HTTP. */}}
+      appProtocol: {{ if .Values.server.tls.allowHttp }}tcp{{ else }}https{{ end }}
       port: {{ .Values.server.service.port }}
       targetPort: http
 {{- $ingress := .Values.server.ingress }}
@@ -21,7 +25,7 @@ kind: Ingress
 metadata:
   name: {{ $name }}
   labels: {{- include "jetlag.labels" . | nindent 4 }}
-  annotations: {{ toJson $ingress.annotations }}
+  annotations: {{ toJson (merge (dict) $ingress.annotations (include "jetlag.ingressAnnotations" . | fromYaml)) }}
 spec:
   {{- with $ingress.className }}
   ingressClassName: {{ . }}
@@ -41,5 +45,16 @@ spec:
               service:
                 name: {{ $name }}
                 port: {number: {{ .Values.server.service.port }}}
+{{- end }}
+{{- if include "jetlag.hasTraefik" . }}
+---
+apiVersion: traefik.io/v1alpha1
+kind: ServersTransport
+metadata:
+  name: {{ $name }}
+  labels: {{- include "jetlag.labels" . | nindent 4 }}
+spec:
+  serverName: {{ include "jetlag.serverHost" . }}
+  rootCAsSecrets: [{{ include "jetlag.authority" . }}]
 {{- end }}
 {{- end }}

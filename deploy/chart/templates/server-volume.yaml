@@ -1,17 +1,20 @@
+{{- $name := printf "%s-server" (include "jetlag.name" .) }}
 {{- $volume := .Values.server.persistence }}
-{{- /* A move to ClickHouse keeps the volume that is there, since its history is yet to be copied. */}}
-{{- $exists := lookup "v1" "PersistentVolumeClaim" .Release.Namespace (printf "%s-server" (include "jetlag.name" .)) }}
-{{- if and .Values.server.enabled $volume.enabled (not $volume.existingClaim) (or (not .Values.server.clickhouse.urls) $exists) }}
+{{- $kept := lookup "v1" "PersistentVolumeClaim" .Release.Namespace $name }}
+{{- $isUsed := and .Values.server.enabled $volume.enabled (not $volume.existingClaim) (not .Values.server.clickhouse.urls) }}
+{{- if or $isUsed (include "jetlag.owns" (list . $kept)) }}
 apiVersion: v1
 kind: PersistentVolumeClaim
 metadata:
-  name: {{ include "jetlag.name" . }}-server
+  name: {{ $name }}
   labels: {{- include "jetlag.labels" . | nindent 4 }}
+  annotations: {{- include "jetlag.kept" . | nindent 4 }}
 spec:
   accessModes: [ReadWriteOnce]
-  {{- with $volume.storageClass }}
+  {{- /* A claim can neither change its class nor shrink, so one that was kept gives the defaults. */}}
+  {{- with $volume.storageClass | default (dig "spec" "storageClassName" "" $kept) }}
   storageClassName: {{ . }}
   {{- end }}
   resources:
-    requests: {storage: {{ $volume.size }}}
+    requests: {storage: {{ $volume.size | default (dig "spec" "resources" "requests" "storage" "20Gi" $kept) }}}
 {{- end }}

@@ -2,6 +2,8 @@
 {{- $name := printf "%s-server" (include "jetlag.name" .) }}
 {{- $server := .Values.server }}
 {{- $clickhouse := $server.clickhouse }}
+{{- $hasAuthority := include "jetlag.hasAuthority" . }}
+{{- $confined := dict "allowPrivilegeEscalation" false "readOnlyRootFilesystem" true "capabilities" (dict "drop" (list "ALL")) }}
 {{- if and (gt (int $server.replicas) 1) (not $clickhouse.urls) }}
 {{- fail "Several servers need a store that they can share. Set server.clickhouse.urls, or server.replicas=1" }}
 {{- end }}
@@ -34,13 +36,37 @@ spec:
         fsGroup: 65532
         fsGroupChangePolicy: OnRootMismatch
         {{- end }}
+      {{- if $hasAuthority }}
+      serviceAccountName: {{ $name }}
+      initContainers:
+        - name: certify
+          {{- include "jetlag.image" . | nindent 10 }}
+          args:
+            - certify
+            - --secret={{ include "jetlag.authority" . }}
+            - --mounted=/authority
+            - --output=/tls
+            {{- $host := include "jetlag.serverHost" . }}
+            {{- $names := list $name (trimSuffix ".svc" $host) $host (printf "%s.cluster.local" $host) "localhost" "127.0.0.1" }}
+            {{- range concat $names ($server.tls.extraNames | default list) }}
+            - {{ printf "--name=%s" . | quote }}
+            {{- end }}
+          resources: {{ toJson $server.resources }}
+          securityContext: {{ toJson $confined }}
+          volumeMounts:
+            - {name: authority, mountPath: /authority, readOnly: true}
+            - {name: account, mountPath: /var/run/secrets/kubernetes.io/serviceaccount, readOnly: true}
+            - {name: tls, mountPath: /tls}
+      {{- end }}
       containers:
         - name: server
           {{- include "jetlag.image" . | nindent 10 }}
           args:
             - server
             - --listen=0.0.0.0:4040
-            - --retention={{ $server.retention }}
+            {{- with $server.retention }}
+            - --retention={{ . }}
+            {{- end }}
             {{- if $clickhouse.urls }}
             {{- range $clickhouse.urls }}
             - {{ printf "--clickhouse=%s" . | quote }}
@@ -54,12 +80,13 @@ spec:
             {{- end }}
             {{- else }}
             - --data-dir=/data
-            - --disk-budget={{ $server.diskBudget }}
+            {{- with $server.diskBudget }}
+            - --disk-budget={{ . }}
             {{- end }}
-            {{- if $server.tls.secretName }}
+            {{- end }}
             - --tls-cert=/tls/tls.crt
             - --tls-key=/tls/tls.key
-            {{- end }}
+            - --allow-http={{ if $server.tls.allowHttp }}anywhere{{ else }}loopback{{ end }}
             {{- range $server.extraArgs }}
             - {{ quote . }}
             {{- end }}
@@ -80,25 +107,21 @@ spec:
             {{- end }}
           ports:
             - {name: http, containerPort: 4040}
-          {{- $scheme := include "jetlag.scheme" . | upper }}
           startupProbe:
-            httpGet: {path: /healthz, port: http, scheme: {{ $scheme }}}
+            httpGet: {path: /healthz, port: http, scheme: HTTPS}
             periodSeconds: 2
             failureThreshold: 150
           livenessProbe:
-            httpGet: {path: /healthz, port: http, scheme: {{ $scheme }}}
+            httpGet: {path: /healthz, port: http, scheme: HTTPS}
             timeoutSeconds: 5
             failureThreshold: 6
           readinessProbe:
             {{- /* A shard that is down fails /readyz on all servers at once, and none would be left to say why. */}}
-            httpGet: {path: {{ if $clickhouse.urls }}/healthz{{ else }}/readyz{{ end }}, port: http, scheme: {{ $scheme }}}
+            httpGet: {path: {{ if $clickhouse.urls }}/healthz{{ else }}/readyz{{ end }}, port: http, scheme: HTTPS}
             periodSeconds: 5
             timeoutSeconds: 5
           resources: {{ toJson $server.resources }}
-          securityContext:
-            allowPrivilegeEscalation: false
-            readOnlyRootFilesystem: true
-            capabilities: {drop: [ALL]}
+          securityContext: {{ toJson $confined }}
           volumeMounts:
             {{- if not $clickhouse.urls }}
             - {name: data, mountPath: /data}
@@ -107,9 +130,7 @@ spec:
             - {name: clickhouse, mountPath: /clickhouse, readOnly: true}
             {{- end }}
             - {name: tmp, mountPath: /tmp}
-            {{- if $server.tls.secretName }}
             - {name: tls, mountPath: /tls, readOnly: true}
-            {{- end }}
       volumes:
         {{- if not $clickhouse.urls }}
         - name: data
@@ -124,8 +145,19 @@ spec:
           secret: {secretName: {{ quote . }}, items: [{key: ca.crt, path: ca.crt}]}
         {{- end }}
         - {name: tmp, emptyDir: {}}
-        {{- with $server.tls.secretName }}
+        {{- if $hasAuthority }}
+        - {name: tls, emptyDir: {medium: Memory}}
+        - name: authority
+          secret: {secretName: {{ include "jetlag.authority" . }}}
+        # The server itself gets no token.
+        - name: account
+          projected:
+            sources:
+              - serviceAccountToken: {path: token}
+              - configMap: {name: kube-root-ca.crt}
+              - downwardAPI: {items: [{path: namespace, fieldRef: {fieldPath: metadata.namespace}}]}
+        {{- else }}
         - name: tls
-          secret: {secretName: {{ . }}}
+          secret: {secretName: {{ $server.tls.secretName }}}
         {{- end }}
 {{- end }}

@@ -1,14 +1,16 @@
-{{- if not .Values.tokens.existingSecret }}
-{{- if not .Values.server.enabled }}
+{{- if not (or .Values.tokens.existingSecret .Values.server.enabled) }}
 {{- fail "Without a server, set tokens.existingSecret to a Secret whose `ingest` is the other server's token" }}
 {{- end }}
-{{- $kept := (lookup "v1" "Secret" .Release.Namespace (include "jetlag.tokens" .)).data | default dict }}
+{{- $name := printf "%s-tokens" (include "jetlag.name" .) }}
+{{- $kept := lookup "v1" "Secret" .Release.Namespace $name }}
+{{- if or (not .Values.tokens.existingSecret) (include "jetlag.owns" (list . $kept)) }}
 apiVersion: v1
 kind: Secret
 metadata:
-  name: {{ include "jetlag.tokens" . }}
+  name: {{ $name }}
   labels: {{- include "jetlag.labels" . | nindent 4 }}
+  annotations: {{- include "jetlag.kept" . | nindent 4 }}
 data:
-  ingest: {{ $kept.ingest | default (randAlphaNum 40 | b64enc) }}
-  read: {{ $kept.read | default (randAlphaNum 40 | b64enc) }}
+  ingest: {{ dig "data" "ingest" (randAlphaNum 40 | b64enc) $kept }}
+  read: {{ dig "data" "read" (randAlphaNum 40 | b64enc) $kept }}
 {{- end }}

@@ -1,6 +1,8 @@
 //! Tokens, namespaces and TLS.
 
 use std::fs;
+use std::io::Write;
+use std::process::Command;
 
 use super::fixture::*;
 use crate::support::*;
@@ -169,4 +171,36 @@ fn tls_is_served_and_checked() {
     };
     assert!(stdout(status().args(["--ca-file", &certificate])).contains("no_matching_target"));
     assert!(failure(&mut status()).contains("--ca-file"));
+}
+
+#[test]
+fn beside_tls_plain_http_is_taken_only_where_it_is_allowed() {
+    let folder = tempfile::tempdir().unwrap();
+    let [key, certificate] = make_certificate(folder.path());
+    let tls = ["--tls-cert", &certificate, "--tls-key", &key];
+    let plain = |server: &FleetServer, method: &str, path: &str, body: &[u8]| {
+        let url = format!("{}{path}", server.url.replace("https:", "http:").trim_end_matches('/'));
+        try_request(method, &url, &[("content-type", "application/json")], body).unwrap()
+    };
+    let sign_in = format!(r#"{{"token": "{READ}"}}"#).into_bytes();
+
+    let strict = guarded(&tls);
+    let refusal = plain(&strict, "GET", "/api/session", b"");
+    assert!(refusal.status == 403 && refusal.text.contains("--allow-http"), "{}", refusal.text);
+    assert_eq!(
+        ["/healthz", "/readyz", "/metrics"].map(|path| plain(&strict, "GET", path, b"").status),
+        [200; 3]
+    );
+
+    // Some browsers would not send a secure cookie back through a port-forward.
+    let forwarded = guarded(&[&tls[..], &["--allow-http", "loopback"]].concat());
+    let reply = plain(&forwarded, "POST", "/api/session", &sign_in);
+    assert!(!reply.headers["set-cookie"].to_str().unwrap().contains("Secure"));
+
+    let address = forwarded.url.trim_start_matches("https://").trim_end_matches('/');
+    let mut tunnel =
+        Running::start(Command::new("openssl").args(["s_client", "-quiet", "-connect", address]));
+    let request = b"DELETE /api/session HTTP/1.1\r\nHost: a\r\nConnection: close\r\n\r\n";
+    tunnel.0.stdin.as_mut().unwrap().write_all(request).unwrap();
+    assert!(tunnel.line_with("set-cookie").contains("Secure"));
 }

@@ -79,9 +79,10 @@ impl Node {
         _ = fs::remove_file(path);
     }
 
-    /// Only what is ours, whatever else the folder holds.
+    /// Only what is ours, whatever else the folder holds. Batches that no server has taken wait for a later install.
     pub fn remove_state(&self) {
-        for name in [SESSIONS, SPOOL, WINDOWS, DISTRUSTED] {
+        let is_all_sent = self.spool.figures().0 == 0;
+        for name in [SESSIONS, WINDOWS, DISTRUSTED].into_iter().chain(is_all_sent.then_some(SPOOL)) {
             let path = self.config.state_folder.join(name);
             _ = fs::remove_dir_all(&path).or_else(|_| fs::remove_file(&path));
         }

@@ -17,6 +17,7 @@ const TOO_LARGE: &str =
 
 pub fn run(node: &Node, client: &Client) -> ! {
     let (mut last_sent, mut retry): (Option<Instant>, Option<Duration>) = (None, None);
+    let mut client = client.clone();
     loop {
         let Some(batch) = node.spool.begin_sending() else {
             node.spool.report_dropped();
@@ -27,7 +28,7 @@ pub fn run(node: &Node, client: &Client) -> ! {
             continue;
         };
         let attempt = match batch {
-            Ok(bytes) => send(node, client, &bytes),
+            Ok(bytes) => send(node, &client, &bytes),
             Err(error) => {
                 warn!(%error, "a batch in the spool cannot be read, and is dropped");
                 Ok(Some("The collector could not read a batch from its spool. Check the node's disk."))
@@ -50,6 +51,7 @@ pub fn run(node: &Node, client: &Client) -> ! {
                 let pause = retry.insert(retry.map_or(SHORTEST_RETRY, |last| LONGEST_RETRY.min(last * 2)));
                 // The nodes are not all to come back at once.
                 thread::sleep(asked.clamp(*pause, 4 * LONGEST_RETRY).mul_f64(1.0 + fastrand::f64() / 4.0));
+                client.reread_authority();
             }
         }
     }

@@ -13,6 +13,7 @@ use jetlag_profile::Timestamp;
 use super::{Grant, Reader, Role};
 use crate::app::App;
 use crate::error::ApiError;
+use crate::transport::SCHEME;
 use crate::views::{Session, SignIn};
 
 const COOKIE: &str = "jetlag_token";
@@ -35,13 +36,9 @@ fn session(app: &App, grant: Option<Grant>) -> Json<Session> {
     })
 }
 
-fn cookie(app: &App, headers: &HeaderMap, token: String) -> Cookie<'static> {
-    let is_proxied_tls = headers.get("x-forwarded-proto").is_some_and(|scheme| scheme == "https");
-    Cookie::build((COOKIE, token))
-        .http_only(true)
-        .same_site(SameSite::Strict)
-        .secure(app.uses_tls || is_proxied_tls)
-        .build()
+fn cookie(headers: &HeaderMap, token: String) -> Cookie<'static> {
+    let is_encrypted = headers.get(SCHEME).is_some_and(|scheme| scheme == "https");
+    Cookie::build((COOKIE, token)).http_only(true).same_site(SameSite::Strict).secure(is_encrypted).build()
 }
 
 #[utoipa::path(get, path = "/api/session", security(()), responses((status = OK, body = Session)))]
@@ -57,13 +54,13 @@ pub async fn sign_in(
 ) -> Result<Response, ApiError> {
     let token = form.map_err(ApiError::bad_request)?.token.trim().to_owned();
     let grant = Grant::of(&app.tokens, Role::Read, Some(&token))?;
-    let cookie = cookie(&app, &headers, token).encoded().to_string();
+    let cookie = cookie(&headers, token).encoded().to_string();
     Ok(([(header::SET_COOKIE, cookie)], session(&app, Some(grant))).into_response())
 }
 
 #[utoipa::path(delete, path = "/api/session", security(()), responses((status = OK, body = Session)))]
 pub async fn sign_out(State(app): State<Arc<App>>, headers: HeaderMap) -> Response {
-    let mut cookie = cookie(&app, &headers, String::new());
+    let mut cookie = cookie(&headers, String::new());
     cookie.make_removal();
     let grant = Grant::of(&app.tokens, Role::Read, None).ok();
     ([(header::SET_COOKIE, cookie.to_string())], session(&app, grant)).into_response()
