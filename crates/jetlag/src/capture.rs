@@ -45,7 +45,8 @@ pub struct Capture {
     /// Stop at about this size. The container's disk holds it twice for a moment
     #[arg(long, value_name = "SIZE", default_value = "250MiB", value_parser = values::size)]
     max_size: u64,
-    /// Record even a container that is so near its memory limit that the recorder may get it killed
+    /// Record even a container that is so near its memory limit that the recorder may get it killed, and count
+    /// against the Pod's storage limits only what can be measured
     #[arg(long)]
     force: bool,
     /// Bring out a recording that is already in the container, and make none

@@ -43,7 +43,8 @@ pub enum Error {
     )]
     Ephemeral(String),
     #[error(
-        "the JVM runs as user {0}, whose processes cannot be read even as that user. Check the Pod's security policy"
+        "the JVM runs as user {0}, and its process is closed even to that user, as when its `java` has a file \
+         capability such as cap_net_bind_service. Use the node collector, or `jetlag record` as root on the node"
     )]
     Hidden(u32),
     #[error(
@@ -57,6 +58,9 @@ pub enum Error {
         "/tmp in the container cannot be written: {0}. Free some space there, or mount an emptyDir on it"
     )]
     CannotWrite(String),
+    /// Too little is left below a limit on the Pod's files.
+    #[error("{0}")]
+    Storage(String),
     #[error("{0} is not a readable file in {1}. Give --fetch the recording's full path")]
     NoFile(String, String),
     #[error(

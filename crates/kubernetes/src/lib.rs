@@ -9,6 +9,7 @@ pub mod collector;
 mod error;
 mod exec;
 mod pod;
+mod storage;
 mod workload;
 
 pub use cluster::Login;

@@ -47,6 +47,24 @@ fn each_option_gives_valid_objects() {
 
 #[test]
 #[ignore = "needs the cluster"]
+fn a_rendering_without_lookups_is_encrypted_and_always_the_same() {
+    let values =
+        "tokens.existingSecret=theirs,server.ingress.enabled=true,server.ingress.host=jetlag.example";
+    let manifests = accepted(values);
+    assert_says(
+        &manifests,
+        &["--server=https://", "--ca-file=", "--allow-http=loopback", "backend-protocol"],
+    );
+    assert_eq!(manifests, accepted(values));
+    // A flag would override what a kept store remembers.
+    assert!(!manifests.contains("--retention") && !manifests.contains("--disk-budget"));
+    let lenient = accepted(&format!("{values},server.tls.allowHttp=true"));
+    assert_says(&lenient, &["--server=https://", "--allow-http=anywhere"]);
+    assert!(!lenient.contains("backend-protocol"));
+}
+
+#[test]
+#[ignore = "needs the cluster"]
 fn a_mistake_in_the_values_is_named() {
     for (values, phrase) in [
         ("openshift=false", "image.repository"),

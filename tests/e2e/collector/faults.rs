@@ -4,10 +4,10 @@ use std::process::Command;
 use std::thread;
 use std::time::Duration;
 
-use jiff::Timestamp;
+use jiff::{SignedDuration, Timestamp};
 use serde_json::{Value, json};
 
-use super::installation::{Installation, ROOT, STATE, run};
+use super::installation::{Installation, ROOT, STATE, install, run};
 use super::services::*;
 use crate::pods::fixture::*;
 use crate::support::{list, number, string};
@@ -39,6 +39,20 @@ pub fn check(jetlag: &Installation, steady: &Pod) {
     assert_eq!(steady.shell("ls -d /tmp/jetlag-*"), session, "the session was not adopted");
     assert_stored_once(jetlag, steady, began, ended);
     assert_says(&steady.jcmd("JFR.stop name=theirs"), &["Stopped"]);
+}
+
+/// A later install, which is not told the retention, has the profiles, and takes the same token and authority.
+pub fn check_reinstall(jetlag: &Installation, steady: &Pod) {
+    let uninstalled = Timestamp::now();
+    install(&[]);
+    jetlag.wait_for_server();
+    assert_eq!(jetlag.retention_days(), 30.0);
+    let earlier = format!("since={}&until={uninstalled}", uninstalled - SignedDuration::from_mins(15));
+    jetlag.wait_for_method(steady, &earlier, "workloads.Service.serve");
+    eventually("what the uninstall left is sent", || {
+        on_node(&["find", STATE, "-name", "*.batch"]).is_empty()
+    });
+    assert_eq!(list(&jetlag.view("diagnosis", steady, &earlier)["gaps"]), [] as [Value; 0]);
 }
 
 pub fn kill_collector(jetlag: &Installation) {

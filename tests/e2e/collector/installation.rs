@@ -1,16 +1,16 @@
 //! One release of the chart, with the binary under test as its image.
 
-use std::path::Path;
+use std::fs;
 use std::process::Command;
 
 use jetlag_client::Client;
 use serde_json::{Value, json};
 
 use crate::pods::fixture::*;
-use crate::support::{list, stdout};
+use crate::support::{list, number, stdout};
 
 pub const ROOT: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../..");
-const HOST: &str = "jetlag-server.default.svc.cluster.local";
+pub const HOST: &str = "jetlag-server.default.svc.cluster.local";
 pub const STATE: &str = "/var/lib/jetlag-collector";
 
 pub fn helm(verb: &str) -> Command {
@@ -28,13 +28,14 @@ pub fn run(words: &str) -> String {
 
 /// It is uninstalled with the test.
 pub struct Installation {
+    /// It keeps the token and the authority of the first install.
     client: Client,
-    token: String,
+    pub token: String,
 }
 
 impl Installation {
-    pub fn plain() -> Self {
-        Self::new("http", &[], None)
+    pub fn with_defaults() -> Self {
+        Self::new(&["server.retention=30d"], "jetlag-authority")
     }
 
     pub fn with_tls() -> Self {
@@ -49,16 +50,21 @@ impl Installation {
         let files = ["--from-file=tls.key", "--from-file=tls.crt", "--from-file=ca.crt=tls.crt"];
         stdout(kubectl(&["create", "secret", "generic", "own-tls"]).args(files).current_dir(&folder));
         let values = ["server.tls.secretName=own-tls", "collector.caSecretName=own-tls"];
-        Self::new("https", &values, Some(&folder.path().join("tls.crt")))
+        Self::new(&values, "own-tls")
     }
 
-    fn new(scheme: &str, values: &[&str], authority: Option<&Path>) -> Self {
+    /// `authority` names the Secret whose `ca.crt` signs the server's certificate.
+    fn new(values: &[&str], authority: &str) -> Self {
         import_image();
-        provide_volume(scheme);
-        let image = ["--set", "image.repository=test/jetlag", "--set-string", "image.tag=1"];
-        stdout(helm("install").args(image).args(values.iter().flat_map(|value| ["--set", value])));
-        let token = run("get secret jetlag-tokens -o go-template={{.data.read|base64decode}}");
-        let client = Client::new(&format!("{scheme}://{HOST}:4040"), Some(&token), authority);
+        provide_volume(authority);
+        install(values);
+        run("rollout status deployment/jetlag-server --timeout=240s");
+        let secret = |name: &str, key: &str| {
+            run(&format!("get secret {name} -o go-template={{{{index(.data)`{key}`|base64decode}}}}"))
+        };
+        let (token, file) = (secret("jetlag-tokens", "read"), tempfile::NamedTempFile::new().unwrap());
+        fs::write(&file, secret(authority, "ca.crt")).unwrap();
+        let client = Client::new(&format!("https://{HOST}:4040"), Some(&token), Some(file.path()));
         let installation = Self { client: client.unwrap(), token };
         installation.wait_for_server();
         installation
@@ -98,21 +104,22 @@ impl Installation {
         self.view_that("top", pod, query, leads)
     }
 
-    pub fn check_in_browser(&self) {
-        let mut tests = Command::new("npm");
-        tests.args(["--prefix", &format!("{ROOT}/web"), "run", "test:cluster"]);
-        tests.env("JETLAG_URL", format!("http://{HOST}:4040")).env("JETLAG_TOKEN", &self.token);
-        assert!(tests.status().unwrap().success());
+    pub fn retention_days(&self) -> f64 {
+        number(&self.client.view::<Value>("session", "").unwrap()["retention_ns"]) / 86_400e9
     }
 
     pub fn collector(&self, path: &str) -> String {
         run(&format!("get pods -l app.kubernetes.io/component=collector -o jsonpath={{.items[*]{path}}}"))
     }
 
-    pub fn uninstall(self) {
+    pub fn uninstall(&self) {
         stdout(&mut helm("uninstall"));
-        eventually("the collector has ended", || self.collector(".metadata.name").is_empty());
-        assert_eq!(on_node(&["ls", "-A", STATE]), "");
+        eventually("the Pods have ended", || {
+            run("get pods -l app.kubernetes.io/name=jetlag -o name").is_empty()
+        });
+        let state =
+            on_node(&["find", STATE, "-mindepth", "1", "!", "-name", "spool", "!", "-path", "*/spool/*"]);
+        assert_eq!(state, "", "only batches that were not sent may stay");
     }
 }
 
@@ -123,9 +130,16 @@ impl Drop for Installation {
                 let log = kubectl(&["logs", "--tail=60", object]).output().unwrap();
                 eprintln!("{}", String::from_utf8_lossy(&log.stdout));
             }
-            _ = helm("uninstall").arg("--wait").output();
         }
+        _ = helm("uninstall").output();
+        _ = kubectl(&["delete", "pods,pvc,secrets", "-l", "app.kubernetes.io/name=jetlag"]).output();
+        _ = Command::new(format!("{ROOT}/scripts/test-cluster")).args(["node", "rm", "-rf", STATE]).output();
     }
+}
+
+pub fn install(values: &[&str]) {
+    let image = ["--set", "image.repository=test/jetlag", "--set-string", "image.tag=1"];
+    stdout(helm("install").args(image).args(values.iter().flat_map(|value| ["--set", value])));
 }
 
 /// Shows what a wait that failed had seen.

@@ -9,3 +9,4 @@ mod offline;
 mod openj9;
 mod refusals;
 mod relay;
+mod storage;

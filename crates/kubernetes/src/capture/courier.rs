@@ -49,6 +49,7 @@ impl Capture<'_> {
                 .map_or("no attach client".to_owned(), |ours| format!("an attach client only for {ours}"));
             return Err(Error::Architecture { pod: site.survey.architecture.clone(), ours });
         }
+        self.require_room_for_courier(site).await?;
         let path = self
             .persist(site, async || self.footprint.copy_in(&site.container, "courier", EXECUTABLE).await)
             .await?;
@@ -65,7 +66,8 @@ impl Capture<'_> {
     pub(super) async fn ensure_compressor(&self, site: &mut Site) {
         if site.compressor().is_none() && self.install_courier(site).await.is_err() {
             (self.report)(Progress::Note(
-                "The container can run no gzip, so the transfer is not compressed.".to_owned(),
+                "The container has no gzip, and cannot take Jetlag's, so the transfer is not compressed."
+                    .to_owned(),
             ));
         }
     }

@@ -98,9 +98,14 @@ impl Capture<'_> {
         if !jvm.is_hidden && site.survey.user.uid == jvm.user.uid {
             return Ok((site, jvm));
         }
-        if site.survey.user.uid == 0
-            && let Ok(courier) = self.install_courier(&mut site).await
-        {
+        let courier = match site.survey.user.uid {
+            0 => match self.install_courier(&mut site).await {
+                Err(error @ Error::Storage(_)) => return Err(error),
+                outcome => outcome.ok(),
+            },
+            _ => None,
+        };
+        if let Some(courier) = courier {
             let wrapper = vec![courier, "as".to_owned(), jvm.user.uid.to_string(), jvm.user.gid.to_string()];
             let container = Container { wrapper, ..site.container.clone() };
             // Root may lack the capability.

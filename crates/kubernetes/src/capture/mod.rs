@@ -15,6 +15,7 @@ mod recorder;
 mod recording;
 mod room;
 mod site;
+mod storage;
 mod survey;
 mod transfer;
 

@@ -18,6 +18,7 @@ use super::site::Site;
 use super::survey::{Process, start_ticks};
 use super::{AttachClient, Capture, Progress, courier};
 use crate::error::{Error, Result};
+use crate::storage::{Limits, pause_after};
 
 /// Each look runs a command or two in the container.
 const WATCH_PERIOD: Duration = Duration::from_secs(2);
@@ -27,6 +28,7 @@ struct Recording<'a> {
     jvm: &'a Process,
     recorder: Recorder,
     budget: u64,
+    limits: Limits,
     lifeline: Lifeline,
     /// The size of each file that JFR has written so far, by its name without the extension.
     sizes: BTreeMap<String, u64>,
@@ -42,10 +44,13 @@ impl Capture<'_> {
     ) -> Result<()> {
         let prepare = async {
             let (mut site, jvm) = self.find_jvm(pod).await?;
-            let room = Room::check(&site, &jvm, plan).await?;
+            let mut room = Room::check(&site, &jvm, plan).await?;
+            let allowed = self.storage_budget(&site, &self.limits(&site, &room.folders)).await?;
+            room.budget = room.budget.min(allowed);
+            let plan = Plan { max_bytes: plan.max_bytes.min(allowed), ..*plan };
             let memory = room.memory.filter(|_| !plan.force);
             let obstacle = plan.agent.and_then(|agent| agent.check(&jvm.facts, memory).err());
-            let plan = self.unless_obstructed(*plan, obstacle)?;
+            let plan = self.unless_obstructed(plan, obstacle)?;
             let program = self.choose_program(&mut site, &jvm, (&plan, &room), client).await?;
             let obstacle = matches!(program, Program::Jcmd(_)).then_some(Obstacle::Jcmd);
             Ok((site, jvm, room, program, self.unless_obstructed(plan, obstacle)?))
@@ -56,9 +61,10 @@ impl Capture<'_> {
         let note = format!("Recording {} (pid {}) in {site}, with {}.", jvm.main(), jvm.pid, program.name());
         (self.report)(Progress::Note(note));
 
-        let (lifeline, sizes) = (Lifeline::default(), BTreeMap::new());
+        let (limits, lifeline, sizes) =
+            (self.limits(&site, &room.folders), Lifeline::default(), BTreeMap::new());
         let mut recording =
-            Recording { site: &site, jvm: &jvm, recorder, budget: room.budget, lifeline, sizes };
+            Recording { site: &site, jvm: &jvm, recorder, budget: room.budget, limits, lifeline, sizes };
         let Err(mut error) = self.see_through(&mut recording, plan.duration, output).await else {
             return Ok(());
         };
@@ -122,11 +128,21 @@ impl Capture<'_> {
         if let Recorder::Courier(Some(folder)) = &recording.recorder {
             recording.lifeline.agent.folder.clone_from(folder);
         }
+        let mut next_measurement = Instant::now();
         loop {
             if let Some(ending) =
                 self.persist(site, async || recording.look(&self.footprint, output).await).await?
             {
                 return Ok(ending);
+            }
+            let now = Instant::now();
+            if now >= next_measurement {
+                let headroom = self.headroom(site, &recording.limits).await?;
+                if let Some(Err(shortage)) = headroom.map(|room| room.check(recording.sizes.values().sum())) {
+                    (self.report)(Progress::Warning(format!("stopped early, since {shortage}")));
+                    return Ok(Ending::Interrupted);
+                }
+                next_measurement = Instant::now() + pause_after(now.elapsed());
             }
             sleep(WATCH_PERIOD).await;
         }

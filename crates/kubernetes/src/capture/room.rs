@@ -4,6 +4,7 @@ use jetlag_attach::cgroup;
 use jetlag_attach::memory::Memory;
 use jetlag_attach::{Error as Refusal, Plan, disk};
 
+use super::lifeline::Trail;
 use super::parts::{Parts, ReadFile, with_files};
 use super::site::Site;
 use super::survey::Process;
@@ -14,6 +15,8 @@ pub struct Room {
     pub budget: u64,
     pub memory: Option<Memory>,
     pub has_socket: bool,
+    /// Where the recording will lie, as the JVM sees it: by the names that it uses, and by where those lead.
+    pub folders: Vec<String>,
 }
 
 /// A line of `stat -f -c '%a %S %T'`.
@@ -45,6 +48,7 @@ impl Room {
               probe=$folder/.jetlag-$$
               (true >"$probe") 2>/dev/null && rm "$probe" && part "writable $index"
               part "disk $index"; stat -f -c '%a %S %T' "$folder/"
+              part "real $index"; (cd "$folder/" && readlink /proc/self/cwd) 2>/dev/null
               index=$((index + 1))
             done
             true"#;
@@ -57,7 +61,9 @@ impl Room {
         let memory =
             with_files(&site.container, |path| jvm.path(path), |read| tightest_memory(jvm, read)).await?;
         let mut budget = plan.max_bytes;
+        let mut written = Vec::new();
         for (index, folder) in folders.into_iter().enumerate() {
+            written.extend([parts.text(&format!("real {index}")).trim_end().to_owned(), folder.clone()]);
             let disk = Disk::parse(&parts.text(&format!("disk {index}")));
             let disk = disk.ok_or_else(|| Refusal::Unwritable(folder.clone()))?;
             budget = disk::budget(&folder, disk.free_bytes, budget)?;
@@ -70,7 +76,12 @@ impl Room {
         }
         jvm.facts.check_attach(has_socket, true)?;
         memory.filter(|_| !plan.force).map_or(Ok(()), |memory| memory.check(&jvm.facts))?;
-        Ok(Self { budget, memory, has_socket })
+        if jvm.facts.has_used_recorder() {
+            // It may have been sent elsewhere.
+            written.push(Trail::of_recorder(site, jvm).await?.folder);
+        }
+        written.retain(|folder| folder.starts_with('/'));
+        Ok(Self { budget, memory, has_socket, folders: written })
     }
 }
 

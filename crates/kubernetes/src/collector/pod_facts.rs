@@ -10,6 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Config;
 use super::metadata::Wish;
+use crate::storage::Limits;
 
 const SERVICE_LABELS: [&str; 3] = ["app.kubernetes.io/name", "app", "k8s-app"];
 
@@ -31,6 +32,9 @@ pub struct PodFacts {
     pub until: Option<Timestamp>,
     pub is_running: bool,
     pub containers: Vec<Container>,
+    /// These are not profiled, but their files count against the Pod's limit.
+    pub ephemeral_containers: Vec<Container>,
+    pub storage: Limits,
 }
 
 #[derive(Clone, Debug)]
@@ -55,6 +59,7 @@ impl PodFacts {
         let status = pod.status.iter();
         // A sidecar may be an init container.
         let lists = status.flat_map(|status| [&status.container_statuses, &status.init_container_statuses]);
+        let ephemeral = pod.status.iter().flat_map(|status| &status.ephemeral_container_statuses);
         Self {
             workload: format!("{namespace}/{}", workload(pod)),
             target: Target {
@@ -71,6 +76,8 @@ impl PodFacts {
             is_running: pod.status.as_ref().is_some_and(|status| status.phase.as_deref() == Some("Running"))
                 && pod.metadata.deletion_timestamp.is_none(),
             containers: lists.flatten().flatten().map(Container::of).collect(),
+            ephemeral_containers: ephemeral.flatten().map(Container::of).collect(),
+            storage: Limits::of(pod),
         }
     }
 

@@ -13,13 +13,15 @@ use tracing::warn;
 use super::allocators::Allocators;
 use super::chunk_file::{AGENT_ROTATION, AgentProgress};
 use super::counters::Counters;
-use super::discovery::ProcessId;
+use super::discovery::Found;
 use super::harvest::{Cursor, Harvest};
 use super::ledger::{Entry, Terms};
 use super::metadata::Engine;
 use super::pace::Pace;
+use super::pod_facts::PodFacts;
 use super::reporter::Reporter;
 use super::standing::Standing;
+use super::storage::StorageGauge;
 use super::{BATCH_PERIOD, Node, state};
 
 /// The recorder flushes each second, where it flushes at all.
@@ -37,6 +39,7 @@ pub struct Recording<'a> {
     entry_path: PathBuf,
     counters: Counters,
     pace: Pace,
+    storage: StorageGauge,
     allocators: Allocators,
     /// Why the JDK's last chunk could not be finished.
     trouble: Option<Standing>,
@@ -54,44 +57,50 @@ pub struct Witness {
 impl<'a> Recording<'a> {
     pub fn start(
         node: &'a Node,
-        process: ProcessId,
+        (found, pod): (&Found, &PodFacts),
         jvm: Jvm,
         terms: Terms,
         reporter: &Reporter,
-    ) -> Result<Self, Error> {
+    ) -> Result<Self, Standing> {
         let plan = plan(node, terms);
-        let session = Continuous::prepare(&jvm, &plan)?;
+        let mut session = Continuous::prepare(&jvm, &plan).map_err(|error| Standing::of_error(&error))?;
         for earlier in node.abandoned.iter().filter(|earlier| earlier.target.pod == reporter.target.pod) {
             session.remove_abandoned(&earlier.session);
+        }
+        if let Some(headroom) = StorageGauge::new(found, &jvm).read(pod) {
+            session.hold_to(headroom.budget()?);
         }
         let (name, target, began) = (session.name().to_owned(), reporter.target.clone(), Timestamp::now());
         let entry =
             Entry { session: name, target, terms, began, obstacle: None, cursor: None, last_batch: None };
-        let mut recording = Self::new(node, process, jvm, session, entry);
+        let mut recording = Self::new(node, found, jvm, session, entry);
         state::store_or_warn(&recording.entry_path, &recording.entry);
         if let Err(error) = recording.session.start(&recording.jvm, &plan) {
             _ = recording.session.stop(&recording.jvm);
             _ = std::fs::remove_file(&recording.entry_path);
-            return Err(error);
+            return Err(Standing::of_error(&error));
         }
         recording.session.follow(&recording.jvm);
         recording.entry.obstacle = recording.session.obstacle.as_ref().map(ToString::to_string);
         // A chunk that has ended by now is someone else's, or holds only the recorder's start.
         recording.entry.cursor = Some(Cursor { recorder: Timestamp::now(), agent: String::new() });
         state::store_or_warn(&recording.entry_path, &recording.entry);
-        recording.pace = Pace::new(process);
+        recording.pace = Pace::new(found.process);
+        // Only now is the recorder's folder certain.
+        recording.storage = StorageGauge::new(found, &recording.jvm);
         Ok(recording)
     }
 
-    pub fn adopt(node: &'a Node, process: ProcessId, jvm: Jvm, entry: Entry) -> Result<Self, Error> {
+    pub fn adopt(node: &'a Node, found: &Found, jvm: Jvm, entry: Entry) -> Result<Self, Error> {
         let session = Continuous::adopt(&jvm, &entry.session, &plan(node, entry.terms))?;
-        Ok(Self::new(node, process, jvm, session, entry))
+        Ok(Self::new(node, found, jvm, session, entry))
     }
 
-    fn new(node: &'a Node, process: ProcessId, jvm: Jvm, session: Continuous, entry: Entry) -> Self {
+    fn new(node: &'a Node, found: &Found, jvm: Jvm, session: Continuous, entry: Entry) -> Self {
         let (entry_path, counters, pace) =
-            (node.ledger.path(process), Counters::of(&jvm), Pace::new(process));
+            (node.ledger.path(found.process), Counters::of(&jvm), Pace::new(found.process));
         Self {
+            storage: StorageGauge::new(found, &jvm),
             node,
             jvm,
             session,
@@ -117,13 +126,17 @@ impl<'a> Recording<'a> {
     }
 
     /// Sends a batch if one is due, and gives the time until the next call. An error says why it must end.
-    pub fn tick(&mut self, reporter: &mut Reporter) -> Result<Duration, Standing> {
+    pub fn tick(&mut self, pod: &PodFacts, reporter: &mut Reporter) -> Result<Duration, Standing> {
         self.session.follow(&self.jvm);
         self.counters.read(Timestamp::now());
         if self.session.is_disk_low() {
             let message =
                 "recording stopped, since the disk of the JVM's /tmp is nearly full. Free some space there";
             return Err(Standing::saying(Reason::AttachFailed, message));
+        }
+        if let Some(headroom) = self.storage.read(pod) {
+            headroom.check(self.session.bytes_to_copy())?;
+            self.session.hold_to(headroom.share());
         }
         if self.pace.is_due(AgentProgress::of(&self.session)) {
             let outcome = self.session.rotate(&self.jvm);

@@ -76,8 +76,7 @@ impl<'a> Worker<'a> {
         let path = self.node.ledger.path(self.found.process);
         let Some(entry) = state::load::<Entry>(&path) else { return };
         self.reporter.target = entry.target.clone();
-        match self.open().and_then(|jvm| Recording::adopt(self.node, self.found.process, jvm, entry.clone()))
-        {
+        match self.open().and_then(|jvm| Recording::adopt(self.node, &self.found, jvm, entry.clone())) {
             Ok(recording) if !recording.can_go_on() => _ = recording.finish(&mut self.reporter),
             Ok(recording) => {
                 info!(target = %self.reporter.target, "adopted the session of an earlier collector");
@@ -149,8 +148,7 @@ impl<'a> Worker<'a> {
         if jvm.facts().flavor == Flavor::OpenJ9 {
             return Err(Standing::openj9());
         }
-        let recording = Recording::start(self.node, self.found.process, jvm, terms, &self.reporter);
-        recording.map_err(|error| Standing::of_error(&error))
+        Recording::start(self.node, (&self.found, &self.pod), jvm, terms, &self.reporter)
     }
 
     fn fail(&mut self, standing: Standing, terms: Terms) {
@@ -169,7 +167,7 @@ impl<'a> Worker<'a> {
     fn tick(&mut self) -> Duration {
         let Some(recording) = &mut self.recording else { return TICK };
         let terms = recording.entry.terms;
-        recording.tick(&mut self.reporter).unwrap_or_else(|standing| {
+        recording.tick(&self.pod, &mut self.reporter).unwrap_or_else(|standing| {
             self.finish();
             self.fail(standing, terms);
             TICK
