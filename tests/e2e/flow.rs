@@ -70,6 +70,20 @@ fn lane(analyzer: &Analyzer, options: FlowViewportOptions) -> FlowLane {
 }
 
 #[test]
+fn a_repetition_takes_the_time_of_its_calls_once() {
+    let times = |script: &str, selection: &Selection| {
+        let repetitions = report(&traced(&[script, script]), selection).repetitions;
+        Vec::from_iter(repetitions.iter().map(|each| (each.runs, each.cumulative_ns)))
+    };
+    let all = Selection::default();
+    assert_eq!(times("a.)......a.)......a.)", &all), [(2, 2 * 60)], "now and then");
+    assert_eq!(times("ba.)......a.))", &all), [(2, 2 * 40)], "in a caller that rests");
+    assert_eq!(times("aaa.)a.))aa.)a.)))", &all), [(6, 2 * 140)], "in recursion");
+    let part = Selection { from: at(10), to: at(100), ..all };
+    assert_eq!(times("a.)......a.)......a.)", &part), [(2, 2 * 20)], "in a range");
+}
+
+#[test]
 fn recursion_counts_once_and_a_range_takes_its_part_of_a_call() {
     let analyzer = traced(&["a.ba..)).)", "b)"]);
     assert_eq!(figures(&analyzer, &Selection::default()), [(Some(2), 70, 90), (Some(2), 30, 60)]);

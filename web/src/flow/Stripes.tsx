@@ -34,7 +34,7 @@ function Details({ item, methods }: { item: Item; methods: MethodName[] }): Reac
         <p>
           <strong>{times(marker.count)}</strong> {patternOf(marker, methods)}
         </p>
-        <p className="muted">{formatDuration(marker.duration_ns)} in all. Double-click to unfold it.</p>
+        <p className="muted">{formatDuration(marker.cumulative_ns)} in all. Double-click to unfold it.</p>
       </>
     );
   }

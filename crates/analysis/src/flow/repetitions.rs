@@ -28,6 +28,8 @@ pub(super) struct Run {
     pub calls: Range<u32>,
     pub count: u32,
     pub pattern: Symbol,
+    /// Of its calls.
+    pub time: u64,
     /// The run among the same caller's calls that this is a part of.
     outer: Option<u32>,
     /// The costliest run of more than two rounds inside it, at any depth.
@@ -43,9 +45,18 @@ impl Run {
         forest[self.first_call()].span.range.hull(forest[CallId(self.calls.end - 1)].span.range)
     }
 
-    /// The time of all rounds but one.
-    pub fn cost(&self, forest: &Forest) -> u64 {
-        let time = self.range(forest).duration().0;
+    /// The time of its calls within `range`. What lies between them is the caller's time, or no one's.
+    pub fn time_in(&self, forest: &Forest, range: TimeRange) -> u64 {
+        let own = self.range(forest);
+        if own.held_to(range) == own {
+            return self.time;
+        }
+        let calls = forest.reaching(self.calls.start as usize..self.calls.end as usize, range);
+        forest.nodes[calls].iter().map(|call| call.span.range.held_to(range).duration().0).sum()
+    }
+
+    /// The part of `time` that all rounds but one take.
+    pub fn cost_of(&self, time: u64) -> u64 {
         time - time / u64::from(self.count)
     }
 }
@@ -83,7 +94,10 @@ impl Repetitions {
     fn link(&mut self, forest: &Forest) {
         self.innermost = vec![IN_NO_RUN; forest.nodes.len()];
         for (position, run) in self.runs.iter_mut().enumerate().rev() {
-            let marks = &mut self.innermost[run.calls.start as usize..run.calls.end as usize];
+            let calls = run.calls.start as usize..run.calls.end as usize;
+            run.time =
+                forest.nodes[calls.clone()].iter().map(|call| call.duration().0).fold(0, u64::saturating_add);
+            let marks = &mut self.innermost[calls];
             run.outer = Some(marks[0]).filter(|outer| *outer != IN_NO_RUN);
             marks.fill(position as u32);
         }
@@ -102,8 +116,9 @@ impl Repetitions {
             };
             let candidates =
                 [self.runs[holder as usize].holds, run.holds, (run.count > 2).then_some(position as u32)];
+            let cost = |run: &Run| run.cost_of(run.time);
             let costliest =
-                candidates.into_iter().flatten().max_by_key(|run| self.runs[*run as usize].cost(forest));
+                candidates.into_iter().flatten().max_by_key(|run| cost(&self.runs[*run as usize]));
             self.runs[holder as usize].holds = costliest;
         }
     }
@@ -177,7 +192,7 @@ impl Folder {
             {
                 let (calls, count) =
                     (self.starts[read]..self.starts[repeat.end], (repeat.len() / period) as u32);
-                self.found.runs.push(Run { calls, count, pattern, outer: None, holds: None });
+                self.found.runs.push(Run { calls, count, pattern, time: 0, outer: None, holds: None });
                 (pattern, repeat.len())
             } else {
                 let free =

@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 
 use hashbrown::HashMap;
-use jetlag_profile::{Kind, MethodId, Query, TimeRange, Tracing, Track};
+use jetlag_profile::{Kind, MethodId, Query, TimeRange, Timestamp, Tracing, Track};
 
 use super::chosen::Chosen;
 use super::repetitions::{Run, Symbol};
@@ -81,6 +81,8 @@ struct Group<'a> {
     runs: u64,
     time: u64,
     cost: u64,
+    /// The lane and the end of the last run whose time was counted.
+    counted_to: Option<(usize, Timestamp)>,
 }
 
 fn groups<'a>(chosen: &'a Chosen) -> Vec<Group<'a>> {
@@ -88,18 +90,37 @@ fn groups<'a>(chosen: &'a Chosen) -> Vec<Group<'a>> {
     let mut is_chosen = vec![false; forest.lanes.len()];
     chosen.lanes.iter().for_each(|lane| is_chosen[*lane] = true);
     let mut groups: HashMap<(Option<MethodId>, Symbol), Group> = HashMap::new();
-    for run in &forest.repetitions().runs {
-        if !is_chosen[forest.lane_of(run.first_call())] || !chosen.reaches(run.range(forest)) {
-            continue;
-        }
+    let runs = forest
+        .repetitions()
+        .runs
+        .iter()
+        .map(|run| (forest.lane_of(run.first_call()), run.range(forest), run));
+    let mut runs = Vec::from_iter(runs.filter(|(lane, range, _)| is_chosen[*lane] && chosen.reaches(*range)));
+    runs.sort_unstable_by_key(|(lane, range, run)| {
+        (*lane, range.start, run.calls.start, Reverse(run.calls.end))
+    });
+    for (lane, range, run) in runs {
         let caller = forest[run.first_call()].caller().map(|caller| forest[caller].span.method);
-        let first = Group { caller, longest: run, least_count: run.count, runs: 0, time: 0, cost: 0 };
+        let first = Group {
+            caller,
+            longest: run,
+            least_count: run.count,
+            runs: 0,
+            time: 0,
+            cost: 0,
+            counted_to: None,
+        };
         let group = groups.entry((caller, run.pattern)).or_insert(first);
         group.longest = std::cmp::max_by_key(group.longest, run, |run| run.count);
         group.least_count = group.least_count.min(run.count);
         group.runs += 1;
-        group.time = group.time.saturating_add(run.range(forest).duration().0);
-        group.cost = group.cost.saturating_add(run.cost(forest));
+        // In recursion a run lies inside a call of an earlier one, which has counted its time.
+        if group.counted_to <= Some((lane, range.start)) {
+            let time = run.time_in(forest, chosen.range);
+            group.time = group.time.saturating_add(time);
+            group.cost = group.cost.saturating_add(run.cost_of(time));
+            group.counted_to = Some((lane, range.end));
+        }
     }
     let mut groups: Vec<Group> = groups.into_values().collect();
     // With no traced caller it is most often a thread that takes one task after another, which is no fault.

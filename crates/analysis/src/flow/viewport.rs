@@ -190,7 +190,15 @@ impl Painter<'_> {
             let (holds, rounds) = (repetitions.held_by(run).map(&mut rounds), rounds(run));
             let (first_call, depth, stretch) =
                 (run.first_call(), first.span.depth, self.chosen.stretch(range));
-            self.lane.markers.push(RepetitionMarker { rounds, first_call, depth, stretch, is_folded, holds });
+            self.lane.markers.push(RepetitionMarker {
+                rounds,
+                first_call,
+                depth,
+                stretch,
+                cumulative_ns: run.time,
+                is_folded,
+                holds,
+            });
             if is_folded {
                 self.make_room(depth, 1);
                 return Some(run.calls.end as usize);

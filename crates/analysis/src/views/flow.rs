@@ -78,7 +78,7 @@ pub struct Repetition {
     /// The rounds of the shortest.
     pub least_count: u64,
     pub runs: u64,
-    /// Of all runs.
+    /// Of the calls of all runs, without the time between them. Recursion counts once.
     pub cumulative_ns: u64,
     /// Null when no traced method made the calls.
     pub caller: Option<MethodName>,
@@ -145,6 +145,8 @@ pub struct RepetitionMarker {
     pub depth: u32,
     #[serde(flatten)]
     pub stretch: Stretch,
+    /// Of its calls, without the time between them.
+    pub cumulative_ns: u64,
     /// It stands in place of its calls.
     pub is_folded: bool,
     /// The costliest repetition of more than two rounds inside it.
