@@ -21,5 +21,8 @@ pub const NESTING: usize = 32;
 /// Strings, attributes and elements in one chunk's metadata, and fields once nested types are laid out.
 pub const METADATA_ITEMS: usize = 1 << 20;
 
+/// A thread's name is cut to this. The agent and the import cut alike, so that one thread has one name.
+pub const THREAD_NAME_BYTES: usize = 1 << 16;
+
 /// Frames in one stack trace.
 pub const STACK_DEPTH: usize = 1 << 16;

@@ -5,14 +5,12 @@
 
 use std::ffi::CStr;
 
+use jetlag_jfr::limits::THREAD_NAME_BYTES;
 use jetlag_walker::{Address, JavaThread};
 use jni_sys::jfieldID;
 
 use super::jni::{Jni, Object};
 use super::jvmti::Jvmti;
-
-/// No thread needs a longer name, and a program could make them huge.
-const MAX_NAME_LENGTH: usize = 512;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct JavaIdentity {
@@ -49,20 +47,20 @@ impl ThreadFields {
     /// `thread` is a `Thread`.
     pub fn read(&self, jni: Jni, thread: Object) -> Option<JavaIdentity> {
         let functions = jni.functions();
-        // A unit of UTF-16 takes up to three bytes, and the JVM adds a zero.
-        let mut bytes = [0u8; 3 * MAX_NAME_LENGTH + 1];
+        let mut units: Vec<u16> = Vec::new();
         // SAFETY: the fields are of `Thread`, and have these types. The region is within the string and the buffer.
         let [id, address] = unsafe {
             if let Some(name) = Object::new((functions.GetObjectField)(jni.0, thread.0, self.name)) {
-                let length = (functions.GetStringLength)(jni.0, name.0).min(MAX_NAME_LENGTH as i32);
-                (functions.GetStringUTFRegion)(jni.0, name.0, 0, length, bytes.as_mut_ptr().cast());
+                let length = (functions.GetStringLength)(jni.0, name.0).min(THREAD_NAME_BYTES as i32);
+                units.resize(length as usize, 0);
+                (functions.GetStringRegion)(jni.0, name.0, 0, length, units.as_mut_ptr());
                 jni.checked(());
                 (functions.DeleteLocalRef)(jni.0, name.0);
             }
             [self.id, self.jvm_thread].map(|field| (functions.GetLongField)(jni.0, thread.0, field))
         };
-        let name = simd_cesu8::mutf8::decode_lossy(CStr::from_bytes_until_nul(&bytes).ok()?.to_bytes());
-        let name = name[..name.floor_char_boundary(MAX_NAME_LENGTH)].to_owned();
+        let mut name = String::from_utf16_lossy(&units);
+        name.truncate(name.floor_char_boundary(THREAD_NAME_BYTES));
         Some(JavaIdentity { thread: JavaThread(Address(address as u64)), id, name })
     }
 }

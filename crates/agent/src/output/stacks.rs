@@ -80,6 +80,9 @@ impl Stacks {
                 break;
             }
         }
+        // The last compiled frame may have brought several methods.
+        is_truncated |= self.current.len() > MAX_FRAMES;
+        self.current.truncate(MAX_FRAMES);
         self.intern(context.writer, is_truncated)
     }
 

@@ -66,7 +66,8 @@ impl Deadline {
                 Err(error) => return Err(error),
             }
         }
-        Ok(String::from_utf8_lossy(&reply).into_owned())
+        // Names come in Java's modified UTF-8. The decoder takes standard UTF-8 as well.
+        Ok(simd_cesu8::mutf8::decode_lossy(&reply).into_owned())
     }
 
     pub fn missed(self, jvm: &Jvm) -> Error {

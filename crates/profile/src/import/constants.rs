@@ -1,6 +1,7 @@
 //! A chunk's threads, classes and states, each resolved once however many events refer to it.
 
 use hashbrown::HashMap;
+use jetlag_jfr::limits::THREAD_NAME_BYTES;
 use jetlag_jfr::{Key, Record, TypeIndex, Value};
 
 use crate::ids::{JvmId, MethodId, StringId, ThreadId};
@@ -118,10 +119,11 @@ impl<'a> Constants<'a> {
 
 pub(super) fn thread(record: Record, jvm: JvmId, profile: &mut Profile) -> Thread {
     let name = record.get("javaName").text().filter(|name| !name.is_empty()).or(record.get("osName").text());
+    let name = name.unwrap_or_default();
     let id = |field: &str| record.get(field).unsigned().unwrap_or(0);
     Thread {
         jvm,
-        name: profile.symbols.string(&name.unwrap_or_default()),
+        name: profile.symbols.string(&name[..name.floor_char_boundary(THREAD_NAME_BYTES)]),
         java_id: id("javaThreadId"),
         os_id: id("osThreadId"),
         is_virtual: record.get("virtual").is_true(),
