@@ -6,6 +6,8 @@ use std::path::Path;
 use std::process::{Command, Stdio};
 use std::time::Duration;
 
+use serde_json::Value;
+
 use crate::support::*;
 
 fn demo(folder: &Path) -> Command {
@@ -20,6 +22,7 @@ fn each_view_leads_to_its_planted_problem() {
         let folder = tempfile::tempdir().unwrap();
         stdout(demo(folder.path()).env("JAVA_HOME", &jdk.home));
         let recording = &folder.path().join("shop, recorded.jfr");
+        check_findings(recording);
         check_methods(recording);
         check_threads(recording);
         check_deadlock(recording);
@@ -33,6 +36,22 @@ fn each_view_leads_to_its_planted_problem() {
         named(&wall["rows"], "com.example.shop.checkout.PaymentGateway.charge");
         assert_eq!(list(&json("summary", recording)["warnings"]).len(), 0);
     }
+}
+
+fn check_findings(recording: &Path) {
+    let view = json("explain", recording);
+    // These say how busy the machine is, and nothing of the shop.
+    let is_the_shops =
+        |finding: &&Value| !["cpu_starvation", "low_fidelity"].contains(&string(&finding["kind"]));
+    let mut found = Vec::from_iter(
+        list(&view["findings"]).iter().filter(is_the_shops).map(|finding| string(&finding["kind"])),
+    );
+    found.sort_unstable();
+    assert_eq!(
+        found,
+        ["allocation_pressure", "cpu_hotspot", "deadlock", "io_wait", "lock_contention"],
+        "{view:#}"
+    );
 }
 
 fn check_methods(recording: &Path) {

@@ -51,10 +51,10 @@ public final class SalesReport {
         return csv;
     }
 
-    /** Gives the collector something that survives. */
+    /** Gives the collector something that survives, but dies young: a longer history would fill the old generation. */
     private synchronized void remember(String csv) {
         recent.addLast(csv);
-        if (recent.size() > 300) {
+        if (recent.size() > 10) {
             recent.removeFirst();
         }
     }
