@@ -17,6 +17,7 @@ mod fidelity;
 mod flame;
 mod fleet;
 mod flow;
+mod heap;
 mod heatmap;
 mod inputs;
 mod locks;

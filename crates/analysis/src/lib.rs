@@ -51,7 +51,7 @@ pub use flow::{TraceSummary, flow, flow_call, flow_query, flow_viewport, trace_s
 pub use gc::gc;
 pub use heatmap::heatmap;
 pub use lines::lines;
-pub use memory::{Ending, MemoryCase, memory_query};
+pub use memory::{MemoryCase, USUAL_LOSS, memory_query};
 pub use subjects::subjects;
 pub use summary::summary;
 pub use thread_filter::ThreadFilter;

@@ -1,11 +1,8 @@
 //! How a JVM ended.
 
-use jetlag_profile::Timestamp;
+use jetlag_profile::{JvmEnd, Timestamp};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
-
-/// What HotSpot exits with under `-XX:+ExitOnOutOfMemoryError`.
-const OUT_OF_MEMORY_EXIT_CODE: i32 = 3;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize, ToSchema)]
 #[serde(rename_all = "snake_case")]
@@ -24,11 +21,15 @@ pub struct End {
     pub exit_code: Option<i32>,
 }
 
-impl End {
-    pub fn has_out_of_memory_code(&self) -> bool {
-        self.exit_code == Some(OUT_OF_MEMORY_EXIT_CODE)
+impl From<End> for JvmEnd {
+    fn from(End { time, kind, exit_code }: End) -> Self {
+        // A script may hide a crash behind its own success.
+        let exit_status = exit_code.filter(|code| kind == EndKind::Exit || !Self::is_ordinary_status(*code));
+        Self { time, exit_status, is_oom_kill: kind == EndKind::OomKill }
     }
+}
 
+impl End {
     pub fn sentence(&self) -> String {
         match (self.kind, self.exit_code) {
             (EndKind::OomKill, _) => {

@@ -31,7 +31,9 @@ pub use merge::Merger;
 pub use profile::{Profile, Provenance};
 pub use query::{Detail, Query};
 pub use ranked_bits::RankedBits;
-pub use runtime::{Collection, Counter, Pause, Reading, ReportedDeadlock, Runtime, ThreadDump};
+pub use runtime::{
+    Collection, Counter, Extent, JvmEnd, Pause, Reading, ReportedDeadlock, Runtime, ThreadDump,
+};
 pub use sample::{Kind, Sample, State, Track};
 pub use series::{Samples, Series};
 pub use source::{Source, SourceType};

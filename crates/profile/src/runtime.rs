@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use crate::ids::JvmId;
-use crate::time::{Nanos, Timestamp};
+use crate::time::{Nanos, TimeRange, Timestamp};
 
 #[derive(Clone, Debug, Deserialize, Serialize)]
 pub struct Collection {
@@ -23,6 +23,51 @@ pub struct Collection {
     pub heap_after_bytes: Option<u64>,
     /// Above 1, `total_pause` is that of all, and the rest describes the one with the longest pause.
     pub count: u64,
+}
+
+/// How much of the heap a collection frees.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Extent {
+    /// The young generation, as far as is known.
+    Young,
+    /// It finds the old generation's garbage, which later collections free.
+    Marking,
+    /// The whole heap, but for what was allocated while it ran.
+    Concurrent,
+    /// The whole heap, in one pause.
+    Full,
+}
+
+impl Collection {
+    /// By HotSpot's names, from `gcName.hpp`.
+    pub fn extent(&self) -> Extent {
+        match self.collector.as_str() {
+            "G1Full" | "ParallelOld" | "PSMarkSweep" | "SerialOld" => Extent::Full,
+            "ConcurrentMarkSweep" | "Shenandoah" | "Z" | "ZGC Major" => Extent::Concurrent,
+            "G1Old" => Extent::Marking,
+            _ => Extent::Young,
+        }
+    }
+}
+
+/// How a JVM ended, as seen from outside it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct JvmEnd {
+    pub time: Timestamp,
+    /// As a shell gives it, with 128 added to a signal's number.
+    pub exit_status: Option<i32>,
+    pub is_oom_kill: bool,
+}
+
+impl JvmEnd {
+    /// Success, or a stop that was asked for with SIGHUP, SIGINT or SIGTERM.
+    pub fn is_ordinary_status(status: i32) -> bool {
+        matches!(status, 0 | 129 | 130 | 143)
+    }
+
+    pub fn is_ordinary(&self) -> bool {
+        !self.is_oom_kill && self.exit_status.is_some_and(Self::is_ordinary_status)
+    }
 }
 
 /// One stop of all application threads, within a collection.
@@ -62,8 +107,16 @@ impl Counter {
     pub const CONTAINER_MEMORY_LIMIT: Self = Self::named("container.memory.limit");
     /// The share of the scheduler's periods in which the container ran out of CPU, 0 to 1.
     pub const CONTAINER_THROTTLING: Self = Self::named("container.cpu.throttled");
-    /// A running count of the exceptions and errors that were created.
+    /// The JDK's running count of the exceptions and errors that were created. It counts each `Error` twice.
     pub const THROWABLES: Self = Self::named("throwables");
+    /// How many `Error`s were created since this counter's reading before.
+    pub const NEW_ERRORS: Self = Self::named("errors.new");
+    /// They read 1 at a collection that the JVM tries last, before it throws an `OutOfMemoryError`.
+    pub const HEAP_LAST_RESORT: Self = Self::named("last_resort.heap");
+    pub const METASPACE_LAST_RESORT: Self = Self::named("last_resort.metaspace");
+    /// The parts of a [`JvmEnd`]. The first reads 1 for a kill by the kernel, and otherwise 0.
+    const END: Self = Self::named("jvm.end");
+    const EXIT_STATUS: Self = Self::named("jvm.exit_status");
     /// The JDK gives throttling as running counts of periods.
     pub const CPU_PERIODS: Self = Self::named("container.cpu.periods");
     pub const CPU_THROTTLED_PERIODS: Self = Self::named("container.cpu.throttled_periods");
@@ -126,6 +179,25 @@ pub struct Runtime {
 impl Runtime {
     pub fn readings(&self, counter: &Counter) -> &[Reading] {
         self.counters.get(counter).map_or(&[], Vec::as_slice)
+    }
+
+    pub fn note_end(&mut self, jvm: JvmId, JvmEnd { time, exit_status, is_oom_kill }: JvmEnd) {
+        for (counter, value) in
+            [(Counter::END, Some(is_oom_kill.into())), (Counter::EXIT_STATUS, exit_status)]
+        {
+            let Some(value) = value.map(f64::from) else { continue };
+            let readings = self.counters.entry(counter).or_default();
+            readings.insert(readings.partition_point(|each| each.time <= time), Reading { jvm, time, value });
+        }
+    }
+
+    pub fn end_of(&self, jvm: JvmId, range: TimeRange) -> Option<JvmEnd> {
+        let last = |counter: Counter| {
+            self.readings(&counter).iter().rfind(|reading| reading.jvm == jvm && range.contains(reading.time))
+        };
+        let (end, exit_status) =
+            (last(Counter::END)?, last(Counter::EXIT_STATUS).map(|status| status.value as i32));
+        Some(JvmEnd { time: end.time, exit_status, is_oom_kill: end.value > 0.0 })
     }
 
     pub(crate) fn append(&mut self, part: Self) {

@@ -141,6 +141,8 @@ fn growth_is_not_laid_on_survivors_whose_method_allocated_little() {
             (second * 1_000, [Text("when", "After GC"), Number("heapUsed", (second * 10) << 20)]);
         let methods = [("com.acme.Cache.put:9", 10 << 20, 1), ("com.acme.Client.send:4", 1 << 20, 2)];
         let recording = recording.event("jdk.GCHeapSummary", millis, "GC 0", "", &heap);
+        let recording =
+            recording.event("jdk.GarbageCollection", millis, "GC 0", "", &[Text("name", "G1New")]);
         methods.into_iter().fold(recording, |recording, (stack, bytes, survivors)| {
             let sample = [Class("objectClass", "[B"), Number("weight", bytes)];
             let recording = recording.event("jdk.ObjectAllocationSample", millis, "main", stack, &sample);

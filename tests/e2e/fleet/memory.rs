@@ -1,11 +1,12 @@
 //! What is said of a JVM that ran out of memory. The real kills are among the collector's tests.
 
 use jetlag_batch::{CrashContext, End, EndKind, Envelope, Reason, Status};
-use jetlag_profile::Timestamp;
-use serde_json::json;
+use jetlag_profile::{Nanos, Timestamp};
+use serde_json::{Value, json};
 
 use super::fixture::*;
-use crate::record::target::some_jdks;
+use crate::record::target::{newest_jdk, some_jdks};
+use crate::support::Extra::{Class, Number, Text};
 use crate::support::*;
 
 #[test]
@@ -19,6 +20,110 @@ fn an_out_of_memory_error_is_seen_although_the_jvm_lives_on() {
         assert_eq!(found["suspect"]["verdict"]["title"], "OutOfMemoryError: the heap was full", "{found}");
         assert_eq!(found["memory"]["errors"][0]["resource"], "heap");
     }
+}
+
+/// The verdict on the Memory page, and the finding of `explain`.
+fn verdict_and_finding(server: &FleetServer, service: &str) -> (Value, Option<Value>) {
+    let mut incident = server.get(&format!("/api/memory?namespace=shop&service={service}"));
+    assert_eq!(incident["suspect_count"], 1, "{incident:#}");
+    let view = server.json("explain", service);
+    let finding = list(&view["findings"]).iter().find(|finding| finding["kind"] == "out_of_memory");
+    (incident["investigation"]["suspect"]["verdict"].take(), finding.cloned())
+}
+
+#[test]
+#[cfg(all(target_os = "linux", target_arch = "x86_64"))]
+fn a_jvm_that_died_of_the_error_is_red() {
+    let (server, jdk) = (FleetServer::start(&[]), newest_jdk());
+    let workload = Workload::compile(jdk, "Hoard");
+    let (leak, sudden) = (&["1000"][..], &["16", "sudden"][..]);
+    let mut runs = vec![("agent", '+', sudden), ("jfr", '-', leak), ("jfr", '-', sudden)];
+    if is_long_form() {
+        runs.extend([("agent", '+', leak), ("agent", '-', leak), ("agent", '-', sudden), ("jfr", '+', leak)]);
+    }
+    for (number, (engine, exits, arguments)) in runs.into_iter().enumerate() {
+        let java = workload.java(&["-Xmx48m", &format!("-XX:{exits}ExitOnOutOfMemoryError")]);
+        let mut record = jetlag();
+        record.current_dir(workload.path("")).args([
+            "record",
+            "--engine",
+            engine,
+            "-o",
+            "recording.jfr",
+            "--",
+        ]);
+        let output = record.arg(java.get_program()).args(java.get_args()).args(arguments).output().unwrap();
+        let context = format!("{engine} {exits} {arguments:?}: {output:?}");
+        assert_eq!(output.status.code(), Some(if exits == '+' { 3 } else { 1 }), "{context}");
+
+        server.upload(&workload.recording(), &number.to_string());
+        let (verdict, finding) = verdict_and_finding(&server, &number.to_string());
+        assert_eq!(verdict["trouble"], "out_of_memory_error", "{context} {verdict}");
+        assert_eq!(finding.expect(&context)["title"], verdict["title"]);
+        assert!(text("explain", workload.recording()).contains("OutOfMemoryError"), "{context}");
+        stdout(jdk.tool("jfr").arg("summary").arg(workload.recording()));
+    }
+}
+
+/// Ten seconds of a JVM whose heap is never more than a tenth full, and which allocates in one method.
+fn quiet(start: Timestamp, pid: i64, method: &str) -> Synthetic {
+    let start = millis(start);
+    let recording = Synthetic::new(start, 10_000).jvm(pid, "com.acme.Main");
+    let recording =
+        recording.event("jdk.GCHeapConfiguration", start, "main", "", &[Number("maxSize", 500 << 20)]);
+    (0..10).fold(recording, |recording, second| {
+        let (time, id) = (start + second * 1_000, Number("gcId", second));
+        let heap = [id, Text("when", "After GC"), Number("heapUsed", 50 << 20)];
+        let sample = [Class("objectClass", "[B"), Number("weight", 1 << 20)];
+        (recording.event("jdk.GarbageCollection", time, "GC 0", "", &[id, Text("name", "G1New")]))
+            .event("jdk.GCHeapSummary", time, "GC 0", "", &heap)
+            .event("jdk.ObjectAllocationSample", time, "main", method, &sample)
+    })
+}
+
+#[test]
+fn uploads_without_a_pod_are_shown_each_by_itself() {
+    let (server, start) = (FleetServer::start(&[]), ago(60));
+    let method = |pid: i64| format!("com.acme.Jvm{pid}.fill");
+    for pid in [7, 8] {
+        server.upload(file_with(&quiet(start, pid, &method(pid)).bytes()).path(), "cart");
+    }
+    let incident = server.get("/api/memory?namespace=shop");
+    assert_eq!(
+        (&incident["suspect_count"], &incident["investigation"]["neighbours"]),
+        (&json!(2), &json!([]))
+    );
+    for suspect in list(&incident["suspects"]) {
+        assert_eq!(suspect["verdict"]["title"], "The heap stayed within its limit");
+        let (pid, started) = (&suspect["status"]["pid"], string(&suspect["status"]["jvm_started"]));
+        let own = format!("namespace=shop&pid={pid}&jvm_started={started}");
+        assert_eq!(server.get(&format!("/api/gc?{own}"))["collections"], 10);
+        let top = server.get(&format!("/api/top?kind=alloc&{own}"));
+        assert_eq!(
+            Vec::from_iter(list(&top["rows"]).iter().map(|row| string(&row["name"]))),
+            [method(number(pid) as i64)]
+        );
+    }
+}
+
+#[test]
+fn an_all_clear_needs_an_ordinary_end_and_data_up_to_it() {
+    let (server, start) = (FleetServer::start(&[]), ago(120));
+    for (service, seconds, exit_code, trouble) in
+        [("stopped", 11, 143, "clear"), ("failed", 11, 1, "unchecked"), ("unseen", 60, 143, "unchecked")]
+    {
+        let end = End {
+            time: start.plus(Nanos::SECOND.times(seconds)),
+            kind: EndKind::Exit,
+            exit_code: Some(exit_code),
+        };
+        let status = Some(Status { end: Some(end), ..Status::new(Reason::Accepted, start, end.time) });
+        let chunks = zstd::encode_all(quiet(start, 7, "a.Cart.add").bytes().as_slice(), 1).unwrap();
+        server.accept(&Envelope { status, ..envelope(service, "shop", service) }.seal(&chunks));
+        assert_eq!(verdict_and_finding(&server, service).0["trouble"], trouble, "{service}");
+    }
+    let unchecked = server.json("explain", "failed")["unchecked"].take();
+    assert!(list(&unchecked).iter().any(|each| each["kind"] == "out_of_memory"), "{unchecked}");
 }
 
 fn status(started: Timestamp, crash: &[CrashContext], end: Option<End>) -> Envelope {
@@ -48,6 +153,8 @@ fn each_restart_is_marked_once_and_a_missing_end_is_told() {
     let found = &incident["investigation"];
     assert_eq!(found["suspect"]["status"]["jvm_started"], json!(first));
     assert_eq!(found["suspect"]["verdict"]["trouble"], "oom_kill");
+    let view = server.get("/api/explain?namespace=shop");
+    assert_eq!(view["findings"][0]["kind"], "out_of_memory", "{view:#}");
     assert!(string(&found["missing_end"]).contains("its last 20 s"), "{found}");
     let other =
         server.get(&format!("/api/memory?namespace=shop&jvm={}", string(&incident["suspects"][1]["id"])));

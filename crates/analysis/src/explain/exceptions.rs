@@ -1,6 +1,6 @@
 //! `exception_storm`: exceptions on the ordinary path.
 
-use jetlag_profile::{Counter, JvmId, Sample, Track};
+use jetlag_profile::{Counter, JvmId, Reading, Sample, Track};
 
 use super::Verdict;
 use super::blame::Suspect;
@@ -18,14 +18,22 @@ const NANOS_EACH: f64 = 3_000.0;
 /// In exceptions' constructors, for recordings that do not count them.
 const LEAST_CORES: f64 = 0.05;
 
-/// By the JVM's running count, or else by its events.
+/// By the JVM's running count, or else by its events. Both have each `Error` twice: its constructor and that of
+/// `Throwable` each report it.
 fn created(case: &Case, jvm: JvmId) -> f64 {
     let mut events = 0.0;
     case.for_each(Track::Exceptions, |row| {
         events += if case.jvm_of(row) == jvm { row.weight as f64 } else { 0.0 }
     });
     let readings = case.readings(&Counter::THROWABLES, jvm);
-    readings.windows(2).map(|pair| (pair[1].value - pair[0].value).max(0.0)).sum::<f64>().max(events)
+    let counted: f64 = readings.windows(2).map(|pair| (pair[1].value - pair[0].value).max(0.0)).sum();
+    let errors = case.readings(&Counter::NEW_ERRORS, jvm);
+    let is_counted = |errors: &&Reading| {
+        readings.first().is_some_and(|first| first.time < errors.time)
+            && readings.last().is_some_and(|last| errors.time <= last.time)
+    };
+    let counted_errors: f64 = errors.iter().filter(is_counted).map(|errors| errors.value).sum();
+    (counted - counted_errors).max(events - errors.iter().map(|errors| errors.value).sum::<f64>())
 }
 
 fn throwers(case: &Case, track: Track) -> impl Iterator<Item = Suspect> {

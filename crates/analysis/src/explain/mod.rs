@@ -14,6 +14,7 @@ mod gc_pauses;
 mod heap_growth;
 mod idleness;
 mod low_fidelity;
+mod out_of_memory;
 mod ranking;
 mod repeated_calls;
 mod stacks;
@@ -35,11 +36,12 @@ use crate::views::{BlindSpot, BlindTopic, Conclusion, Explanation, Finding, Find
 type Verdict = Result<Vec<Draft>, &'static str>;
 type Rule = fn(&Case) -> Verdict;
 
-const RULES: [(FindingKind, Rule); 14] = [
+const RULES: [(FindingKind, Rule); 15] = [
     (FindingKind::Deadlock, deadlock::find),
     (FindingKind::CpuStarvation, starvation::find),
     (FindingKind::CpuThrottling, throttling::find),
     (FindingKind::HeapGrowth, heap_growth::find),
+    (FindingKind::OutOfMemory, out_of_memory::find),
     (FindingKind::PinnedVirtualThreads, waits::pinning),
     (FindingKind::RepeatedCalls, repeated_calls::find),
     (FindingKind::LockContention, waits::locks),
@@ -53,11 +55,12 @@ const RULES: [(FindingKind, Rule); 14] = [
 ];
 
 /// These are faults of a whole JVM, so their rules see all its threads and stacks, whichever are selected.
-const OF_A_WHOLE_JVM: [FindingKind; 5] = [
+const OF_A_WHOLE_JVM: [FindingKind; 6] = [
     FindingKind::Deadlock,
     FindingKind::CpuStarvation,
     FindingKind::CpuThrottling,
     FindingKind::HeapGrowth,
+    FindingKind::OutOfMemory,
     FindingKind::GcPauses,
 ];
 

@@ -29,7 +29,7 @@ pub fn rank(drafts: Vec<Draft>) -> Vec<Finding> {
     let mut weights: Vec<u64> = vec![0; drafts.len()];
     for (index, Draft { finding, .. }) in drafts.iter().enumerate() {
         let weight = match finding.kind {
-            FindingKind::Deadlock => u64::MAX,
+            FindingKind::Deadlock | FindingKind::OutOfMemory => u64::MAX,
             // It is no fault of the program's, so only what it casts doubt on lifts it.
             FindingKind::LowFidelity => 0,
             _ => finding.cost_ns,

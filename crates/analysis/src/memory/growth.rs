@@ -5,7 +5,7 @@
 
 use jetlag_profile::{Counter, Timestamp};
 
-use super::{Ending, MemoryCase};
+use super::MemoryCase;
 use crate::views::{Memory, MemoryPlace, MemoryReading};
 
 /// Of the container's limit. Less is the usual to and fro.
@@ -25,7 +25,7 @@ impl Growth {
         let container = case.readings(&Counter::CONTAINER_MEMORY);
         let (first, peak) = (container.first()?, highest(&container)?);
         let limit = memory.container_limit_bytes.unwrap_or(peak);
-        let top = if case.ending == Some(Ending::OomKill) { limit } else { peak };
+        let top = if case.unexplained_end().is_some_and(|end| end.is_oom_kill) { limit } else { peak };
         let until =
             |time: Timestamp| &container[..container.partition_point(|reading| reading.time <= time).max(1)];
         let unseen_bytes = top.saturating_sub(highest(until(case.heap_recorded_until()))?);

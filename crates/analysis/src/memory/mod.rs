@@ -1,23 +1,28 @@
 //! One JVM's memory against its limits, and whether it was the heap or the rest that ran out.
 
+mod failure;
 mod growth;
+mod rise;
 #[cfg(test)]
 mod tests;
 mod verdict;
+mod wording;
 
-use jetlag_profile::{Counter, Id, JvmId, Kind, Profile, Query, Series, TimeRange, Timestamp, Track};
+use jetlag_profile::{
+    Collection, Counter, Id, JvmFacts, JvmId, Kind, Profile, Query, Series, TimeRange, Timestamp, Track,
+};
 
+pub use self::failure::{Failure, USUAL_LOSS};
+pub use self::rise::{LEAST_READINGS, Proof, Rise};
 use crate::charts::Buckets;
 use crate::request::ChartOptions;
 use crate::views::{Course, Memory, MemoryReading, OutOfMemoryErrors};
 
-/// What is known from outside of how a JVM ended.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Ending {
-    OomKill,
-    /// The exit code of `-XX:+ExitOnOutOfMemoryError`, which a program may also give for its own reasons.
-    OutOfMemoryCode,
-}
+// Shares of a limit.
+const NEAR: f64 = 0.9;
+/// Some collectors give up with a part of the heap unused, and the last readings may be a second old.
+const TIGHT: f64 = 0.7;
+const STEEP: f64 = 0.25;
 
 /// One JVM in one range.
 #[derive(Clone, Copy)]
@@ -25,14 +30,24 @@ pub struct MemoryCase<'a> {
     pub profile: &'a Profile,
     pub jvm: JvmId,
     pub range: TimeRange,
-    pub ending: Option<Ending>,
+    /// It ran unrecorded for a part of the range.
+    pub has_gaps: bool,
 }
 
 pub fn memory_query() -> Query {
     Query { runtime: true, ..Query::kinds(&[Kind::Alloc]) }
 }
 
-impl MemoryCase<'_> {
+impl<'a> MemoryCase<'a> {
+    pub fn all(profile: &'a Profile, range: TimeRange) -> impl Iterator<Item = Self> + Clone {
+        (0..profile.jvms.len()).map(JvmId::from_index).map(move |jvm| Self {
+            profile,
+            jvm,
+            range,
+            has_gaps: false,
+        })
+    }
+
     pub fn memory(&self, chart: &ChartOptions) -> Memory {
         let buckets = Buckets::new(self.range, chart.bucket_count());
         let errors = ["heap", "metaspace", "threads", "other"].into_iter().filter_map(|resource| {
@@ -42,7 +57,7 @@ impl MemoryCase<'_> {
         });
         let course = |counter: Counter| course(&self.readings(&counter), &buckets);
         Memory {
-            heap_limit_bytes: self.profile.jvms[self.jvm.index()].facts.max_heap_bytes,
+            heap_limit_bytes: self.facts().max_heap_bytes,
             container_limit_bytes: self
                 .readings(&Counter::CONTAINER_MEMORY_LIMIT)
                 .last()
@@ -55,7 +70,32 @@ impl MemoryCase<'_> {
         }
     }
 
-    fn readings(&self, counter: &Counter) -> Vec<MemoryReading> {
+    pub(crate) fn facts(&self) -> &'a JvmFacts {
+        &self.profile.jvms[self.jvm.index()].facts
+    }
+
+    pub(crate) fn has_agent(&self) -> bool {
+        self.facts().agent.is_some()
+    }
+
+    pub(crate) fn records_collections(&self) -> bool {
+        self.profile.runtime.records_collections || self.has(&Counter::HEAP_AFTER_GC)
+    }
+
+    fn recorded_until(&self) -> Timestamp {
+        self.profile.jvms[self.jvm.index()].range().end.min(self.range.end)
+    }
+
+    fn collections(&self) -> Vec<&'a Collection> {
+        let all = self.profile.runtime.collections.iter();
+        all.filter(|each| each.jvm == self.jvm && self.range.contains(each.time)).collect()
+    }
+
+    pub(crate) fn has(&self, counter: &Counter) -> bool {
+        !self.readings(counter).is_empty()
+    }
+
+    pub(crate) fn readings(&self, counter: &Counter) -> Vec<MemoryReading> {
         let all = self.profile.runtime.readings(counter).iter();
         let own = all.filter(|reading| reading.jvm == self.jvm && self.range.contains(reading.time));
         own.map(|reading| MemoryReading { time: reading.time, bytes: reading.value as u64 }).collect()

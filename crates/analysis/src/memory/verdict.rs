@@ -1,182 +1,137 @@
-//! What the readings come to, in words.
+//! What the readings come to. It is an all-clear only where they cover the claim.
 
-use jetlag_profile::Id;
+use jetlag_profile::{Counter, Extent};
 
 use super::growth::Growth;
-use super::{Ending, MemoryCase};
+use super::rise::{Proof, Rise};
+use super::wording::{
+    HEAP_TOO_LARGE, IN_METASPACE, IN_THE_HEAP, OUTSIDE_THE_HEAP, READ_THE_LOG, grown, heap_left, peak,
+    verdict,
+};
+use super::{MemoryCase, NEAR, STEEP, TIGHT};
 use crate::format::{bytes, share};
 use crate::views::MemoryPlace::{Heap, OutsideHeap};
-use crate::views::{Course, Memory, MemoryPlace, MemoryTrouble as Trouble, MemoryVerdict};
-
-// Shares of a limit.
-const NEAR: f64 = 0.9;
-/// Some collectors give up with a part of the heap unused, and the last readings may be a second old.
-const TIGHT: f64 = 0.7;
-const STEEP: f64 = 0.25;
-
-const IN_THE_HEAP: &str = "See below what was allocated. To see what holds on to it, take a heap dump: \
-                           `-XX:+HeapDumpOnOutOfMemoryError`, with `-XX:HeapDumpPath` on a volume.";
-const HEAP_TOO_LARGE: &str = "Keep the heap's limit near 70% of the container's (`-XX:MaxRAMPercentage`), or raise the \
-                              container's. If the heap after GC keeps rising, see below what was allocated.";
-const OUTSIDE_THE_HEAP: &str = "Suspect direct buffers, threads, metaspace, native libraries, other processes and \
-                                files in memory. `-XX:NativeMemoryTracking=summary` tells the JVM's part of them. \
-                                Allocation samples cover only the heap.";
-const READ_THE_LOG: &str = "Read the JVM's log, with `kubectl logs --previous` if it has restarted.";
-
-fn verdict(
-    trouble: Trouble,
-    place: Option<MemoryPlace>,
-    [title, explanation, next_check]: [&str; 3],
-) -> MemoryVerdict {
-    MemoryVerdict {
-        trouble,
-        place,
-        title: title.into(),
-        explanation: explanation.trim().into(),
-        next_check: next_check.into(),
-    }
-}
+use crate::views::{Course, Memory, MemoryTrouble as Trouble, MemoryVerdict};
 
 impl MemoryCase<'_> {
     pub fn verdict(&self, memory: &Memory) -> MemoryVerdict {
-        let growth = Growth::of(self, memory);
-        let options = &self.profile.jvms[self.jvm.index()].facts;
-        let exits = options.option("-XX:+ExitOnOutOfMemoryError").is_some();
-        match (self.ending, memory.errors.first()) {
-            (Some(Ending::OomKill), _) => killed(memory, growth.as_ref()),
-            (_, Some(error)) => thrown(memory, Some(&error.resource)),
-            (Some(Ending::OutOfMemoryCode), _) if exits => thrown(memory, None),
-            _ => surviving(memory, growth.as_ref()),
+        let container = peak("The container used", &memory.container, memory.container_limit_bytes);
+        let levels = format!("{} {container}", heap_left(memory));
+        let levels = levels.trim();
+        (self.failure(memory).map(|failure| failure.verdict))
+            .or_else(|| self.warning(memory, levels))
+            .or_else(|| self.doubt(memory, levels))
+            .unwrap_or_else(|| all_clear(memory, levels))
+    }
+
+    /// Serial and Parallel keep a part of the heap for young objects, so they are full sooner.
+    pub(crate) fn is_heap_nearly_full(&self, memory: &Memory) -> bool {
+        let full = self.collections().into_iter().filter(|each| each.extent() == Extent::Full);
+        let most_left = full.filter_map(|each| each.heap_after_bytes).max().unwrap_or(0);
+        is_near(&memory.heap_after_gc, memory.heap_limit_bytes)
+            || share(most_left, memory.heap_limit_bytes.unwrap_or(0)) >= TIGHT
+    }
+
+    fn warning(&self, memory: &Memory, levels: &str) -> Option<MemoryVerdict> {
+        let (growth, limit) = (Growth::of(self, memory), memory.container_limit_bytes);
+        let place = growth.as_ref().and_then(|growth| growth.place(memory));
+        let is_steep =
+            growth.as_ref().is_some_and(|growth| share(growth.container_bytes, limit.unwrap_or(0)) >= STEEP);
+        let with_growth = format!("{levels} {}", growth.as_ref().map(grown).unwrap_or_default());
+        let ran_out =
+            format!("The JVM made the collections that come before an `OutOfMemoryError`. {levels}");
+        Some(if self.is_heap_nearly_full(memory) {
+            verdict(Trouble::NearLimit, Some(Heap), ["The heap is nearly full", levels, IN_THE_HEAP])
+        } else if self.has(&Counter::HEAP_LAST_RESORT) {
+            verdict(Trouble::NearLimit, Some(Heap), ["The heap ran out of room", &ran_out, IN_THE_HEAP])
+        } else if self.has(&Counter::METASPACE_LAST_RESORT) {
+            verdict(
+                Trouble::NearLimit,
+                Some(OutsideHeap),
+                ["Metaspace ran out of room", &ran_out, IN_METASPACE],
+            )
+        } else if is_near(&memory.container, limit) {
+            let next_check = if place == Some(OutsideHeap) { OUTSIDE_THE_HEAP } else { HEAP_TOO_LARGE };
+            verdict(
+                Trouble::NearLimit,
+                place,
+                ["The container is near its memory limit", &with_growth, next_check],
+            )
+        } else if is_steep && place == Some(OutsideHeap) {
+            verdict(
+                Trouble::Growing,
+                place,
+                ["Memory grows outside the heap", &with_growth, OUTSIDE_THE_HEAP],
+            )
+        } else {
+            let explanation = format!("{} {levels}", self.heap_rise(memory)?);
+            verdict(Trouble::Growing, Some(Heap), ["The heap grows", &explanation, IN_THE_HEAP])
+        })
+    }
+
+    /// A lasting rise, or a steep one in the second half of the readings.
+    fn heap_rise(&self, memory: &Memory) -> Option<String> {
+        if let Some(rise) = Rise::of(self) {
+            let caveat = "Most of it has not met a collection of the whole heap, so it may be garbage.";
+            return Some(format!(
+                "{} {}",
+                rise.sentence(),
+                if rise.proof == Proof::Survived { "" } else { caveat }
+            ));
+        }
+        let readings = self.readings(&Counter::HEAP_AFTER_GC);
+        let (first, last) = (readings.first()?, readings.last()?);
+        let earlier =
+            readings.iter().filter(|each| each.time.since(first.time) <= last.time.since(each.time));
+        let rise = last.bytes.saturating_sub(earlier.map(|each| each.bytes).max()?);
+        (share(rise, memory.heap_limit_bytes?) >= STEEP)
+            .then(|| format!("What survives collections rose by {} towards the end.", bytes(rise)))
+    }
+
+    /// What could not be checked.
+    fn doubt(&self, memory: &Memory, levels: &str) -> Option<MemoryVerdict> {
+        let unchecked = |title: &str, why: &str, next_check: &str| {
+            Some(verdict(Trouble::Unchecked, None, [title, &format!("{why} {levels}"), next_check]))
+        };
+        if levels.is_empty() {
+            let why = "The JVM was not being profiled in this range, or made no collection.";
+            let words = ["No readings of its memory", why, "See its status, or widen the range."];
+            Some(verdict(Trouble::NotRecorded, None, words))
+        } else if let Some(end) = self.unexplained_end() {
+            let how = end
+                .exit_status
+                .map_or("in a way that is not known".into(), |status| format!("with status {status}"));
+            let why = format!(
+                "It ended {how}. One large allocation, or an error outside the heap, leaves no reading."
+            );
+            unchecked("Whether memory ended the JVM could not be checked", &why, READ_THE_LOG)
+        } else if memory.heap_limit_bytes.is_none() || !self.records_collections() {
+            let why = "The recording lacks the heap's limit or its collections.";
+            unchecked("The heap could not be checked", why, "Record with `jetlag record` or the collector.")
+        } else if self.has_gaps {
+            let why = "Data is missing for a part of its time in this range.";
+            unchecked(
+                "Memory could not be checked throughout",
+                why,
+                "See its status, or choose a range without the gap.",
+            )
+        } else {
+            None
         }
     }
 }
 
-fn killed(memory: &Memory, growth: Option<&Growth>) -> MemoryVerdict {
-    let place = growth.and_then(|growth| growth.place(memory));
-    let limits = match memory.heap_limit_bytes.zip(memory.container_limit_bytes) {
-        Some((heap, container)) => {
-            format!("The heap's limit is {}, and the container's {}.", bytes(heap), bytes(container))
-        }
-        None => String::new(),
-    };
-    let (what, seen, next_check) = match (growth, place) {
-        (Some(growth), Some(Heap)) => ("the heap outgrew the container", grown(growth), HEAP_TOO_LARGE),
-        (Some(growth), Some(OutsideHeap)) => {
-            ("memory grew outside the heap", grown(growth), OUTSIDE_THE_HEAP)
-        }
-        (Some(growth), None) => (
-            "its container ran out of memory",
-            format!(
-                "The last {} came after the JVM last told of its heap, so they may be in it or outside it.",
-                bytes(growth.unseen_bytes)
-            ),
-            "The timeline shows what the threads did last. If the end is not missing, look for one large array or buffer.",
-        ),
-        (None, _) if memory.container.is_some() => (
-            "its container ran out of memory",
-            format!("The container was near its limit throughout this range. {}", heap_left(memory)),
-            "Widen the range to see what grew. If nothing did, raise the container's limit, or lower the heap's.",
-        ),
-        (None, _) => (
-            "its container ran out of memory",
-            "The JVM was not being profiled in this range, so nothing shows where the memory went.".into(),
-            "See its status for the reason. If it dies young, shorten `jetlag.dev/startup-delay`.",
+fn all_clear(memory: &Memory, levels: &str) -> MemoryVerdict {
+    let (title, caveat) = match memory.container.as_ref().and(memory.container_limit_bytes) {
+        Some(_) => ("Memory stayed within its limits", ""),
+        None => (
+            "The heap stayed within its limit",
+            "Memory outside the heap was not checked, since no limit of a container is known.",
         ),
     };
-    verdict(
-        Trouble::OomKill,
-        place,
-        [&format!("Killed by the kernel: {what}"), &format!("{seen} {limits}"), next_check],
-    )
+    verdict(Trouble::Clear, None, [title, &format!("{levels} {caveat}"), "For a slow leak, widen the range."])
 }
 
-/// Without a resource, only the exit code tells of it.
-fn thrown(memory: &Memory, resource: Option<&str>) -> MemoryVerdict {
-    let of_heap = |amount: u64| share(amount, memory.heap_limit_bytes.unwrap_or(0));
-    let is_full = memory.heap_after_gc.as_ref().is_some_and(|left| {
-        of_heap(left.peak_bytes) >= TIGHT || of_heap(left.peak_bytes - left.first_bytes) >= STEEP
-    });
-    let (what, place, next_check) = match resource {
-        Some("heap") | None if is_full => ("the heap was full", Some(Heap), IN_THE_HEAP),
-        Some("heap") => ("the heap had no room for a sudden demand", Some(Heap), IN_THE_HEAP),
-        Some("metaspace") => (
-            "metaspace was full",
-            Some(OutsideHeap),
-            "Look for classes that are generated or loaded again and again, or raise `-XX:MaxMetaspaceSize`.",
-        ),
-        Some("threads") => (
-            "no thread could be started",
-            Some(OutsideHeap),
-            "See on the Threads page which pool grows, and check the Pod's limit on processes.",
-        ),
-        _ => ("the heap was not seen to be full", None, READ_THE_LOG),
-    };
-    let how =
-        if resource.is_some() { "The JVM threw it" } else { "`-XX:+ExitOnOutOfMemoryError` ended the JVM" };
-    let explanation = format!("{how}, and the kernel killed nothing. {}", heap_left(memory));
-    verdict(
-        Trouble::OutOfMemoryError,
-        place,
-        [&format!("OutOfMemoryError: {what}"), &explanation, next_check],
-    )
-}
-
-fn surviving(memory: &Memory, growth: Option<&Growth>) -> MemoryVerdict {
-    let is_near = |course: &Option<Course>, limit: Option<u64>| {
-        course.as_ref().is_some_and(|course| share(course.peak_bytes, limit.unwrap_or(0)) >= NEAR)
-    };
-    let (place, limit) = (growth.and_then(|growth| growth.place(memory)), memory.container_limit_bytes);
-    let is_steep = growth.is_some_and(|growth| share(growth.container_bytes, limit.unwrap_or(0)) >= STEEP);
-    let levels = format!("{} {}", heap_left(memory), peak("The container used", &memory.container, limit));
-    let with_growth = format!("{} {}", levels.trim(), growth.map(grown).unwrap_or_default());
-    if is_near(&memory.heap_after_gc, memory.heap_limit_bytes) {
-        verdict(Trouble::NearLimit, Some(Heap), ["The heap is nearly full", &levels, IN_THE_HEAP])
-    } else if is_near(&memory.container, limit) {
-        let next_check = if place == Some(OutsideHeap) { OUTSIDE_THE_HEAP } else { HEAP_TOO_LARGE };
-        verdict(
-            Trouble::NearLimit,
-            place,
-            ["The container is near its memory limit", &with_growth, next_check],
-        )
-    } else if is_steep && place == Some(OutsideHeap) {
-        verdict(Trouble::Growing, place, ["Memory grows outside the heap", &with_growth, OUTSIDE_THE_HEAP])
-    } else if levels.trim().is_empty() {
-        let why = "The JVM was not being profiled in this range, or made no collection.";
-        verdict(
-            Trouble::NotRecorded,
-            None,
-            ["No readings of its memory", why, "See its status, or widen the range."],
-        )
-    } else {
-        verdict(
-            Trouble::Clear,
-            None,
-            ["Memory stayed within its limits", &levels, "For a slow leak, widen the range."],
-        )
-    }
-}
-
-fn grown(growth: &Growth) -> String {
-    let heap = if growth.heap_bytes == 0 {
-        "none".into()
-    } else {
-        bytes(growth.heap_bytes.min(growth.container_bytes))
-    };
-    let container = bytes(growth.container_bytes);
-    format!(
-        "From {:.0}, the container grew by {container}, of which the heap accounts for {heap}.",
-        growth.since
-    )
-}
-
-fn heap_left(memory: &Memory) -> String {
-    peak("After a collection, the heap held", &memory.heap_after_gc, memory.heap_limit_bytes)
-}
-
-fn peak(lead: &str, course: &Option<Course>, limit: Option<u64>) -> String {
-    let limit = limit.map(|limit| format!(" of its {}", bytes(limit))).unwrap_or_default();
-    course
-        .as_ref()
-        .map(|course| format!("{lead} up to {}{limit}.", bytes(course.peak_bytes)))
-        .unwrap_or_default()
+fn is_near(course: &Option<Course>, limit: Option<u64>) -> bool {
+    course.as_ref().is_some_and(|course| share(course.peak_bytes, limit.unwrap_or(0)) >= NEAR)
 }

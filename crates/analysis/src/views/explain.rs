@@ -11,7 +11,7 @@ pub struct Explanation {
     pub from: Timestamp,
     pub to: Timestamp,
     pub conclusion: Conclusion,
-    /// Deadlocks, then the most costly first. A cause stands before its effects, at the costliest one's place.
+    /// Deadlocks and a lack of memory, then the most costly first. A cause stands before its effects, at the costliest one's place.
     pub findings: Vec<Finding>,
     /// When the selection has no fault, the titles of those that its filters or its range leave out.
     pub hidden: Vec<String>,
@@ -47,6 +47,7 @@ pub enum FindingKind {
     AllocationPressure,
     GcPauses,
     HeapGrowth,
+    OutOfMemory,
     Deadlock,
     RepeatedCalls,
     CpuThrottling,

@@ -49,6 +49,8 @@ pub enum MemoryTrouble {
     OutOfMemoryError,
     NearLimit,
     Growing,
+    /// The readings show no trouble, but do not cover the claim that there was none.
+    Unchecked,
     Clear,
     NotRecorded,
 }

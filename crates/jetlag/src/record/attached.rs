@@ -5,7 +5,7 @@ use std::time::Duration;
 use anyhow::{Context, Result};
 use indicatif::{ProgressBar, ProgressStyle};
 use jetlag_analysis::format::{self, inert};
-use jetlag_attach::{Plan, Session};
+use jetlag_attach::{Ending, Plan, Session};
 
 use super::interrupt::Interrupt;
 use super::{Output, RecordArguments};
@@ -37,7 +37,7 @@ pub fn record(wanted: &str, arguments: &RecordArguments, output: &Output) -> Res
     session.take_warnings().iter().for_each(|warning| render::complain("warning", warning));
     let style = ProgressStyle::with_template("{bar:32} {pos} of {len} s, {msg}")?;
     let progress = ProgressBar::new(duration.as_secs()).with_style(style);
-    session.wait(&interrupt.is_raised, |session| {
+    let ending = session.wait(&interrupt.is_raised, |session| {
         progress.set_message(format::bytes(session.bytes()));
         progress.set_position(session.elapsed().as_secs());
     });
@@ -49,5 +49,9 @@ pub fn record(wanted: &str, arguments: &RecordArguments, output: &Output) -> Res
         None => error,
     });
     recorded.warnings.iter().for_each(|warning| render::complain("warning", warning));
-    saved
+    match ending {
+        // Only a JVM's parent learns its exit status.
+        Ending::JvmEnded => saved.and_then(|()| super::ending::note(&arguments.output, None, None)),
+        _ => saved,
+    }
 }

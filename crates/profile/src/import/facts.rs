@@ -18,6 +18,8 @@ pub(super) enum Recorder {
     Agent,
     /// Our agent writes traced calls in chunks of their own.
     Tracer,
+    /// `jetlag record` notes how a JVM ended.
+    Controller,
 }
 
 impl Recorder {
@@ -32,6 +34,8 @@ impl Recorder {
             Self::Tracer
         } else if describes("jetlag.WallSample") {
             Self::Agent
+        } else if describes("jetlag.JvmEnd") {
+            Self::Controller
         } else {
             Self::Jvm
         }
@@ -50,6 +54,7 @@ impl Recorder {
                 )
             }
             Self::Tracer => "Jetlag's tracer".to_owned(),
+            Self::Controller => "jetlag record".to_owned(),
             Self::AsyncProfiler => format!("async-profiler {version}").trim_end().to_owned(),
             Self::Datadog => format!("Datadog profiler {version}").trim_end().to_owned(),
         }
@@ -68,7 +73,7 @@ pub(super) fn jvm_facts(survey: &Survey) -> JvmFacts {
     JvmFacts {
         name: information("jvmName").map(Into::into),
         version: information("jvmVersion").map(|version| short_version(&version).to_owned()),
-        pid: [EventType::JvmInformation, EventType::AgentSampling, EventType::Tracing]
+        pid: [EventType::JvmInformation, EventType::AgentSampling, EventType::Tracing, EventType::JvmEnd]
             .into_iter()
             .find_map(|event_type| first(survey, event_type, "pid").unsigned().filter(|pid| *pid > 0)),
         started: first(survey, EventType::JvmInformation, "jvmStartTime")

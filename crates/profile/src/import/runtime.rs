@@ -1,5 +1,7 @@
 //! Collections, counters and thread dumps.
 
+mod last_resort;
+
 use hashbrown::HashMap;
 use jetlag_jfr::Record;
 
@@ -10,7 +12,7 @@ use crate::ids::JvmId;
 use crate::profile::Profile;
 use crate::query::Query;
 use crate::runtime::{
-    Collection, Counter, HeapAtCollection, Pause, Reading, ReportedDeadlock, Runtime, ThreadDump,
+    Collection, Counter, HeapAtCollection, JvmEnd, Pause, Reading, ReportedDeadlock, Runtime, ThreadDump,
 };
 use crate::time::{Nanos, Timestamp};
 
@@ -28,6 +30,13 @@ pub(super) fn import(survey: &Survey, context: &Context, query: &Query, profile:
             Some(Pause { jvm, gc_id, time: start(event)?, duration: nanos(event, "duration")?, count: 1 })
         }));
         counters(survey, jvm, runtime);
+        count_errors(survey, jvm, runtime);
+        last_resort::note(runtime);
+        for event in survey.events(E::JvmEnd) {
+            let exit_status = event.get("exitStatus").unsigned().and_then(|status| status.try_into().ok());
+            start(event)
+                .inspect(|&time| runtime.note_end(jvm, JvmEnd { time, exit_status, is_oom_kill: false }));
+        }
     }
     if query.dumps {
         profile.dumps.extend(survey.events(E::ThreadDump).iter().filter_map(|event| {
@@ -94,6 +103,21 @@ fn counters(survey: &Survey, jvm: JvmId, runtime: &mut Runtime) {
             runtime.unattached_heaps.push(HeapAtCollection { jvm, gc_id, is_after, used_bytes });
         }
     }
+}
+
+/// They are counted up to each reading of [`Counter::THROWABLES`], so that the two can be subtracted.
+fn count_errors(survey: &Survey, jvm: JvmId, runtime: &mut Runtime) {
+    let times = |event_type: E| survey.events(event_type).iter().filter_map(start);
+    let Some(last) = times(E::ErrorThrow).max() else { return };
+    let mut ends = Vec::from_iter(times(E::ExceptionStatistics).chain([last]));
+    ends.sort_unstable();
+    let mut readings = Vec::from_iter(ends.into_iter().map(|time| Reading { jvm, time, value: 0.0 }));
+    for time in times(E::ErrorThrow) {
+        let position = readings.partition_point(|reading| reading.time < time);
+        readings[position].value += 1.0;
+    }
+    readings.retain(|reading| reading.value > 0.0);
+    runtime.counters.insert(Counter::NEW_ERRORS, readings);
 }
 
 fn collection(event: &Record, jvm: JvmId) -> Option<Collection> {

@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 use std::time::{Duration, Instant};
 
 use jetlag_analysis::Analyzer;
-use jetlag_profile::TimeRange;
+use jetlag_profile::{JvmEnd, TimeRange};
 use jetlag_store::Request;
 
 use crate::error::ApiError;
@@ -18,6 +18,8 @@ pub struct Key {
     pub request: Request,
     pub window: TimeRange,
     pub revision: u64,
+    /// By target. They come with statuses, which change no revision.
+    pub ends: Vec<Option<JvmEnd>>,
 }
 
 #[derive(Clone)]

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use jetlag_analysis::Analyzer;
-use jetlag_profile::Nanos;
+use jetlag_profile::{Id, JvmEnd, JvmId, Nanos};
 use jetlag_store::{Answer, Grain, Request};
 
 use super::cache::{Key, Read};
@@ -46,11 +46,16 @@ impl Fleet {
         let (targets, needs_accounts) = (standing.target_ids(), need.query.accounts);
         let revision = self.store.revision(&targets, range)?;
         let request = Request { targets, range, query: need.query, grain, limits: self.settings.limits };
-        let Read { analyzer, dump_limit } = self.cache.get(Key { request, window, revision }, |request| {
+        let ends = Vec::from_iter(standing.members.iter().map(|member| member.end().map(JvmEnd::from)));
+        let key = Key { request, window, revision, ends: ends.clone() };
+        let Read { analyzer, dump_limit } = self.cache.get(key, |request| {
             let Answer { mut profile, dump_limit } = self.store.profile(request)?;
             profile.window = Some(window);
             for (jvm, member) in profile.jvms.iter_mut().zip(&standing.members) {
                 jvm.target = Some(member.known.target.to_string());
+            }
+            for (jvm, end) in (0..).map(JvmId::from_index).zip(ends) {
+                end.inspect(|end| profile.runtime.note_end(jvm, *end));
             }
             Ok(Read { analyzer: Arc::new(Analyzer::new(profile)), dump_limit })
         })?;

@@ -3,13 +3,12 @@
 use std::cmp::Reverse;
 
 use jetlag_analysis::request::ChartOptions;
-use jetlag_analysis::{Ending, MemoryCase, format};
-use jetlag_batch::{End, EndKind};
-use jetlag_profile::{Id, JvmId, Nanos, Profile, TimeRange};
+use jetlag_analysis::{MemoryCase, USUAL_LOSS, format};
+use jetlag_profile::{Nanos, TimeRange};
 use serde::Deserialize;
 use utoipa::IntoParams;
 
-use super::standing::{Member, Standing};
+use super::standing::{LONGEST_SILENCE, Member};
 use super::{Fleet, Loaded, evidence, gaps, health};
 use crate::api::Subject;
 use crate::error::ApiError;
@@ -17,8 +16,6 @@ use crate::needs::Need;
 use crate::views::{Gap, Incident, Investigation, Suspect};
 
 const MOST_SUSPECTS: usize = 100;
-/// The recorders flush each second, and the collector sees a death within another.
-const USUAL_LOSS: Nanos = Nanos::SECOND.times(3);
 
 #[derive(Default, Deserialize, IntoParams)]
 #[serde(default)]
@@ -36,12 +33,15 @@ pub fn incident(
 ) -> Result<Incident, ApiError> {
     let Loaded { analyzer, standing, .. } = fleet.load(subject, Need::memory(chart))?;
     let (profile, range) = (analyzer.profile(), standing.times.range);
-    let members = (0..).map(JvmId::from_index).zip(&standing.members);
+    let (members, all_gaps) =
+        (MemoryCase::all(profile, range).zip(&standing.members), gaps::find(&standing, profile));
+    let scope = Vec::from_iter(standing.members.iter().map(|member| member.known.id));
     let mut cases: Vec<(Suspect, MemoryCase, &Member)> = members
         .filter(|(_, member)| member.end().is_none_or(|end| end.time >= range.start))
-        .map(|(jvm, member)| {
-            let ending = member.end().filter(|end| range.contains(end.time)).and_then(ending);
-            let case = MemoryCase { profile, jvm, range, ending };
+        .filter(|(_, member)| !member.known.is_another_name(&scope))
+        .map(|(case, member)| {
+            let has_gaps = !own_gaps(&all_gaps, member).is_empty() || stops_short(member, range);
+            let case = MemoryCase { has_gaps, ..case };
             let (id, verdict) = (format!("{:x}", member.known.id.0), case.verdict(&case.memory(chart)));
             (Suspect { id, status: health::target(member), verdict }, case, member)
         })
@@ -59,7 +59,7 @@ pub fn incident(
         let charted = TimeRange { end: lives.end.plus(Nanos::SECOND), ..lives }.held_to(range);
         let memory = |case: &MemoryCase| MemoryCase { range: charted, ..*case }.memory(chart);
         let life = TimeRange { end: member.known.known.end.plus(Nanos::SECOND), ..member.known.known };
-        let (own, gaps) = (life.held_to(range), own_gaps(&standing, profile, member));
+        let (own, gaps) = (life.held_to(range), own_gaps(&all_gaps, member));
         let collectors = health::collectors(fleet, &standing)?;
         Ok::<_, ApiError>(Investigation {
             suspect: suspect.clone(),
@@ -87,18 +87,17 @@ pub fn incident(
     })
 }
 
-fn ending(end: End) -> Option<Ending> {
-    match end.kind {
-        EndKind::OomKill => Some(Ending::OomKill),
-        _ => end.has_out_of_memory_code().then_some(Ending::OutOfMemoryCode),
-    }
+/// Whether it is known to have lived on in the range after its data ends. A living JVM's last batch may be on its way.
+fn stops_short(member: &Member, range: TimeRange) -> bool {
+    let (alive_until, allowed) =
+        member.end().map_or((member.known.known.end, LONGEST_SILENCE), |end| (end.time, USUAL_LOSS));
+    member.known.recorded.is_none_or(|recorded| alive_until.min(range.end).since(recorded.end) > allowed)
 }
 
-fn own_gaps(standing: &Standing, profile: &Profile, member: &Member) -> Vec<Gap> {
+fn own_gaps(gaps: &[Gap], member: &Member) -> Vec<Gap> {
     let (name, life) = (member.known.target.to_string(), member.known.known);
-    let mut gaps = gaps::find(standing, profile);
-    gaps.retain(|gap| gap.target == name && life.overlaps(TimeRange { start: gap.from, end: gap.to }));
-    gaps
+    let is_own = |gap: &&Gap| gap.target == name && life.overlaps(TimeRange { start: gap.from, end: gap.to });
+    gaps.iter().filter(is_own).cloned().collect()
 }
 
 fn missing_end(member: &Member, gaps: &[Gap]) -> Option<String> {

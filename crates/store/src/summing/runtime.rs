@@ -52,8 +52,14 @@ pub fn thin(runtime: &mut Runtime, step: Nanos) {
     runtime.pauses.extend(phases.into_values().flatten());
 }
 
-/// The mean of a share, and the highest of anything else.
+/// The sum of new errors, the mean of a share, and the highest of anything else.
 fn representative(counter: &Counter, readings: &[Reading]) -> Reading {
+    if *counter == Counter::NEW_ERRORS {
+        return Reading {
+            value: readings.iter().map(|reading| reading.value).sum(),
+            ..readings[readings.len() - 1]
+        };
+    }
     if [Counter::JVM_CPU, Counter::MACHINE_CPU, Counter::CONTAINER_THROTTLING].contains(counter) {
         let value = readings.iter().map(|reading| reading.value).sum::<f64>() / readings.len() as f64;
         return Reading { value, ..readings[readings.len() / 2] };

@@ -14,6 +14,7 @@ export const TROUBLES: Record<MemoryTrouble, { label: string; tone: "danger" | "
   out_of_memory_error: { label: "OutOfMemoryError", tone: "danger" },
   near_limit: { label: "Near a limit", tone: "warning" },
   growing: { label: "Growing", tone: "warning" },
+  unchecked: { label: "Not fully checked", tone: "warning" },
   clear: { label: "Within limits", tone: "good" },
   not_recorded: { label: "No readings", tone: "warning" },
 };
