@@ -119,12 +119,14 @@ fn what_came_before_a_deletion_is_kept_and_the_jdk_reads_it() {
 #[test]
 #[ignore = "needs the cluster"]
 fn a_jvm_that_ends_in_a_living_container_is_told_from_a_dead_container() {
-    let script = format!("{JAVA} workloads.Service; exec sleep 100000");
+    let script = format!("{JAVA} -Dkey=hunter2 workloads.Service; exec sleep 100000");
     let pod = Pod::start("wrapped", spec(&[running_script(container("app", "jre"), &script)]));
     let capturing = Capturing::start(&mut pod.capture("--duration 1h")).until_it_follows();
     pod.shell("kill $(pidof java)");
     assert_says(&capturing.end(1), &["the JVM ended", "out.jfr"]);
     assert_has_service_samples(&pod.output());
+    let saved = String::from_utf8_lossy(&fs::read(pod.output()).unwrap()).into_owned();
+    assert!(saved.contains("-Xmx48m") && !saved.contains("hunter2"));
     pod.assert_untouched();
 }
 
