@@ -27,69 +27,95 @@ fn regressions(view: &Value) -> Vec<&str> {
     list(&view["gate"]["regressions"]).iter().map(|each| string(&each["name"])).collect()
 }
 
-/// Each stack, under `com.acme.Main.main`, with its number of 10 ms samples.
+/// Each stack, under `com.acme.Main.main`, with its number of 10 ms samples. They come one a millisecond, in order.
 fn recording(seconds: i64, stacks: &[(&str, i64)]) -> NamedTempFile {
-    let mut chunk = Synthetic::new(0, seconds * 1_000).jvm(7, "com.acme.Main");
+    run(0, seconds, stacks)
+}
+
+/// Each `number` is another JVM, a minute after the last.
+fn run(number: i64, seconds: i64, stacks: &[(&str, i64)]) -> NamedTempFile {
+    let mut chunk = Synthetic::new(number * 60_000, seconds * 1_000).jvm(7 + number, "com.acme.Main");
     chunk = chunk.setting("jdk.ExecutionSample", "period", "10 ms");
-    let mut millis = 0..;
+    let mut millis = number * 60_000..;
     for (stack, samples) in stacks {
-        let stack = format!("com.acme.Main.main;com.acme.{}", stack.replace(';', ";com.acme."))
-            .replace("com.acme.java.", "java.");
+        let stack = format!("com.acme.Main.main;com.acme.{}", stack.replace(';', ";com.acme."));
         chunk =
             millis.by_ref().take(*samples as usize).fold(chunk, |chunk, at| chunk.sample(at, "main", &stack));
     }
-    let file = NamedTempFile::new().unwrap();
-    std::fs::write(&file, chunk.bytes()).unwrap();
+    file_with(&chunk.bytes())
+}
+
+/// `java` is an option of the JVM, and then the arguments of `Versions`.
+fn record(workload: &Workload, options: &str, name: &str, java: &str) -> PathBuf {
+    let (words, file) = (Vec::from_iter(java.split(' ')), workload.path(&format!("{name}.jfr")));
+    let (java, mut record) = (workload.java(&words[..1]), jetlag());
+    record
+        .current_dir(workload.path(""))
+        .arg("record")
+        .args(options.split(' '))
+        .arg("-o")
+        .arg(&file)
+        .arg("--");
+    stdout(record.arg(java.get_program()).args(java.get_args()).args(&words[1..]));
     file
 }
 
+/// The gate fails for `price` and nothing else, or passes.
+fn assert_gate(points: u32, before: &Path, after: &Path, fails: bool) -> Value {
+    let (status, view) = judged(&mut diff(&format!("--thread worker --fail-above {points}"), before, after));
+    let expected = if fails { (3, vec!["workloads.Versions.price"]) } else { (0, vec![]) };
+    assert_eq!((status, regressions(&view)), expected, "{before:?} to {after:?}: {view:#}");
+    view
+}
+
+/// `price` rises by 33 points. The gate is about halfway, which is five standard errors from either truth at 1,500
+/// samples. How often chance fails a tight gate is for the crate's tests.
 #[test]
 fn the_gate_fails_on_a_regression_and_not_between_runs_of_one_program() {
-    let (jdks, engines) = if is_long_form() {
-        (some_jdks(), &["agent", "jfr"][..])
+    let (jdks, engines, rounds) = if is_long_form() {
+        (some_jdks(), &["agent", "jfr"][..], 300)
     } else {
-        (vec![newest_jdk()], &["agent"][..])
+        (vec![newest_jdk()], &["agent"][..], 100)
     };
     for (jdk, engine) in jdks.into_iter().flat_map(|jdk| engines.iter().map(move |engine| (jdk, engine))) {
-        let workload = Workload::compile(jdk, "Versions");
-        let record = |(run, (version, option)): (usize, (&str, &str))| -> PathBuf {
-            let (java, file) = (workload.java(&[option]), workload.path(&format!("{run}.jfr")));
-            let mut record = jetlag();
-            record
-                .current_dir(workload.path(""))
-                .args(["record", "--engine", engine, "-o"])
-                .arg(&file)
-                .arg("--");
-            stdout(
-                record
-                    .arg(java.get_program())
-                    .args(java.get_args())
-                    .args([version, if is_long_form() { "8000" } else { "1500" }]),
-            );
-            file
-        };
-        let runs = [
-            ("slower", "-XX:+Inline"),
-            ("same", "-XX:+Inline"),
-            ("same", "-XX:+Inline"),
-            // The JIT decides otherwise, as it may in any run. This spares `word`, whose real cost may then rise.
-            ("same", "-XX:CompileCommand=dontinline,workloads.Versions::*i*"),
-        ];
-        let files = Vec::from_iter(runs.into_iter().enumerate().map(record));
-        let [slower, same @ ..] = &files[..] else { unreachable!() };
-        for before in same {
-            let (status, view) = judged(&mut diff("--fail-above 5", before, slower));
-            // Once it is inlined, the JVM may name a sibling for part of its rise.
-            assert!(
-                status == 3 && regressions(&view).contains(&"workloads.Versions.price"),
-                "{engine}: {view:#}"
-            );
-            for after in same {
-                let (status, view) = judged(&mut diff("--fail-above 1", before, after));
-                assert_eq!((status, regressions(&view)), (0, vec![]), "{engine}: {view:#}");
-            }
+        let (workload, options) =
+            (Workload::compile(jdk, "Versions"), format!("--engine {engine} --interval 1ms"));
+        let [same, apart, slower] = [
+            ("same", "-XX:+Inline", 100),
+            // The JIT decides otherwise, as it may in any run.
+            ("apart", "-XX:CompileCommand=dontinline,workloads.Versions::*", 100),
+            ("slower", "-XX:+Inline", 200),
+        ]
+        .map(|(name, option, percent)| {
+            record(
+                &workload,
+                &options,
+                &format!("{engine}-{name}"),
+                &format!("{option} {rounds} 6 {percent}"),
+            )
+        });
+        for (usual, other) in [(&same, &apart), (&apart, &same)] {
+            assert_gate(15, usual, &slower, true);
+            assert_gate(15, &slower, usual, false);
+            assert_gate(15, usual, other, false);
         }
     }
+}
+
+/// A method's turn lasts for five samples, so its count is all but exact, and chance has no say in the result.
+#[test]
+fn a_quarter_more_in_one_of_three_methods_fails_with_3000_samples() {
+    if !needs_long_form() {
+        return;
+    }
+    let workload = Workload::compile(newest_jdk(), "Versions");
+    let [same, slower] = ["100", "125"].map(|percent| {
+        record(&workload, "--engine agent", percent, &format!("-XX:+Inline 200 50 {percent}"))
+    });
+    let view = assert_gate(5, &same, &slower, true);
+    let change = number(&view["gate"]["regressions"][0]["change"]);
+    assert!((change - 0.25 / 3.0).abs() < 0.02, "{view:#}");
+    assert_gate(5, &slower, &same, false);
 }
 
 #[test]
@@ -105,14 +131,14 @@ fn rows_have_what_is_new_and_what_vanished_by_share_or_by_time() {
             own["significant"] == true,
         )
     };
-    assert_eq!(figures("", "steady"), ([50, 66], true));
+    assert_eq!(figures("", "steady"), ([50, 66], false));
     assert_eq!(figures("--normalise time", "steady"), ([400, 400], false));
     assert_eq!(figures("--normalise time", "old"), ([400, 0], true));
     assert_eq!(figures("", "fresh"), ([0, 33], true));
     assert_eq!(figures("", "rare"), ([0, 1], false));
 
     let table = stdout(&mut diff("", before.path(), after.path()));
-    for (remark, method) in [("gone", "old"), ("new", "fresh"), ("more", "steady"), ("noise", "rare")] {
+    for (remark, method) in [("gone", "old"), ("new", "fresh"), ("noise", "steady"), ("noise", "rare")] {
         assert!(table.lines().any(|line| line.ends_with(method) && line.contains(remark)), "{table}");
     }
 }
@@ -138,68 +164,64 @@ fn the_graph_keeps_a_place_for_what_vanished() {
 }
 
 #[test]
-fn the_gate_tells_a_rise_from_weight_that_only_moved() {
-    let usual = [("A.outer", 100), ("A.outer;A.inner", 300), ("A.lambda$run$1", 200), ("B.rest", 400)];
-    let gate = |points: &str, stacks: &[(&str, i64)]| {
-        let (before, after) = (recording(10, &usual), recording(10, stacks));
-        let (status, view) =
-            judged(&mut diff(&format!("--fail-above {points}"), before.path(), after.path()));
-        assert_eq!(status, if regressions(&view).is_empty() { 0 } else { 3 });
-        regressions(&view).join(" ")
+fn the_gate_follows_normalise_and_says_what_it_found() {
+    let sizes =
+        |[first, rest]: [i64; 2]| recording(10, &[("A.one", first), ("A.two", rest), ("A.three", rest)]);
+    let [usual, slower, faster, all_slower] =
+        [[1000, 1000], [1250, 1000], [500, 1000], [1300, 1300]].map(sizes);
+    let gate = |options: &str, after: &NamedTempFile, status: i32, lines: &[&str]| {
+        let output = diff(&format!("--fail-above 5 {options}"), usual.path(), after.path()).output().unwrap();
+        let text = String::from_utf8(output.stdout).unwrap();
+        assert!(
+            output.status.code() == Some(status) && lines.iter().all(|line| text.contains(line)),
+            "{text}"
+        );
     };
-    assert_eq!(gate("0", &[("A.outer", 400), usual[2], usual[3]]), "", "inlined into its caller");
-    assert_eq!(
-        gate("0", &[usual[0], usual[1], ("A.lambda$run$2", 200), usual[3]]),
-        "",
-        "a lambda's new number"
-    );
-    let slower = [("A.outer", 500), usual[1], usual[2], usual[3]];
-    assert_eq!(gate("20", &slower), "com.acme.A.outer");
-    assert_eq!(gate("30", &slower), "", "it rose by 26 points");
-
-    let helpers = Vec::from_iter((0..20).map(|number| format!("C.audit;C.check{number}")));
-    let spread = Vec::from_iter(usual.into_iter().chain(helpers.iter().map(|stack| (stack.as_str(), 15))));
-    assert_eq!(gate("10", &spread), "com.acme.C.audit");
-}
-
-#[test]
-fn a_move_shows_in_the_callers_own_frames_though_its_library_calls_rose() {
-    let stacks = ["A.outer", "A.outer;java.util.HashMap.merge", "A.outer;A.inner", "B.rest"];
-    let [before, after] = [[150, 100, 50, 700], [0, 170, 200, 630]]
-        .map(|samples| recording(10, &Vec::from_iter(stacks.into_iter().zip(samples))));
-    let (status, view) = judged(&mut diff("--fail-above 1", before.path(), after.path()));
-    assert_eq!((status, regressions(&view)), (0, vec![]));
+    gate("", &slower, 3, &["com.acme.A.one: 33.3% to 38.5% (+8.3, 25% more)", "+8.3% against the methods"]);
+    gate("", &faster, 0, &["50% less", "Passed"]);
+    gate("", &all_slower, 0, &["The whole: +30.0% for each run, and +30.0% for each second."]);
+    gate("--normalise time", &all_slower, 3, &["com.acme.A.three: 1 s/s to 1.30 s/s (+300 ms/s, 30% more)"]);
 }
 
 #[test]
 fn weight_that_strays_between_inlined_methods_is_no_rise() {
-    let gate = |stacks: [&str; 4], before: [i64; 4], after: [i64; 4]| {
-        let [before, after] =
-            [before, after].map(|samples| recording(10, &Vec::from_iter(stacks.into_iter().zip(samples))));
+    let gate = |first: &str| {
+        let [before, after] = [[150, 500, 350, 200], [550, 100, 350, 200]].map(|samples| {
+            recording(10, &Vec::from_iter([first, "A.sign", "A.rank", "A.send"].into_iter().zip(samples)))
+        });
         regressions(&judged(&mut diff("--fail-above 1", before.path(), after.path())).1).join(" ")
     };
-    let sort = "A.rank;java.util.Arrays.sort";
-    let (inlined, plain) = (["A.index≈", "A.sign", sort, "A.rank≈"], ["A.index", "A.sign", sort, "A.rank"]);
-    let (apart, strayed) = ([150, 500, 350, 0], [550, 100, 350, 0]);
-    assert_eq!(gate(inlined, apart, strayed), "");
-    assert_eq!(gate(inlined, strayed, apart), "");
-    assert_eq!(gate(inlined, [60, 400, 240, 0], [460, 30, 210, 0]), "", "the sorting fell by chance");
-    assert_eq!(gate(inlined, [130, 380, 190, 0], [370, 80, 250, 0]), "", "the sorting rose by chance");
-    assert_eq!(gate(plain, apart, strayed), "com.acme.A.index", "nothing was inlined");
-    assert_eq!(gate(inlined, apart, [900, 500, 350, 0]), "com.acme.A.index", "the others shrank alike");
-    assert_eq!(
-        gate(inlined, apart, [1700, 500, 350, 850]),
-        "com.acme.A.index",
-        "part of the rise strayed to `rank`"
-    );
-    assert_eq!(gate(inlined, [300, 400, 300, 0], [1700, 400, 1600, 0]), "com.acme.A.index com.acme.A.rank");
-    let deeper = ["A.index;A.word", "A.sign≈", sort, "A.rank"];
-    assert_eq!(gate(deeper, apart, strayed), "", "to a sibling's callee");
+    assert_eq!([gate("A.index≈"), gate("A.index")], ["", "com.acme.A.index"]);
+}
 
-    let nested = ["A.handle", "A.handle;A.index;java.util.HashMap.merge", "A.handle;A.index;A.word", sort];
-    assert_eq!(gate(nested, [0, 900, 100, 0], [80, 900, 20, 0]), "", "from a callee's callee");
-    assert_eq!(gate(nested, [0, 900, 100, 0], [30, 873, 97, 0]), "", "a little from each callee");
-    assert_eq!(gate(nested, [0, 900, 100, 0], [80, 900, 100, 0]), "com.acme.A.handle");
+#[test]
+fn a_side_may_have_several_runs_whose_offsets_count_from_their_own_starts() {
+    let gate = |options: &str, firsts: [i64; 6]| {
+        let stacks = |first: i64| [("A.warm", 1000), ("A.one", first), ("A.two", 1000), ("A.three", 1000)];
+        let files = Vec::from_iter((0..).zip(firsts).map(|(number, first)| run(number, 10, &stacks(first))));
+        let mut command = jetlag();
+        command.args(["diff", "--fail-above", "3"]).args(options.split_whitespace());
+        judged(
+            command
+                .arg("--before")
+                .args(files[..3].iter().map(NamedTempFile::path))
+                .arg("--after")
+                .args(files[3..].iter().map(NamedTempFile::path)),
+        )
+    };
+    let (status, view) = gate("--from 1s", [1000, 1000, 1000, 1250, 1250, 1250]);
+    assert_eq!((status, regressions(&view)), (3, vec!["com.acme.A.one"]));
+    assert_eq!(
+        [&view["before"]["runs"], &view["before"]["samples"], &view["after"]["samples"]],
+        [3, 9_000, 9_750]
+    );
+    assert_eq!(gate("", [700, 1000, 1300, 950, 1250, 1550]).0, 0, "the runs differ by more");
+
+    for arguments in ["a.jfr", "--before a.jfr", "--after a.jfr", "a.jfr b.jfr --before c.jfr --after d.jfr"]
+    {
+        let output = jetlag().arg("diff").args(arguments.split(' ')).output().unwrap();
+        assert_eq!(output.status.code(), Some(2), "{arguments}");
+    }
 }
 
 #[test]
@@ -238,7 +260,8 @@ fn a_server_compares_pods_labels_and_ranges() {
     let ranges = format!("all all --pod shop-2 --before-from {start} --before-to {middle} --from {middle}");
     let (status, view) = judged(&mut command(&ranges));
     let price = &named(&view["rows"], "com.acme.A.price")["app_self"];
-    assert_eq!((status, number(&price["before"]), number(&price["after"])), (3, 0.6, 1.0));
+    // Its share rose only because the other method ended.
+    assert_eq!((status, number(&price["before"]), number(&price["after"])), (0, 0.6, 1.0));
 
     assert!(
         failure(&mut command("pod=none pod=shop-2 --from 2023-11-14T22:00:00Z"))

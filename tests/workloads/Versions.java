@@ -9,48 +9,54 @@ import java.util.List;
 import java.util.Map;
 import java.util.Random;
 
-/** A service in the version that its first argument names (same or slower), for the CPU milliseconds in its second. */
+/**
+ * Three methods, each of which works for a set CPU time, so that their costs are known on any machine.
+ *
+ * <p>The arguments are the rounds, each method's milliseconds in a round, and the percentage of those that `price` takes.
+ */
 public class Versions {
+    static final ThreadMXBean THREADS = ManagementFactory.getThreadMXBean();
     static final Random RANDOM = new Random(1);
     static volatile long sink;
 
     public static void main(String[] arguments) {
-        ThreadMXBean threads = ManagementFactory.getThreadMXBean();
-        long end = threads.getCurrentThreadCpuTime() + Long.parseLong(arguments[1]) * 1_000_000;
-        while (threads.getCurrentThreadCpuTime() < end) handle(arguments[0]);
+        long nanos = Long.parseLong(arguments[1]) * 1_000_000, percent = Long.parseLong(arguments[2]);
+        Runnable work = () -> {
+            for (int round = Integer.parseInt(arguments[0]); round > 0; round--) {
+                rank(THREADS.getCurrentThreadCpuTime() + nanos);
+                index(THREADS.getCurrentThreadCpuTime() + nanos);
+                price(THREADS.getCurrentThreadCpuTime() + nanos * percent / 100);
+            }
+        };
+        new Thread(work, "worker").start();
     }
 
-    static void handle(String version) {
-        sink += rank() + index() + price(version.equals("slower") ? 600_000 : 30_000);
-        sink += sign();
+    static void rank(long end) {
+        while (THREADS.getCurrentThreadCpuTime() < end) {
+            List<Integer> scores = new ArrayList<>();
+            for (int i = 0; i < 1000; i++) scores.add(RANDOM.nextInt());
+            Collections.sort(scores);
+            sink += scores.get(0);
+        }
     }
 
-    static long rank() {
-        List<Integer> scores = new ArrayList<>();
-        for (int i = 0; i < 1000; i++) scores.add(RANDOM.nextInt());
-        Collections.sort(scores);
-        return scores.get(0);
-    }
-
-    static long index() {
-        Map<String, Integer> words = new HashMap<>();
-        for (int i = 0; i < 1500; i++) words.merge(word(i), 1, Integer::sum);
-        return words.size();
+    static void index(long end) {
+        while (THREADS.getCurrentThreadCpuTime() < end) {
+            Map<String, Integer> words = new HashMap<>();
+            for (int i = 0; i < 1500; i++) words.merge(word(i), 1, Integer::sum);
+            sink += words.size();
+        }
     }
 
     static String word(int number) {
         return "w" + number % 300;
     }
 
-    static long price(long items) {
-        long total = sink;
-        for (long i = 0; i < items; i++) total = total * 31 + (total >>> 9) + i;
-        return total;
-    }
-
-    static long sign() {
-        long hash = sink;
-        for (long i = 0; i < 100_000; i++) hash = hash * 33 ^ hash >>> 5;
-        return hash;
+    static void price(long end) {
+        while (THREADS.getCurrentThreadCpuTime() < end) {
+            long total = sink;
+            for (long i = 0; i < 50_000; i++) total = total * 31 + (total >>> 9) + i;
+            sink = total;
+        }
     }
 }

@@ -30,6 +30,21 @@ test("two recordings show what is new and what has vanished", async ({ page }) =
   expect(parameter(page, "focus")).not.toBeNull();
 });
 
+test("a side holds several runs, and only a change beyond noise has a badge", async ({ page }) => {
+  await visit(page, "page=compare&of=cpu&code=all&sort=total&rows=1000");
+  await pick(page, "Recordings");
+  await page
+    .getByLabel("Before recording")
+    .setInputFiles(["alternating.jfr", "truth.jfr"].map(recordingPath));
+  await expect(region(page, "Before")).toContainText("in 2 runs");
+  await expect(region(page, "The whole")).toContainText(/% for each run/);
+  await expect(change(page, "FuzzyMatcher.editDistance").locator(".badge")).toHaveText("new");
+
+  const withinNoise = rows(page, "Changes").filter({ has: page.locator(".change.trend-marker") });
+  await expect(withinNoise.filter({ hasText: "–" }).first()).toBeAttached();
+  await expect(withinNoise.locator(".badge")).toHaveCount(0);
+});
+
 test("two ranges are dragged or typed, and an empty one says why", async ({ page }) => {
   await visit(page, "page=compare&of=lock");
   await drag(page, page.getByRole("img", { name: "Before range" }), 0.6, 0.8);

@@ -227,7 +227,7 @@ pub struct DiffOptions {
     /// List only the application's rows.
     pub application_only: bool,
     pub limit: Option<usize>,
-    /// Fail the gate when an application method's share rises by more percentage points, beyond noise.
+    /// Fail the gate when an application method's rise is beyond noise, and more than this percentage of the whole before.
     pub fail_above: Option<f64>,
     /// Add the differential flame graph.
     pub graph: bool,

@@ -5,9 +5,9 @@ use std::path::PathBuf;
 use clap::Args;
 use jetlag_analysis::request::{DiffOptions, Normalisation, Selection, TopOrder};
 use jetlag_analysis::views::Diff;
-use jetlag_analysis::{self as analysis, Side};
+use jetlag_analysis::{self as analysis, Analyzer, Side};
 use jetlag_batch::{Label, Scope};
-use jetlag_profile::TimeSpec;
+use jetlag_profile::{Id, Query, Samples, TimeSpec};
 use jetlag_server::Before;
 
 use crate::arguments::{SelectionFlags, choice};
@@ -21,13 +21,23 @@ const GATE_FAILED: i32 = 3;
 #[derive(Args)]
 pub struct DiffArguments {
     /// A recording. With --server: pod=NAME, service=NAME, LABEL=VALUE, or `all` for the whole scope
-    before: PathBuf,
+    #[arg(required_unless_present = "runs_before")]
+    before: Option<PathBuf>,
     /// The one to compare with it, written in the same way
-    after: PathBuf,
-    /// Exit with status 3 if an application method's share rises by more percentage points, beyond noise
+    #[arg(required_unless_present = "runs_before")]
+    after: Option<PathBuf>,
+    /// Several runs in place of BEFORE. How much they differ among themselves counts as noise
+    #[arg(long = "before", value_name = "FILE", num_args = 1.., requires = "runs_after")]
+    #[arg(conflicts_with_all = ["before", "after", "server"])]
+    runs_before: Vec<PathBuf>,
+    /// Several runs in place of AFTER
+    #[arg(long = "after", value_name = "FILE", num_args = 1.., requires = "runs_before")]
+    #[arg(conflicts_with_all = ["before", "after", "server"])]
+    runs_after: Vec<PathBuf>,
+    /// Exit with status 3 if an application method rises beyond noise, by more than this percentage of BEFORE's total
     #[arg(long, value_name = "POINTS", value_parser = points)]
     fail_above: Option<f64>,
-    /// Compare shares of the total, or weights for each second of one JVM
+    /// Judge a method against the methods that did not change, or by its weight for each second of one JVM
     #[arg(long, alias = "normalize", default_value = "share", value_parser = choice::<Normalisation>(&["share", "time"]))]
     normalise: Normalisation,
     /// The figure to compare in the table
@@ -92,18 +102,36 @@ fn of_files(arguments: &DiffArguments, options: &DiffOptions) -> anyhow::Result<
         (None, None) => after.clone(),
         (from, to) => Selection { from, to, ..after.clone() },
     };
-    let load = |path: &PathBuf| {
-        inputs::load(std::slice::from_ref(path), &after.refine(analysis::diff_query(after.kind)))
+    let query = after.refine(analysis::diff_query(after.kind));
+    let (Some(first), Some(second)) = (&arguments.before, &arguments.after) else {
+        let earlier = load_runs(&arguments.runs_before, &query, &before)?;
+        let later = load_runs(&arguments.runs_after, &query, &after)?;
+        let selection = &Selection { from: None, to: None, ..after };
+        let [before, after] = [&earlier, &later].map(|analyzer| Side { analyzer, selection });
+        return Ok(analysis::diff(before, after, options)?);
     };
-    let earlier = load(&arguments.before)?;
-    let later = (arguments.after != arguments.before).then(|| load(&arguments.after)).transpose()?;
+    let load = |path: &PathBuf| inputs::load(std::slice::from_ref(path), &query);
+    let earlier = load(first)?;
+    let later = (second != first).then(|| load(second)).transpose()?;
     let after = Side { analyzer: later.as_ref().unwrap_or(&earlier), selection: &after };
     Ok(analysis::diff(Side { analyzer: &earlier, selection: &before }, after, options)?)
 }
 
+/// Cuts each run to the selection's range. An offset counts from the run's own start, so it can skip each warm-up.
+fn load_runs(paths: &[PathBuf], query: &Query, selection: &Selection) -> anyhow::Result<Analyzer> {
+    let mut profile = inputs::profile(paths, query)?;
+    for series in profile.series.iter_mut().filter(|_| selection.from.or(selection.to).is_some()) {
+        let range = selection.range(profile.jvms[series.source.jvm.index()].range().start)?;
+        series.samples =
+            Samples::pack(&Vec::from_iter(series.samples.iter().filter_map(|row| row.clipped(range))));
+        series.source.range = series.source.range.held_to(range);
+    }
+    Ok(Analyzer::new(profile))
+}
+
 fn of_server(arguments: &DiffArguments, url: &str, options: &DiffOptions) -> anyhow::Result<Diff> {
     let [before, after] = [&arguments.before, &arguments.after]
-        .map(|side| narrowed(arguments.scope.scope(), &side.to_string_lossy()));
+        .map(|side| narrowed(arguments.scope.scope(), &side.clone().unwrap_or_default().to_string_lossy()));
     let (before, after) = (before?, after?);
     let is_replaced = |label: &Label| before.label.iter().any(|other| other.name == label.name);
     if before.service.is_none() && after.service.is_some()

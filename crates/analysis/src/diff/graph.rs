@@ -4,8 +4,10 @@ use std::collections::BTreeMap;
 
 use hashbrown::HashMap;
 
+use super::estimate::Mass;
 use super::measured::Measured;
-use super::noise;
+use super::noise::Noise;
+use super::subtrees::Subtrees;
 use crate::call_tree::Node;
 use crate::flame::{Sizes, describe};
 use crate::focus::{self, MethodKey};
@@ -25,25 +27,37 @@ struct Block<'a> {
     name: &'a str,
     nodes: Nodes,
     weights: [u64; 2],
+    mass: Mass,
     merged: u32,
 }
 
-fn callees<'a>(sides: &[Measured<'a>; 2], nodes: Nodes) -> impl Iterator<Item = Block<'a>> + use<'a> {
+fn callees<'a>(
+    sides: &[Measured<'a>; 2],
+    subtrees: &Subtrees,
+    nodes: Nodes,
+) -> impl Iterator<Item = Block<'a>> + use<'a> {
     let mut blocks: BTreeMap<&str, Block> = BTreeMap::new();
     for (side, Measured { analyzer, weights, .. }) in sides.iter().enumerate() {
         let children = nodes[side].into_iter().flat_map(|node| weights.tree.children(node));
         for child in children.filter(|child| weights.total(*child) > 0) {
             let name = analyzer.method_name(weights.tree.method(child));
-            let block =
-                blocks.entry(name).or_insert(Block { name, nodes: [None; 2], weights: [0; 2], merged: 0 });
+            let block = blocks.entry(name).or_insert(Block {
+                name,
+                nodes: [None; 2],
+                weights: [0; 2],
+                mass: Mass::default(),
+                merged: 0,
+            });
             (block.nodes[side], block.weights[side]) = (Some(child), weights.total(child));
+            block.mass = block.mass + subtrees.mass(side, child);
         }
     }
     blocks.into_values()
 }
 
-struct Drawing<'a, 'sides> {
-    sides: &'sides [Measured<'a>; 2],
+struct Drawing<'a, 'noise> {
+    sides: &'a [Measured<'a>; 2],
+    noise: &'noise Noise<'a>,
     by: Normalisation,
     positions: HashMap<&'a str, u32>,
     graph: DiffGraph,
@@ -72,11 +86,12 @@ impl<'a> Drawing<'a, '_> {
             flame.methods.len() as u32 - 1
         });
         flame.blocks.push(position, depth, Sizes { total, merged: block.merged, ..Sizes::default() });
-        differences.push(noise::difference(self.sides, block.weights, 0.0, self.by));
+        differences.push(self.noise.difference(block.weights, self.noise.estimate(&block.mass)));
     }
 }
 
-pub fn draw(sides: &[Measured; 2], options: &DiffOptions) -> DiffGraph {
+pub fn draw(noise: &Noise, subtrees: &Subtrees, options: &DiffOptions) -> DiffGraph {
+    let sides = noise.sides;
     let (methods, root, missing, focus, focus_missing, blocks, matched) = Default::default();
     let flame = Flame {
         scope: sides[1].side.scope.clone(),
@@ -89,13 +104,14 @@ pub fn draw(sides: &[Measured; 2], options: &DiffOptions) -> DiffGraph {
         matched,
     };
     let graph = DiffGraph { flame, differences: Vec::new() };
-    let mut drawing = Drawing { sides, by: options.normalise, positions: HashMap::new(), graph };
+    let mut drawing = Drawing { sides, noise, by: options.normalise, positions: HashMap::new(), graph };
     let mut width = drawing.width(sides.each_ref().map(|measured| measured.side.scope.total));
     drawing.graph.flame.root = width;
 
     let (mut path, mut nodes): (Vec<Block>, Nodes) = (Vec::new(), [Some(Node::ROOT); 2]);
     for key in focus::parse(options.focus.as_deref()) {
-        let Some(block) = callees(sides, nodes).find(|block| Some(MethodKey::named(block.name)) == key)
+        let Some(block) =
+            callees(sides, subtrees, nodes).find(|block| Some(MethodKey::named(block.name)) == key)
         else {
             drawing.graph.flame.focus_missing = true;
             return drawing.graph;
@@ -110,10 +126,11 @@ pub fn draw(sides: &[Measured; 2], options: &DiffOptions) -> DiffGraph {
     let (mut pending, mut depth): (Vec<(Block, u32)>, u32) = (Vec::new(), path.len() as u32);
     loop {
         let (wide, narrow): (Vec<Block>, Vec<Block>) =
-            callees(sides, nodes).partition(|block| drawing.width(block.weights) >= narrowest);
+            callees(sides, subtrees, nodes).partition(|block| drawing.width(block.weights) >= narrowest);
         if let merged @ 1.. = narrow.len() as u32 {
             let weights = [0, 1].map(|side| narrow.iter().map(|block| block.weights[side]).sum());
-            pending.push((Block { name: "", nodes: [None; 2], weights, merged }, depth));
+            let mass = narrow.iter().map(|block| block.mass).sum();
+            pending.push((Block { name: "", nodes: [None; 2], weights, mass, merged }, depth));
         }
         pending.extend(wide.into_iter().rev().map(|block| (block, depth)));
         let Some((block, own_depth)) = pending.pop() else { return drawing.graph };

@@ -1,104 +1,98 @@
-//! Weight that only moved between a method and its callers or callees.
+//! Weight that only moved between methods that share a compiled frame.
 //!
-//! The JIT inlines differently in each run, and samples of an inlined method may go to the one around it.
+//! The JIT inlines differently in each run, and within a compiled method the JVM may name any of the methods that went
+//! into it. So what one of them gains while the others lose it is no change.
+
+use std::collections::BTreeSet;
 
 use hashbrown::{HashMap, HashSet};
+use jetlag_profile::{FrameType, Kind};
 
-use super::measured::{Measured, is_inlined, shares};
-use super::strays::Strays;
-use crate::call_tree::Node;
-use crate::views::{Category, Figures};
+use super::chance::{RISK, critical};
+use super::estimate::{Estimate, Mass};
+use super::measured::Measured;
+use super::parts::{Owner, Part};
 
-/// With less than this share elsewhere, the rest of the profile is no yardstick.
-const LEAST_REST: f64 = 0.05;
-/// The part of its callees' weight that a method may be named for, too little of each for its loss to show.
-const SPILL: f64 = 0.03;
-
-/// The application's methods that call each other, with none of its others between them.
-pub struct Neighbours<'a> {
-    callers: HashMap<&'a str, HashSet<&'a str>>,
-    callees: HashMap<&'a str, HashSet<&'a str>>,
-    strays: Strays<'a>,
+/// Other kinds come from calls, whose place in the code the JVM knows exactly.
+pub fn can_move(kind: Kind) -> bool {
+    matches!(kind, Kind::Cpu | Kind::Wall)
 }
 
-impl<'a> Neighbours<'a> {
-    pub fn of(sides: &'a [Measured; 2]) -> Self {
-        let mut all = Self { callers: HashMap::new(), callees: HashMap::new(), strays: Strays::of(sides) };
-        for Measured { analyzer, categories, weights, .. } in sides {
-            let (responsible, mut edges) = (categories.responsible(&weights.tree), HashSet::new());
-            weights.walk(Node::ROOT, |node| {
-                let pair = [responsible(weights.tree.parent(node)), weights.tree.method(node)];
-                if pair[0] != pair[1]
-                    && pair.iter().all(|method| categories.of(*method) == Category::Application)
-                {
-                    edges.insert(pair);
+/// Positions among the parts.
+#[derive(Default)]
+struct CompiledFrame {
+    inside: HashSet<usize>,
+    /// What it called, with the share of those calls on each side.
+    called: HashMap<usize, [f64; 2]>,
+}
+
+/// For each part, the others that it may be taken for.
+pub fn mates(sides: &[Measured; 2], owner: Owner, parts: &[Part]) -> Vec<BTreeSet<usize>> {
+    let mut frames: HashMap<&str, CompiledFrame> = HashMap::new();
+    for (index, side) in sides.iter().enumerate().filter(|(_, side)| can_move(side.side.scope.kind)) {
+        let (analyzer, profile, owner) = (side.analyzer, side.analyzer.profile(), owner.by_node(side));
+        // The recorders of JDK 8 and 11 call inlined frames compiled.
+        let marks_inlining =
+            profile.symbols.frames.iter().any(|(_, frame)| frame.frame_type == FrameType::Inlined);
+        for (stack, weight) in &side.stacks {
+            let method = owner(side.weights.tree.node_of(*stack));
+            let Ok(part) = parts.binary_search_by_key(&analyzer.method_name(method), |part| part.name) else {
+                continue;
+            };
+            let path = profile.stacks.walk(*stack).map(|frame| profile.symbols.frames[frame]);
+            let mut real = path
+                .skip_while(|frame| analyzer.namesake(frame.method) != method)
+                .filter(|frame| frame.frame_type != FrameType::Inlined);
+            let Some(own) = real.next() else { continue };
+            frames.entry(analyzer.method_name(own.method)).or_default().inside.insert(part);
+            if let Some(caller) = real.next() {
+                let CompiledFrame { inside, called } =
+                    frames.entry(analyzer.method_name(caller.method)).or_default();
+                if !marks_inlining && own.frame_type == FrameType::Compiled {
+                    inside.insert(part);
+                } else {
+                    called.entry(part).or_default()[index] += side.share(*weight);
                 }
-                true
-            });
-            for [caller, callee] in
-                edges.into_iter().map(|pair| pair.map(|method| analyzer.method_name(method)))
-            {
-                all.callers.entry(callee).or_default().insert(caller);
-                all.callees.entry(caller).or_default().insert(callee);
             }
         }
-        all
+    }
+    // The compiler numbers a method's lambdas anew in each build, so they too are taken for each other.
+    for (index, part) in parts.iter().enumerate().filter(|(_, part)| part.name.contains(".lambda$")) {
+        let stem = part.name.trim_end_matches(|last: char| last.is_ascii_digit());
+        frames.entry(stem).or_default().inside.insert(index);
     }
 
-    /// The share that may only have moved to or from `name`: in its own weight, and in its total.
-    pub fn moved(&self, sides: &[Measured; 2], name: &str) -> (f64, f64) {
-        let [callers, callees] =
-            [&self.callers, &self.callees].map(|edges| edges.get(name).into_iter().flatten().copied());
-        let strayed = |figure: fn(&Figures) -> u64| {
-            let has_neighbours = self.callers.contains_key(name) || self.callees.contains_key(name);
-            let is_near = |other: &str| self.are_near(sides, name, other);
-            if has_neighbours { self.strays.share(sides, name, figure, is_near) } else { 0.0 }
-        };
-        let under = shares(sides, name, |row| row.total.saturating_sub(row.app_self));
-        let spilt = if self.callees.contains_key(name) { SPILL * under[0].min(under[1]) } else { 0.0 };
-        (
-            swapped(sides, name, callers.clone().chain(callees).collect())
-                .max(strayed(|row| row.app_self))
-                .max(spilt),
-            swapped(sides, name, callers.collect()).max(strayed(|row| row.total)),
-        )
+    let mut mates = vec![BTreeSet::new(); parts.len()];
+    for CompiledFrame { inside, called } in frames.values() {
+        // Where most of the calls are gone, the callee may have been inlined, and the JVM may never name it.
+        let has_lost_calls = |shares: &[f64; 2]| shares[0].min(shares[1]) < shares[0].max(shares[1]) / 2.0;
+        let hidden =
+            Vec::from_iter(called.iter().filter(|(_, shares)| has_lost_calls(shares)).map(|(part, _)| part));
+        for one in inside {
+            for other in inside.iter().chain(hidden.iter().copied()).filter(|other| *other != one) {
+                mates[*one].insert(*other);
+                mates[*other].insert(*one);
+            }
+        }
     }
-
-    /// Whether one reaches the other in two calls or fewer, or was seen inlined and has a caller that does.
-    fn are_near(&self, sides: &[Measured; 2], one: &str, other: &str) -> bool {
-        let callers = |name: &str| self.callers.get(name).into_iter().flatten().copied();
-        let calls =
-            |caller: &str, callee: &str| self.callers.get(callee).is_some_and(|all| all.contains(caller));
-        let reaches =
-            |from: &str, to: &str| calls(from, to) || callers(to).any(|between| calls(from, between));
-        [(one, other), (other, one)].into_iter().any(|(one, other)| {
-            reaches(one, other)
-                || (is_inlined(sides, one) && callers(one).any(|caller| reaches(caller, other)))
-        })
-    }
+    mates
 }
 
-fn swapped(sides: &[Measured; 2], name: &str, neighbours: HashSet<&str>) -> f64 {
-    let summed = |names: &HashSet<&str>, figure: fn(&Figures) -> u64| {
-        sides.each_ref().map(|side| {
-            side.share(
-                names.iter().filter_map(|name| side.rows.get(*name)).map(|row| figure(&row.figures)).sum(),
-            )
-        })
-    };
-    let (own, theirs) = (shares(sides, name, |row| row.app_self), summed(&neighbours, |row| row.app_self));
-    let (rest, change) = ([0, 1].map(|side| 1.0 - own[side] - theirs[side]), own[1] - own[0]);
-    // When one method really changes, all others' shares change by one factor. What the neighbours did beyond that moved.
-    let (low, high) = if change > 0.0 { (0, 1) } else { (1, 0) };
-    let is_in_both = sides.iter().all(|side| side.rows.contains_key(name));
-    let factor = if rest[low] >= LEAST_REST {
-        (rest[high] / rest[low]).min(1.0)
-    } else if is_in_both && neighbours.iter().copied().chain([name]).any(|each| is_inlined(sides, each)) {
-        1.0
-    } else {
-        0.0
-    };
-    // Chance in the libraries that the neighbours call may hide a move that their own frames show.
-    let lost = |shares: [f64; 2]| shares[low] * factor - shares[high];
-    lost(theirs).max(lost(summed(&neighbours, |row| row.self_weight))).clamp(0.0, change.abs())
+/// As much of `change` as its mates make up for: those that changed the other way, or all of them together if their
+/// sum did. Each mate comes with whether it is unchanged. `estimate` must not rest on the method itself.
+pub fn moved(
+    change: f64,
+    mates: impl Iterator<Item = (Mass, bool)>,
+    estimate: impl Fn(&Mass) -> Estimate,
+) -> f64 {
+    let (mut together, mut apart) = (Mass::default(), 0.0);
+    for (mass, is_unchanged) in mates {
+        together = together + mass;
+        if !is_unchanged {
+            apart += (-estimate(&mass).change * change.signum()).max(0.0);
+        }
+    }
+    let together = estimate(&together);
+    let is_clear = -together.score() * change.signum() > critical(RISK);
+    apart.max(if is_clear { together.change.abs() } else { 0.0 }).min(change.abs()).copysign(change)
 }

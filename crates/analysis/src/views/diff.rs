@@ -11,6 +11,8 @@ pub struct Diff {
     pub before: DiffSide,
     pub after: DiffSide,
     pub normalise: Normalisation,
+    /// None when a side has `evidence`.
+    pub whole: Option<DiffWhole>,
     /// The changes beyond noise first, each group by size. Empty when a side has `evidence`.
     pub rows: Vec<DiffRow>,
     /// How many rows there were before the limit.
@@ -29,6 +31,21 @@ pub struct DiffSide {
     pub scope: Scope,
     /// The recorded time, summed over its JVMs.
     pub jvm_ns: u64,
+    /// How many JVMs have samples.
+    pub runs: u64,
+}
+
+/// All methods together.
+#[derive(Clone, Debug, Deserialize, Serialize, ToSchema)]
+pub struct DiffWhole {
+    #[serde(flatten)]
+    pub difference: Difference,
+    /// The weight of a run after, as a multiple of that before.
+    pub per_run: f64,
+    /// The same for each recorded second of one JVM.
+    pub per_second: f64,
+    /// A sentence that gives these figures.
+    pub summary: String,
 }
 
 #[derive(Clone, Debug, Deserialize, Serialize, ToSchema)]
@@ -47,9 +64,12 @@ pub struct DiffRow {
 pub struct Difference {
     pub before: f64,
     pub after: f64,
-    /// How far apart two runs of the same program may be.
+    /// In the unit of `before`. By time it is after less before. By share, after is first scaled so that the
+    /// unchanged methods weigh what they did before.
+    pub change: f64,
+    /// How large a change two runs of the same program may show.
     pub noise: f64,
-    /// They are further apart than that.
+    /// The change is larger than that.
     pub significant: bool,
 }
 
@@ -67,14 +87,16 @@ pub struct Gate {
     pub failed: bool,
     /// The largest rise first.
     pub regressions: Vec<Regression>,
+    /// The points that a rise needed in the noisiest method, where that is more than `fail_above`.
+    pub blind_below: Option<f64>,
 }
 
-/// An application method whose share rose.
+/// An application method whose cost rose.
 #[derive(Clone, Debug, Deserialize, Serialize, ToSchema)]
 pub struct Regression {
     pub name: String,
-    /// The rise is spread over its callees, so the shares are of its total and not of its `app_self`.
+    /// The rise is spread over its callees, so the figures are of its total and not of its `app_self`.
     pub is_total: bool,
     #[serde(flatten)]
-    pub share: Difference,
+    pub difference: Difference,
 }

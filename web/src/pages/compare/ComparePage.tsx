@@ -41,6 +41,11 @@ function Comparison({ diff }: { diff: Diff }): ReactNode {
           </p>
         </Banner>
       )}
+      {diff.whole && (
+        <section className="compare-whole" aria-label="The whole">
+          {diff.whole.summary}
+        </section>
+      )}
       {diff.graph && (
         <div className="explorer-panels both">
           <DiffTable diff={diff} />
@@ -86,7 +91,7 @@ export function ComparePage(): ReactNode {
           value={normalise}
           onChange={(normalise) => navigate({ normalise })}
           options={[
-            { value: "share", label: "By share", hint: "Of each side's total" },
+            { value: "share", label: "By share", hint: "Against the methods that did not change" },
             { value: "time", label: "By time", hint: "For each second of one JVM" },
           ]}
         />

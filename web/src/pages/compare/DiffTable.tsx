@@ -8,11 +8,17 @@ import { Panel } from "../../components/Panel";
 import { type Column, Table } from "../../components/Table";
 import { adjust, navigate, useViewState } from "../../state/navigation";
 import type { ViewState } from "../../state/viewState";
-import { formatChange, formatDistance, formatValue, presenceOf, trendOf } from "./difference";
+import { formatChange, formatDistance, formatTrend, formatValue, presenceOf, trendOf } from "./difference";
 
 export function figureOf({ sort, code }: ViewState): "app_self" | "self" | "total" {
   if (sort === "total") return "total";
   return code === "application" ? "app_self" : "self";
+}
+
+/** Within noise there is none: a rare method is missing from one side by chance. */
+function Badge({ row, difference }: { row: DiffRow; difference: Difference }): ReactNode {
+  const text = difference.significant && (presenceOf(row.total) ?? formatTrend(difference));
+  return text && <span className="badge">{text}</span>;
 }
 
 export function DiffTable({ diff }: { diff: Diff }): ReactNode {
@@ -38,13 +44,19 @@ export function DiffTable({ diff }: { diff: Diff }): ReactNode {
       cell: (row) => (
         <span className={`row trend-${trendOf(row[figure])}`}>
           <Name of={row} />
-          {presenceOf(row.total) && <span className="badge">{presenceOf(row.total)}</span>}
+          <Badge row={row} difference={row[figure]} />
         </span>
       ),
     },
     column("Before", "", ({ before }) => formatValue(before, diff)),
     column("After", "", ({ after }) => formatValue(after, diff)),
-    column("Change", "Shares change by percentage points", (difference) => formatChange(difference, diff)),
+    column(
+      "Change",
+      diff.normalise === "share"
+        ? "Against the methods that did not change, in percentage points of Before"
+        : "",
+      (difference) => formatChange(difference, diff),
+    ),
     column(
       "Noise",
       "How far two runs of one program may differ",

@@ -41,8 +41,10 @@ function Choice({ name, value, options, labelOf = String, change }: ChoiceProps)
 
 function BeforeFile(): ReactNode {
   const [progress, setProgress] = useState("");
-  function send(file: File | undefined): void {
-    if (!file) return;
+  function send(files: File[]): void {
+    if (files.length === 0) return;
+    // Recordings that are joined end to end are one recording, with a JVM for each run.
+    const file = new File(files, files.map(({ name }) => name).join(", "));
     upload(file, new AbortController().signal, (share) => setProgress(`Reading… ${formatShare(share)}`)).then(
       ({ id }) => {
         setProgress("");
@@ -53,7 +55,13 @@ function BeforeFile(): ReactNode {
   }
   return (
     <>
-      <input type="file" aria-label="Before recording" onChange={({ target }) => send(target.files?.[0])} />
+      <input
+        type="file"
+        multiple
+        aria-label="Before recording"
+        title="One recording, or several runs"
+        onChange={({ target }) => send([...(target.files ?? [])])}
+      />
       <output className="small">{progress}</output>
     </>
   );
@@ -135,9 +143,9 @@ function ScopeSide({ isBefore }: { isBefore: boolean }): ReactNode {
   );
 }
 
-function sizeOf({ total, unit, samples, jvm_ns, evidence }: DiffSide): string {
+function sizeOf({ total, unit, samples, jvm_ns, runs, evidence }: DiffSide): string {
   if (evidence) return "No samples";
-  return `${formatWeight(total, unit)} in ${plural(samples, "sample")}, over ${formatDuration(jvm_ns)} of JVM time`;
+  return `${formatWeight(total, unit)} in ${plural(samples, "sample")}, over ${formatDuration(jvm_ns)} ${runs > 1 ? `in ${runs} runs` : "of JVM time"}`;
 }
 
 export function SidePickers({ diff }: { diff: Diff | null }): ReactNode {

@@ -4,9 +4,9 @@ import { formatFigure, formatShare } from "../../format/quantities";
 /** Each is also a colour. */
 export type Trend = "more" | "less" | "marker";
 
-export function trendOf({ before, after, significant }: Difference): Trend {
+export function trendOf({ change, significant }: Difference): Trend {
   if (!significant) return "marker";
-  return after > before ? "more" : "less";
+  return change > 0 ? "more" : "less";
 }
 
 export function formatValue(value: number, { normalise, after }: Diff): string {
@@ -21,8 +21,15 @@ export function formatDistance(distance: number, diff: Diff): string {
     : `${formatFigure(distance, diff.after.unit)}/s`;
 }
 
-export function formatChange({ before, after }: Difference, diff: Diff): string {
-  return `${after < before ? "−" : "+"}${formatDistance(Math.abs(after - before), diff)}`;
+export function formatChange({ change }: Difference, diff: Diff): string {
+  return `${change < 0 ? "−" : "+"}${formatDistance(Math.abs(change), diff)}`;
+}
+
+/** Such as "25% more". Null within noise, and for what had no weight before. */
+export function formatTrend(difference: Difference): string | null {
+  const { before, change, significant } = difference;
+  if (!significant || before === 0) return null;
+  return `${Math.round((100 * Math.abs(change)) / before)}% ${trendOf(difference)}`;
 }
 
 export function presenceOf({ before, after }: Difference): "new" | "gone" | null {
