@@ -236,7 +236,8 @@ public class Faults {
 
     static void answer(Socket socket, int delayMillis) throws Exception {
         while (socket.getInputStream().read() >= 0) {
-            Thread.sleep(delayMillis);
+            // A sleep of 0 yields, which on a busy machine takes long enough to be a fault.
+            if (delayMillis > 0) Thread.sleep(delayMillis);
             socket.getOutputStream().write(0);
         }
     }

@@ -5,6 +5,7 @@ use jetlag_analysis::views::{
     BlindTopic, Conclusion, Deadlocks, Explanation, FindingKind, Grade, HoleCause, Topic,
 };
 use jetlag_analysis::{Analyzer, deadlocks, explain, fidelity};
+use jetlag_profile::Kind;
 
 use super::rules::{explained, running, titles, waiting};
 use crate::support::Extra::{Class, Millis, Number, Share, State, Text};
@@ -200,9 +201,22 @@ fn no_fault_is_found_only_in_a_sound_recording() {
     inconclusive(of(agent(40, "unused", 1)), BlindTopic::Gaps);
     let view = inconclusive(of(agent(60, "used", 1)), BlindTopic::VirtualThreads);
     assert_eq!(view.unchecked[0].kind, FindingKind::Deadlock);
+    let files = [quiet(jvm(7, "17.0.9", &[])), jvm(8, "17.0.9", &[])].map(Synthetic::bytes);
+    let view = explain(&analyzer_of(&[&files[0], &files[1]]), &Selection::default()).unwrap();
+    inconclusive(view, BlindTopic::UnrecordedJvms);
     let jdks = quiet(running(Synthetic::sampled(), "main", "com.acme.Search.rank:17", 1));
     let view = inconclusive(explained(jdks), BlindTopic::ShortWaits);
     assert!(view.blind_spots.iter().any(|spot| spot.reason.starts_with("Waits under 10 ms")), "{view:?}");
+}
+
+#[test]
+fn the_waits_of_a_jvm_with_virtual_threads_are_not_called_whole() {
+    let warns = |virtual_threads: &str| {
+        let analyzer = beside_the_jdk(&agent(60, virtual_threads, 1));
+        let report = fidelity(&analyzer, &kind(Kind::Wall), &Default::default()).unwrap();
+        report.checks.iter().any(|check| check.topic == Topic::VirtualThreads)
+    };
+    assert_eq!(["used", "unused"].map(warns), [true, false]);
 }
 
 #[test]
@@ -230,6 +244,6 @@ fn the_time_between_two_sessions_is_a_gap_in_every_kind() {
         )
     };
     let analyzer = analyzer_of(&[&session(0).bytes(), &session(30_000).bytes()]);
-    let checks = fidelity(&analyzer, &kind(jetlag_profile::Kind::Lock), &Default::default()).unwrap().checks;
+    let checks = fidelity(&analyzer, &kind(Kind::Lock), &Default::default()).unwrap().checks;
     assert!(checks[0].finding.contains("20 s of 40 s"), "{checks:?}");
 }

@@ -11,6 +11,7 @@ use crate::views::{DeadlockHole, HoleCause};
 
 /// Recorders stop a moment apart, so the dump at the end is not quite the last thing in a recording.
 const LONGEST_TAIL: Nanos = Nanos::SECOND.times(5);
+const LONGEST_TAIL_OF_A_SHORT_RECORDING: Nanos = Nanos::SECOND.times(2);
 
 const TAKE_ONE: &str = "Run `jetlag deadlocks --pid PID` now.";
 const LIST_THEM: &str = "`jcmd PID Thread.dump_to_file FILE` lists them, with where they wait.";
@@ -59,7 +60,7 @@ fn of_jvm(profile: &Profile, dumps: &Checks, jvm: JvmId, range: TimeRange) -> Ve
     };
     let life = profile.jvms[jvm.index()].range();
     let tail = life.end.min(range.end).since(check.time);
-    let is_early = tail > LONGEST_TAIL || tail.0 > life.duration().0 / 2;
+    let is_early = tail > Nanos(life.duration().0 / 2).clamp(LONGEST_TAIL_OF_A_SHORT_RECORDING, LONGEST_TAIL);
     let unseen = match virtual_threads::are_in_use(profile, check) {
         _ if !check.dump.covers_synchronizers => Some(HoleCause::MonitorsOnly),
         Some(true) => Some(HoleCause::VirtualThreads),

@@ -1,6 +1,7 @@
 //! What could be wrong without any rule seeing it, though the rule ran.
 
-use jetlag_profile::{Kind, Track};
+use hashbrown::HashSet;
+use jetlag_profile::{JvmId, Kind, Track};
 
 use super::case::{Case, WALL};
 use crate::dumps::has_had_virtual_threads;
@@ -52,17 +53,21 @@ pub fn find(case: &Case) -> Vec<BlindSpot> {
 fn finding_of(case: &Case, topics: &[Topic]) -> Option<String> {
     let mut checks = case.fidelity.checks.iter();
     let worst = checks.find(|check| check.grade >= Grade::Warning && topics.contains(&check.topic))?;
-    Some(format!("{}. `jetlag fidelity` has the details and a remedy.", worst.title))
+    Some(format!("`jetlag fidelity` warns: {}. It also has a remedy.", worst.title))
 }
 
+/// A rule runs as soon as one JVM has what it needs.
 fn unrecorded_jvms(case: &Case) -> Option<String> {
-    let (all, recorded) = (case.profile.jvms.len() as u64, case.profile.recorded_jvms().count() as u64);
-    (recorded < all).then(|| {
-        format!(
-            "There is no data for {} of {}. `jetlag status` says why.",
-            all - recorded,
-            counted(all, "JVM")
-        )
+    let mut lacking = HashSet::new();
+    for kind in [Kind::Cpu, Kind::Io, Kind::Alloc, Kind::Lock] {
+        let having = HashSet::<JvmId>::from_iter(case.sources(Track::Kind(kind)).map(|source| source.jvm));
+        lacking.extend(case.jvms().filter(|jvm| !having.is_empty() && !having.contains(jvm)));
+    }
+    let all = case.profile.jvms.len();
+    let lacking = lacking.len() + all - case.profile.recorded_jvms().count();
+    (lacking > 0).then(|| {
+        let all = counted(all as u64, "JVM");
+        format!("For {lacking} of {all}, some or all kinds were not recorded. Look at each by itself.")
     })
 }
 

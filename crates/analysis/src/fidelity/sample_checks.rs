@@ -2,7 +2,10 @@
 
 use std::collections::BTreeSet;
 
+use jetlag_profile::Kind;
+
 use super::recorders::{Recorder, remedies};
+use crate::dumps::has_had_virtual_threads;
 use crate::evidence::RECORD_WITH_AGENT;
 use crate::format::{self, counted, percent};
 use crate::selected::Selected;
@@ -21,6 +24,7 @@ pub(super) fn all(
     depth_limit: Option<usize>,
 ) -> Vec<Check> {
     let mut checks: Vec<Check> = lost_data(view, selected);
+    checks.extend(virtual_threads(view, selected));
     if view.scope.samples == 0 {
         return checks;
     }
@@ -110,6 +114,17 @@ fn thresholds(selected: &Selected) -> Check {
     let finding = format!("Each wait is timed exactly, but {short}waits that had not ended have no event.");
     Check::new(Topic::Thresholds, Grade::Note, "A lower bound", finding)
         .remedy(format!("Lower the events' `threshold`, or read the wall-clock samples of {RECORD_WITH_AGENT}, which have none."))
+}
+
+fn virtual_threads(view: &Fidelity, selected: &Selected) -> Option<Check> {
+    let is_of_waits = matches!(view.scope.kind, Kind::Wall | Kind::Io | Kind::Lock);
+    let has_any = || selected.sources().any(|source| has_had_virtual_threads(selected.profile, source.jvm));
+    let finding =
+        "The JVM uses virtual threads. One that waits has no wall-clock sample, and often no event.";
+    (is_of_waits && has_any()).then(|| {
+        Check::new(Topic::VirtualThreads, Grade::Warning, "Virtual threads' waits unseen", finding)
+            .remedy("`jcmd PID Thread.dump_to_file FILE` shows where they wait.")
+    })
 }
 
 fn lost_data(view: &Fidelity, selected: &Selected) -> Vec<Check> {

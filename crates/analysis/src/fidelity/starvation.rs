@@ -5,7 +5,8 @@
 
 use hashbrown::HashMap;
 use jetlag_profile::{
-    Counter, Id, JvmId, Kind, Profile, Sample, SourceType, StackId, State, TimeRange, Timestamp, Track,
+    Counter, CpuUse, Id, JvmId, Kind, Profile, Sample, SourceType, StackId, State, TimeRange, Timestamp,
+    Track,
 };
 
 use super::cpu_supply::{CpuSupply, LEAST_THROTTLED, mean};
@@ -16,7 +17,7 @@ use crate::tally::Tally;
 /// Of the time that the application could have run for.
 const LEAST_SHARE: f64 = 0.25;
 const LEAST_LOST_CORES: f64 = 0.1;
-const LEAST_NS: f64 = 0.5e9;
+const LEAST_LOST_NS: f64 = 0.5e9;
 /// Of all the machine's processors.
 const SATURATED: f64 = 0.9;
 /// Where waits for a CPU are not recorded, a JVM that uses less than this may have had nothing to do.
@@ -57,7 +58,7 @@ impl Starvation {
                 duration(lost as u64),
                 percent(self.share)
             ),
-            None => format!("The application ran for {ran}, and probably waited for a CPU as well."),
+            None => format!("The application was seen to run for {ran}, and probably waited for a CPU."),
         };
         let load = self.load.map(|Load { machine, others }| {
             format!(
@@ -142,7 +143,7 @@ fn by_the_run_queue(
         load.zip(supply.machine_processors()).map(|(load, all)| load.others * all * supply.seconds() * 1e9);
     let lost = (usable_time(changes, processors) - all_ran).min(queued).min(taken.unwrap_or(f64::MAX));
     let share = lost / (lost + ran_ns);
-    (lost >= LEAST_NS.max(LEAST_LOST_CORES * supply.seconds() * 1e9)).then_some(Starvation {
+    (lost >= LEAST_LOST_NS.max(LEAST_LOST_CORES * supply.seconds() * 1e9)).then_some(Starvation {
         jvm: supply.jvm,
         ran_ns,
         lost_ns: Some(lost),
@@ -167,27 +168,29 @@ fn by_the_load(supply: &CpuSupply, loads: &[Load], application: &mut Application
     if mean(loads.iter().map(|load| f64::from(is_crowded(load))))? < 0.5 {
         return None;
     }
-    let (mut sampled, mut measured) = (Tally::default(), Tally::default());
+    let (profile, nanos) = (supply.profile, supply.seconds() * 1e9);
+    let mut used = Tally::default();
     for row in rows(supply, Kind::Cpu, None).filter(|row| application.has(row)) {
-        sampled.add(row.thread, row.weight);
+        used.add(row.thread, row.weight);
     }
-    let profile = supply.profile;
-    for reading in
-        profile.accounts.cpu_use.iter().filter(|each| profile.threads[each.thread].jvm == supply.jvm)
-    {
-        if application.threads[reading.thread.index()] {
-            measured.add(
+    let ran_ns = used.total() as f64;
+    // The JDK's usual sampler also counts a thread that waits for a CPU, and misses native code. Its readings do not.
+    let mut read = Tally::default();
+    if rows(supply, Kind::Cpu, Some(SourceType::ExecutionSample)).next().is_some() {
+        let is_own = |reading: &&CpuUse| {
+            profile.threads[reading.thread].jvm == supply.jvm && application.threads[reading.thread.index()]
+        };
+        for reading in profile.accounts.cpu_use.iter().filter(is_own) {
+            read.add(
                 reading.thread,
                 (reading.busy * reading.span.held_to(supply.range).duration().0 as f64) as u64,
             );
         }
     }
-    // The JDK's sampler also counts a thread that waits for a CPU, which its readings do not.
-    let used = if measured.heaviest().is_some() { measured.ranked() } else { sampled.ranked() };
-    let (ran_ns, nanos) = (used.iter().map(|(_, weight)| *weight as f64).sum(), supply.seconds() * 1e9);
+    let busiest = read.ranked().first().or(used.ranked().first())?.1;
     // A thread that had a processor to itself shows that the others give way.
-    let share = 1.0 - used.first()?.1 as f64 / nanos;
-    (sampled.heaviest().is_some() && ran_ns >= LEAST_NS.max(LEAST_USED_CORES * nanos)).then(|| Starvation {
+    let share = 1.0 - busiest as f64 / nanos;
+    (ran_ns >= LEAST_USED_CORES * nanos).then(|| Starvation {
         jvm: supply.jvm,
         ran_ns,
         lost_ns: None,

@@ -143,6 +143,7 @@ pub enum Topic {
     SampleCount,
     Inlining,
     Thresholds,
+    VirtualThreads,
 }
 
 /// `finding` and `remedy` may hold `code` in backticks.

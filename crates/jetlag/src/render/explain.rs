@@ -1,7 +1,9 @@
 //! `jetlag explain`.
 
 use jetlag_analysis::format::inert;
-use jetlag_analysis::views::{Category, Conclusion, Explanation, Finding, FindingLink};
+use jetlag_analysis::views::{
+    BlindSpot, BlindTopic, Category, Conclusion, Explanation, Finding, FindingLink,
+};
 
 use super::word;
 
@@ -34,8 +36,9 @@ pub fn explain(view: &Explanation, limit: usize, arguments: &[String]) -> String
         .unchecked
         .iter()
         .map(|each| format!("Not checked, {}: {}", word(&each.kind), inert(&each.reason)));
-    // With faults to read, the reader draws no conclusion from silence.
-    let spots = view.blind_spots.iter().filter(|_| view.conclusion != Conclusion::Faults);
+    // With faults to read, the reader draws no conclusion from silence. A gap also lowers their figures.
+    let matters = |spot: &&BlindSpot| view.conclusion != Conclusion::Faults || spot.topic == BlindTopic::Gaps;
+    let spots = view.blind_spots.iter().filter(matters).filter(|spot| !view.notes.contains(&spot.reason));
     let spots = spots.map(|spot| format!("Not checked, {}: {}", word(&spot.topic), inert(&spot.reason)));
     let end = [omitted, Vec::from_iter(unchecked.chain(spots)).join("\n"), super::notes(&view.notes)];
     super::paragraphs([heading].into_iter().chain(findings).chain(end))

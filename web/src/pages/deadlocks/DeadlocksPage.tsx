@@ -100,7 +100,8 @@ function Verdict({ deadlocks }: { deadlocks: Deadlocks }): ReactNode {
     <>
       <Banner tone={tone}>
         <p className="grow">
-          <strong>{text}</strong> Checked {plural(checked_at.length, "thread dump")}, at {listTimes(checked_at)}.
+          <strong>{text}</strong> Checked {plural(checked_at.length, "thread dump")}, at{" "}
+          {listTimes(checked_at)}.
         </p>
         <Link className="link number" to={{ page: "threads", tab: "dumps" }}>
           Read the dumps
