@@ -9,6 +9,8 @@
 //! | `PID.status` | The agent | Its [`Status`] |
 //! | `PID-NNNNNN.jfr` | The agent | A chunk. The last one grows each second, and is whole after each |
 //! | `PID-0-trace-NNNNNN.jfr` | The agent | The same for traced calls |
+//! | `start-recorder.jfc` | The controller | At launch, the agent also starts the JDK's recorder, with these settings |
+//! | `finished/jvm-pid-PID-all.jfr` | The JDK's recorder | That recording, once it has ended |
 
 mod options;
 mod status;
@@ -28,6 +30,15 @@ pub const SAMPLER_THREAD: &str = "jetlag-sampler";
 pub const LEASE_FILE: &str = "lease";
 pub const STATUS_SUFFIX: &str = ".status";
 pub const CHUNK_SUFFIX: &str = ".jfr";
+pub const RECORDER_SETTINGS_FILE: &str = "start-recorder.jfc";
+pub const RECORDINGS_FOLDER: &str = "finished";
+/// The name of the JDK's recording in a launched JVM.
+pub const RECORDING_NAME: &str = "jetlag";
+
+/// It holds the pid as the names that the JDK chooses do.
+pub fn recording_file(pid: u32) -> String {
+    format!("{RECORDINGS_FOLDER}/jvm-pid-{pid}-all{CHUNK_SUFFIX}")
+}
 
 /// A JVM's chunks sort by name in the order that they were written.
 pub fn chunk_file(pid: u32, sequence: u64) -> String {

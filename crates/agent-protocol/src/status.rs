@@ -39,7 +39,7 @@ impl fmt::Display for Refusal {
                 "another profiler owns the JVM's profiling signal. Restart the JVM without that profiler"
             }
             Self::UnknownJvm => {
-                "the JVM does not describe its structures as HotSpot 8 to 25 do. Use one of those"
+                "the JVM does not describe its structures as HotSpot 8 to 25 do. Look for a newer Jetlag"
             }
             Self::Folder => "the agent cannot write to its folder. Give the JVM's user a folder with room in it",
             Self::Resources => {

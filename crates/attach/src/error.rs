@@ -3,7 +3,7 @@
 use std::io;
 use std::time::Duration;
 
-use crate::{MIB, Obstacle, Pid};
+use crate::{Hindrance, MIB, Obstacle, Pid};
 
 pub type Result<T> = std::result::Result<T, Error>;
 
@@ -24,6 +24,12 @@ pub enum Error {
          and group (in a container, root needs the SYS_PTRACE, SETUID and SETGID capabilities)"
     )]
     OtherUser { uid: u32, gid: u32 },
+    #[error(
+        "the JVM holds a capability such as cap_net_bind_service, so Linux hides its files even from its own \
+         user, and it has other mounts than Jetlag or does not name its threads. Use sudo (in a container, root \
+         needs the SYS_PTRACE capability)"
+    )]
+    Capabilities,
     #[error("the JVM is still starting. Try again in a moment")]
     Starting,
     #[error("the JVM is suspended. Resume it with `kill -CONT {0}`, or detach its debugger")]
@@ -70,6 +76,8 @@ pub enum Error {
         .used / MIB, .limit / MIB, .needed / MIB
     )]
     LowMemory { used: u64, limit: u64, needed: u64 },
+    #[error("{}. {}{}", .hindrance, .hindrance.remedy(), .hindrance.about_agent(.obstacle.as_ref()))]
+    Hindered { hindrance: Hindrance, obstacle: Option<Obstacle> },
     #[error("{0}. Or record without the agent, with --engine jfr")]
     NoAgent(Obstacle),
     #[error("the JVM has no Flight Recorder. {remedy}")]

@@ -58,6 +58,8 @@ pub struct Facts {
     pub(crate) allows_attach: Option<bool>,
     pub(crate) has_bound_socket: bool,
     pub(crate) lacks_recorder_module: bool,
+    /// The JDK was removed, replaced or moved after the JVM started.
+    pub(crate) has_lost_jdk: bool,
     pub(crate) has_agent: bool,
     pub(crate) uses_musl: bool,
     /// None for one so new that its file has no version.
@@ -74,7 +76,12 @@ impl Facts {
             .find_map(|path| read(&format!("/tmp{}", &path[path.rfind("/hsperfdata_")?..])))
             .unwrap_or_default();
         let counter = |name: &str| perf_data::text(&counters, name).filter(|value| !value.is_empty());
-        let release = release_file(library, read);
+        let is_deleted = text.maps.contains(&format!("{library} (deleted)"));
+        // The library's path follows a move, and the JVM's own idea of its home does not.
+        let is_moved = counter("java.property.java.home").is_some_and(|home| {
+            !library.starts_with(&format!("{home}/")) && read(&format!("{home}/lib/tzdb.dat")).is_none()
+        });
+        let release = if is_deleted { String::new() } else { release_file(library, read) };
         let released = |key: &str| {
             release.lines().find_map(|line| line.strip_prefix(key)).map(|value| value.trim_matches('"'))
         };
@@ -98,6 +105,7 @@ impl Facts {
             has_bound_socket: text.unix_sockets.lines().any(|line| line.ends_with(&socket)),
             lacks_recorder_module: released("MODULES=")
                 .is_some_and(|modules| !modules.split(' ').any(|module| module == "jdk.jfr")),
+            has_lost_jdk: flavor == Flavor::HotSpot && (is_deleted || is_moved),
             has_agent: mapped().any(|name| name == LIBRARY_FILE),
             uses_musl: mapped().any(|name| name.starts_with("ld-musl")),
             glibc: mapped().find_map(Glibc::of_file),
@@ -127,9 +135,17 @@ impl Facts {
         chosen.filter(|_| self.flavor == Flavor::HotSpot).unwrap_or("/tmp").to_owned()
     }
 
-    /// The kernel keeps 15 bytes of a name.
     pub(crate) fn has_thread(&self, name: &str) -> bool {
-        self.thread_names.iter().any(|known| known == name.get(..15).unwrap_or(name))
+        self.thread_names.iter().any(|kept| is_short_for(kept, name))
+    }
+}
+
+/// The kernel keeps 15 bytes of a thread's name. Up to JDK 25 they are its start, and from 26 on its two ends.
+fn is_short_for(kept: &str, name: &str) -> bool {
+    const KEPT_BYTES: usize = 15;
+    match kept.split_once("..").filter(|_| kept.len() == KEPT_BYTES && name.len() > KEPT_BYTES) {
+        Some((start, end)) => name.starts_with(start) && name.ends_with(end),
+        None => kept == name.get(..KEPT_BYTES).unwrap_or(name),
     }
 }
 

@@ -78,11 +78,8 @@ pub fn read_start_reply(flavor: Flavor, reply: &str) -> Result<()> {
 /// A warning, if the reply to `JFR.check` lists a recording of someone else.
 pub fn read_check_reply(reply: &str) -> Option<String> {
     let is_foreign = |line: &str| line.contains("(running)") && !line.contains("name=jetlag");
-    reply.lines().any(is_foreign).then(|| {
-        "another recording is running in this JVM, and goes on. This file holds its events too, which may \
-         include environment variables and system properties"
-            .to_owned()
-    })
+    let warning = "another recording is running in this JVM, and goes on. This file holds its events too";
+    reply.lines().any(is_foreign).then(|| warning.to_owned())
 }
 
 /// The names of the running recordings in the reply to `JFR.check`.

@@ -1,15 +1,19 @@
 //! The options that make a new JVM record itself from its start.
 
-use std::fs;
+use std::fs::{self, File};
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
+
+use jetlag_agent_protocol::{RECORDER_SETTINGS_FILE, RECORDING_NAME, RECORDINGS_FOLDER};
 
 use crate::error::Doing;
 use crate::jfr::STACK_DEPTH;
 use crate::{LaunchedAgent, MIB, Result, Settings, disk};
 
-/// The name of the recording in a launched JVM.
-pub const RECORDING_NAME: &str = "jetlag";
+/// For the `java` launcher of JDK 9 and later, which alone reads `JDK_JAVA_OPTIONS`. JDK 11 would not start
+/// if it named the tag `startup`.
+pub const QUIET_RECORDER: &str = "-Xlog:jfr*=error";
 const CHUNK: u64 = 12 * MIB;
 const LARGEST_CHUNK: u64 = 2 * CHUNK;
 const FIRST_WITH_STARTUP_LOG: u32 = 17;
@@ -43,9 +47,30 @@ impl Launch {
 
     /// Writes the settings, and gives the JVM's options.
     pub fn prepare(&self) -> Result<Vec<String>> {
-        let settings = self.folder.join("jetlag.jfc");
-        let written = fs::write(&settings, self.settings.to_jfc(self.java));
-        written.and_then(|()| fs::create_dir(self.finished())).doing("write in the temporary folder")?;
+        // The agent starts the recorder without the greeting that the JVM's own option prints on standard output.
+        let settings =
+            self.folder.join(if self.agent.is_some() { RECORDER_SETTINGS_FILE } else { "jetlag.jfc" });
+        let written = write_readable(&settings, self.settings.to_jfc(self.java).as_bytes());
+        written.and_then(|()| fs::create_dir_all(self.finished())).doing("write in the temporary folder")?;
+        let mut recorder = format!("-XX:FlightRecorderOptions=stackdepth={STACK_DEPTH}");
+        // A daemon that a build tool leaves running would lose its repository along with our folder.
+        recorder.extend(self.java.map(|_| format!(",repository={}", self.repository().display())));
+        let mut options: Vec<String> =
+            vec!["-XX:+UnlockDiagnosticVMOptions".into(), "-XX:+DebugNonSafepoints".into(), recorder];
+        match &self.agent {
+            Some(agent) => options.push(agent.option.clone()),
+            None => {
+                options.push(self.start_option(&settings));
+                options.extend(
+                    (self.java >= Some(FIRST_WITH_STARTUP_LOG)).then(|| "-Xlog:jfr+startup=off".into()),
+                );
+            }
+        }
+        options.extend(self.further_options.iter().cloned());
+        Ok(options)
+    }
+
+    fn start_option(&self, settings: &Path) -> String {
         // Given a folder, each JVM names a file of its own. JDK 8 and 11 then write it only as they exit.
         let destination = self.finished().join(if self.java.is_some() { "recording.jfr" } else { "" });
         let duration = self.duration.filter(|_| self.java.is_some());
@@ -56,17 +81,7 @@ impl Launch {
             self.max_bytes
         );
         start.extend(duration.map(|time| format!(",duration={}s", time.as_millis().div_ceil(1000))));
-        let mut recorder = format!("-XX:FlightRecorderOptions=stackdepth={STACK_DEPTH}");
-        // A daemon that a build tool leaves running would lose its repository along with our folder.
-        recorder.extend(self.java.map(|_| format!(",repository={}", self.repository().display())));
-        let mut options: Vec<String> =
-            vec!["-XX:+UnlockDiagnosticVMOptions".into(), "-XX:+DebugNonSafepoints".into(), recorder, start];
-        if self.java >= Some(FIRST_WITH_STARTUP_LOG) {
-            options.push("-Xlog:jfr+startup=off".into());
-        }
-        options.extend(self.agent.iter().map(|agent| agent.option.clone()));
-        options.extend(self.further_options.iter().cloned());
-        Ok(options)
+        start
     }
 
     /// The recordings that have ended, one a JVM.
@@ -87,13 +102,13 @@ impl Launch {
     }
 
     /// The JVM drops whole chunks, and does not say so.
-    pub fn may_have_dropped_data(&self, recordings: &[PathBuf]) -> bool {
+    pub fn may_have_dropped_data(&self, recordings: &[File]) -> bool {
         let threshold = self.max_bytes.saturating_sub(LARGEST_CHUNK).max(CHUNK.min(self.max_bytes));
-        recordings.iter().flat_map(|path| path.metadata()).any(|file| file.len() > threshold)
+        recordings.iter().flat_map(File::metadata).any(|file| file.len() > threshold)
     }
 
     pub(crate) fn finished(&self) -> PathBuf {
-        self.folder.join("finished")
+        self.folder.join(RECORDINGS_FOLDER)
     }
 
     fn repository(&self) -> PathBuf {
@@ -106,4 +121,20 @@ pub(crate) fn entries(folder: &Path) -> Vec<PathBuf> {
         fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path()).collect();
     paths.sort();
     paths
+}
+
+/// For JVMs of any user that can reach the folder, whatever our umask.
+pub(crate) fn write_readable(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    let mut file = File::create_new(path)?;
+    #[cfg(unix)]
+    file.set_permissions(std::os::unix::fs::PermissionsExt::from_mode(0o644))?;
+    file.write_all(bytes)
+}
+
+/// A file that a launched JVM wrote.
+pub fn open_written(path: &Path) -> io::Result<File> {
+    #[cfg(target_os = "linux")]
+    return crate::linux::open_plain(path);
+    #[cfg(not(target_os = "linux"))]
+    File::open(path)
 }

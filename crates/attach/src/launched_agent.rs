@@ -8,7 +8,7 @@ use std::{io, thread};
 use jetlag_agent_protocol::{CHUNK_SUFFIX, LEASE_FILE, LIBRARY_FILE, STATUS_SUFFIX, Status};
 
 use crate::error::Doing;
-use crate::launch::{Launch, entries};
+use crate::launch::{Launch, entries, open_written, write_readable};
 use crate::lease::Lease;
 use crate::{Agent, Error, Obstacle, Result};
 
@@ -34,10 +34,9 @@ impl LaunchedAgent {
         if !File::open(&launch.folder).is_ok_and(crate::linux::allows_execution) {
             return Err(Error::NoAgent(Obstacle::NoExecution("the temporary folder (TMPDIR)".into())));
         }
-        let folder = launch.folder.join("agent");
+        let folder = launch.folder.clone();
         let unpack = || -> io::Result<Lease> {
-            fs::create_dir(&folder)?;
-            fs::write(folder.join(LIBRARY_FILE), agent.library)?;
+            write_readable(&folder.join(LIBRARY_FILE), agent.library)?;
             Lease::hold(File::create(folder.join(LEASE_FILE))?)
         };
         let lease = unpack().doing("write in the temporary folder")?;
@@ -82,7 +81,7 @@ impl LaunchedAgent {
     }
 
     fn statuses(&self) -> impl Iterator<Item = Status> {
-        let read = |path: PathBuf| Status::parse(&fs::read_to_string(path).ok()?);
+        let read = |path: PathBuf| Status::parse(&io::read_to_string(open_written(&path).ok()?).ok()?);
         self.files(STATUS_SUFFIX).map(move |path| read(path).unwrap_or(Status::Running))
     }
 

@@ -17,11 +17,15 @@ pub(crate) struct Status {
     pub name: String,
     pub pid: Pid,
     pub inner_pid: Pid,
+    #[cfg_attr(not(target_os = "linux"), expect(dead_code))]
+    pub parent: Option<Pid>,
     /// The effective ids.
     pub uid: u32,
     pub gid: u32,
     #[cfg_attr(not(target_os = "linux"), expect(dead_code))]
     pub groups: Vec<u32>,
+    #[cfg_attr(not(target_os = "linux"), expect(dead_code))]
+    pub has_capabilities: bool,
     pub state: char,
     pub catches_quit: bool,
     pub catches_profiling_signal: bool,
@@ -38,14 +42,17 @@ impl Status {
             field(name).unwrap_or_default().split_whitespace().filter_map(|word| word.parse().ok()).collect()
         };
         let pid = Pid(*numbers("Tgid").first()?);
-        let caught = field("SigCgt").and_then(|mask| u128::from_str_radix(mask, 16).ok()).unwrap_or(0);
+        let mask = |name: &str| field(name).and_then(|mask| u128::from_str_radix(mask, 16).ok()).unwrap_or(0);
+        let caught = mask("SigCgt");
         Some(Self {
             name: field("Name")?.to_owned(),
             pid,
             inner_pid: numbers("NStgid").last().copied().map_or(pid, Pid),
+            parent: numbers("PPid").first().copied().map(Pid),
             uid: *numbers("Uid").get(1)?,
             gid: *numbers("Gid").get(1)?,
             groups: numbers("Groups"),
+            has_capabilities: mask("CapPrm") != 0,
             state: field("State")?.chars().next()?,
             catches_quit: caught & (1 << (SIGQUIT - 1)) != 0,
             catches_profiling_signal: caught & (1 << (SIGPROF - 1)) != 0,

@@ -1,5 +1,7 @@
 //! What may be done to a JVM without harming it.
 
+use jetlag_agent_protocol::RECORDING_NAME;
+
 use crate::{Error, Facts, Flavor, Result, Version};
 
 /// From here on, a JVM whose attach socket was deleted makes another. Older ones print a thread dump.
@@ -131,6 +133,12 @@ impl Facts {
             && line.value("-XX:StartFlightRecording").is_none()
             && !self.has_own_stack_depth()
             && line.flag("UnlockCommercialFeatures").is_none()
+    }
+
+    /// Whether its options start a recording that is not Jetlag's.
+    pub fn has_own_recording(&self) -> bool {
+        let last = self.command_line.value("-XX:StartFlightRecording");
+        last.is_some_and(|settings| !settings.starts_with(&format!("=name={RECORDING_NAME},")))
     }
 
     pub fn has_own_stack_depth(&self) -> bool {

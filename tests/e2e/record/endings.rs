@@ -1,6 +1,9 @@
 //! A recording whose JVM or client ends before it does.
 
 use std::fs;
+use std::io::Write;
+use std::os::unix::fs::MetadataExt;
+use std::path::Path;
 
 use rustix::process::Signal;
 
@@ -31,6 +34,13 @@ fn a_jvm_that_is_killed_leaves_what_it_had_flushed() {
         let top = jetlag().arg("top").arg(&repository).output().unwrap();
         String::from_utf8_lossy(&top.stdout).contains("Spin.burn")
     });
+    // As in the middle of a flush, when the chunk is longer than its header says.
+    signal(target.pid, Signal::STOP);
+    let entries = |folder: &Path| fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path());
+    let chunk = entries(&repository).filter(|path| path.is_dir()).flat_map(|folder| entries(&folder)).max();
+    let chunk = chunk.unwrap();
+    assert_eq!(chunk.parent().unwrap().metadata().unwrap().mode() & 0o077, 0, "other users can read it");
+    fs::File::options().append(true).open(chunk).unwrap().write_all(&[7; 5000]).unwrap();
     signal(target.pid, Signal::KILL);
     assert!(recorder.finish().contains("the JVM was killed"));
     named(&json("top", target.recording())["rows"], "workloads.Spin.burn");

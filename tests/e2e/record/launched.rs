@@ -16,7 +16,7 @@ fn launch(flags: &[&str], command: &Command) -> Target {
 }
 
 /// The exit status and the messages. Only the recording may be left.
-fn outcome(target: &mut Target) -> (Option<i32>, String) {
+pub fn outcome(target: &mut Target) -> (Option<i32>, String) {
     let messages = std::io::read_to_string(target.process.0.stderr.take().unwrap()).unwrap();
     let status = target.process.0.wait().unwrap().code();
     assert_eq!(
@@ -32,12 +32,7 @@ fn a_command_keeps_its_input_output_and_status_and_gets_deep_stacks() {
     for jdk in jdks() {
         let mut target = launch(&[], &java(jdk, &["-XX:+PrintCommandLineFlags"]));
         assert!(target.line().contains("-XX:+DebugNonSafepoints"));
-        // Before 17, the recorder's greeting cannot be switched off.
-        if jdk.version >= 17 {
-            assert_eq!(target.line(), "ready");
-        } else {
-            target = target.ready();
-        }
+        assert_eq!(target.line(), "ready");
         target.tell("work");
         target.tell("burn");
         target.send("exit 7");
@@ -90,6 +85,56 @@ fn every_jvm_of_a_script_is_recorded_and_one_that_outlives_it_is_released() {
         assert_eq!(target.recordings(), [""; 0]);
         drop(input);
     }
+}
+
+#[test]
+fn a_scripts_output_and_its_own_logging_are_unchanged() {
+    // Without the agent, the greeting of JDK 8 and 11 cannot be switched off.
+    let without_agent = jdks_from(17).last().map(|jdk| (jdk, "jfr"));
+    for (jdk, engine) in jdks().map(|jdk| (jdk, "auto")).chain(without_agent) {
+        let logging = if jdk.version == 8 { "-verbose:gc" } else { "-Xlog:gc:stdout:none" };
+        let java = java(jdk, &["-XX:+UseSerialGC", "-Xms64m", "-Xmn48m", logging]);
+        let mut shell = Command::new("sh");
+        shell
+            .args(["-c", r#"echo collect | "$@"; echo end"#, "sh"])
+            .arg(java.get_program())
+            .args(java.get_args());
+        let mut target = launch(&["--engine", engine], &shell);
+        let lines = std::iter::repeat_with(|| target.line()).take_while(|line| line != "end");
+        let (logged, printed): (Vec<String>, Vec<String>) =
+            lines.filter(|line| line != "Using Serial").partition(|line| line.contains("->"));
+        assert_eq!(printed, ["ready", "collect"]);
+        assert!(logged.iter().any(|line| line.contains("System.gc()")), "{logged:?}");
+        let (status, messages) = outcome(&mut target);
+        assert!(status == Some(0) && !messages.contains("warning: "), "{messages}");
+        assert_eq!(json("summary", target.recording())["thread_dumps"], 1);
+    }
+}
+
+#[test]
+fn a_scripts_jvm_that_is_killed_leaves_what_it_had_flushed() {
+    let Some(jdk) = jdks_from(17).last() else { return };
+    let repository = tempfile::tempdir().unwrap();
+    let java = java(jdk, &[&format!("-Djava.io.tmpdir={}", repository.path().display())]);
+    let mut shell = Command::new("sh");
+    shell
+        .args(["-c", r#"exec 3<&0; "$@" <&3 & echo $!; wait"#, "sh"])
+        .arg(java.get_program())
+        .args(java.get_args());
+    let mut target = launch(&["--engine", "jfr"], &shell);
+    let (jvm, mut target) = (target.line().parse().unwrap(), target.ready());
+    let held = |pid: u32| {
+        fs::read_dir(format!("/proc/{pid}/fd")).unwrap().flatten().flat_map(|link| link.path().read_link())
+    };
+    wait_until("samples are on disk, and Jetlag has found them", || {
+        target.tell("burn");
+        let top = jetlag().arg("top").arg(repository.path()).output().unwrap();
+        String::from_utf8_lossy(&top.stdout).contains("Spin.burn")
+            && held(target.pid).any(|path| path.starts_with(&repository))
+    });
+    signal(jvm, Signal::KILL);
+    assert!(outcome(&mut target).1.contains("did not exit in order"));
+    named(&json("top", target.recording())["rows"], "workloads.Spin.burn");
 }
 
 #[test]

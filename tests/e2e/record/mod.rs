@@ -4,9 +4,11 @@
 mod attached;
 mod containers;
 mod endings;
+mod hardship;
 mod harm;
 mod launched;
 mod library;
 mod openj9;
 pub mod target;
 mod tracing;
+mod users;

@@ -20,7 +20,13 @@ pub static CLASSES: LazyLock<PathBuf> = LazyLock::new(|| {
     let classes = Path::new(env!("CARGO_TARGET_TMPDIR")).join("resident");
     fs::create_dir_all(&classes).unwrap();
     let mut javac = jdks().min_by_key(|jdk| jdk.version).unwrap().tool("javac");
-    javac.current_dir(tests_folder()).args(["-sourcepath", ".", "workloads/Resident.java", "-d"]);
+    javac.current_dir(tests_folder()).args([
+        "-sourcepath",
+        ".",
+        "workloads/Resident.java",
+        "workloads/Hardship.java",
+        "-d",
+    ]);
     stdout(javac.arg(&classes));
     classes
 });

@@ -52,7 +52,9 @@ fn connect(jvm: Jvm) -> Option<Jvmti> {
 #[unsafe(no_mangle)]
 unsafe extern "C" fn Agent_OnLoad(jvm: *mut JavaVM, options: *const c_char, _: *mut c_void) -> i32 {
     // SAFETY: the JVM passes null or a C string.
-    notify(|| control::on_launch(Jvm(jvm), connect, &unsafe { owned(options) }));
+    let options = unsafe { owned(options) };
+    notify(|| control::on_launch(Jvm(jvm), connect, &options));
+    notify(|| _ = super::recorder::start_with_jvm(Jvm(jvm), &options));
     0
 }
 

@@ -4,7 +4,7 @@ use std::ffi::{CStr, c_void};
 use std::marker::PhantomData;
 use std::ptr;
 
-use jni_sys::{JNI_OK, JNI_VERSION_1_2, JNIEnv, JavaVM, JavaVMAttachArgs, jobject, jvalue};
+use jni_sys::{JNI_OK, JNI_VERSION_1_2, JNIEnv, JavaVM, JavaVMAttachArgs, jmethodID, jobject, jvalue};
 
 /// The JVM of this process.
 #[derive(Clone, Copy)]
@@ -148,13 +148,62 @@ impl<'a> Jni<'a> {
         descriptor: &CStr,
         arguments: &[jvalue],
     ) -> Option<i64> {
-        let functions = self.functions();
-        // SAFETY: the caller's promise. A method that is not found throws.
-        unsafe {
-            let class = (functions.GetObjectClass)(self.0, object.0);
-            let method =
-                self.checked((functions.GetMethodID)(self.0, class, name.as_ptr(), descriptor.as_ptr()))?;
-            self.checked((functions.CallLongMethodA)(self.0, object.0, method, arguments.as_ptr()))
-        }
+        let method = self.method_of(object, name, descriptor)?;
+        // SAFETY: the caller's promise.
+        self.checked(unsafe {
+            (self.functions().CallLongMethodA)(self.0, object.0, method, arguments.as_ptr())
+        })
+    }
+
+    /// # Safety
+    /// `argument` fits the descriptor, or the method takes none, and the method returns nothing.
+    pub(super) unsafe fn call_void(
+        self,
+        object: Object,
+        name: &CStr,
+        descriptor: &CStr,
+        argument: jvalue,
+    ) -> Option<()> {
+        let method = self.method_of(object, name, descriptor)?;
+        // SAFETY: the caller's promise.
+        unsafe { (self.functions().CallVoidMethodA)(self.0, object.0, method, &argument) };
+        self.checked(())
+    }
+
+    /// # Safety
+    /// The method takes nothing, and returns an object.
+    pub(super) unsafe fn get(self, object: Object, name: &CStr, descriptor: &CStr) -> Option<Object<'a>> {
+        let method = self.method_of(object, name, descriptor)?;
+        // SAFETY: the caller's promise.
+        Object::new(self.checked(unsafe {
+            (self.functions().CallObjectMethodA)(self.0, object.0, method, ptr::null())
+        })?)
+    }
+
+    /// # Safety
+    /// `argument` is the only one that the descriptor names, and fits it.
+    pub(super) unsafe fn construct(
+        self,
+        class: Object,
+        descriptor: &CStr,
+        argument: Object,
+    ) -> Option<Object<'a>> {
+        let (method, argument) = (self.method(class.0, c"<init>", descriptor)?, jvalue { l: argument.0 });
+        // SAFETY: the caller's promise.
+        Object::new(
+            self.checked(unsafe { (self.functions().NewObjectA)(self.0, class.0, method, &argument) })?,
+        )
+    }
+
+    fn method_of(self, object: Object, name: &CStr, descriptor: &CStr) -> Option<jmethodID> {
+        // SAFETY: the reference is not null.
+        self.method(unsafe { (self.functions().GetObjectClass)(self.0, object.0) }, name, descriptor)
+    }
+
+    fn method(self, class: jobject, name: &CStr, descriptor: &CStr) -> Option<jmethodID> {
+        // SAFETY: both callers pass a class. A method that is not found throws.
+        self.checked(unsafe {
+            (self.functions().GetMethodID)(self.0, class, name.as_ptr(), descriptor.as_ptr())
+        })
     }
 }

@@ -8,5 +8,6 @@ pub mod exports;
 pub mod jni;
 pub mod jvmti;
 pub mod probe;
+mod recorder;
 pub mod threads;
 pub mod transformer;

@@ -90,7 +90,28 @@ impl Entry {
     }
 }
 
-/// The kernel cuts names short.
 fn os_name(tid: Tid) -> Option<String> {
-    Some(procfs::name(tid)?.replace(" CompilerThre", " CompilerThread"))
+    procfs::name(tid).map(|kept| lengthened(&kept))
+}
+
+/// The kernel keeps 15 bytes of a name: up to JDK 25 its start, and from 26 on its two ends. This restores the
+/// part by which the JVM's compilers and collectors are known.
+fn lengthened(kept: &str) -> String {
+    let number = kept
+        .trim_start_matches(|next: char| next != '.')
+        .trim_start_matches(|next: char| !next.is_ascii_digit());
+    match kept.split_once("..") {
+        Some((start @ ("C1 Comp" | "C2 Comp"), _)) => format!("{start}ilerThread{number}"),
+        Some(("Shenand", end)) => format!("Shenandoah..{end}"),
+        _ => kept.replace(" CompilerThre", " CompilerThread"),
+    }
+}
+
+#[test]
+fn compilers_are_known_however_their_names_were_cut() {
+    let kept =
+        ["C2 CompilerThre", "C1 Comp..hread0", "C2 Comp..read12", "Shenand..eads#1", "VM Peri..Thread"];
+    let names =
+        ["C2 CompilerThread", "C1 CompilerThread0", "C2 CompilerThread12", "Shenandoah..eads#1", kept[4]];
+    assert_eq!(kept.map(lengthened), names);
 }

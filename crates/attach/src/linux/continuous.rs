@@ -6,7 +6,6 @@ use jetlag_agent_protocol::{LEASE_FILE, LIBRARY_FILE, Options, Status};
 use rustix::fs::Mode;
 
 use super::chunk_folder::ChunkFolder;
-use super::chunks::Chunks;
 use super::jvm::Jvm;
 use super::recorder::{self, SETTINGS_FILE};
 use super::relay::Relay;
@@ -17,7 +16,7 @@ use super::workspace::Workspace;
 use crate::error::Doing;
 use crate::jfr::{GRACE, Recording};
 use crate::lease::Lease;
-use crate::{Agent, ContinuousPlan, Error, MIB, Obstacle, Result, Settings, ThreadDumps, disk};
+use crate::{Agent, ContinuousPlan, Error, Hindrance, MIB, Obstacle, Result, Settings, ThreadDumps, disk};
 
 /// The longest that the recorder outlives its controller. It must cover three turns of the relay.
 const RECORDER_LEASE: Duration = Duration::from_secs(300);
@@ -26,6 +25,9 @@ const AGENT_LEASE: Duration = Duration::from_secs(180);
 const MOST_BYTES: u64 = 64 * MIB;
 /// No other session is to take the folder for stale.
 const FOLDER_LIFETIME: Duration = Duration::from_secs(3650 * 86_400);
+
+/// Tells a later controller that the session has no recorder.
+const AGENT_ALONE_FILE: &str = "agent-alone";
 
 /// Dropping it removes its files, which stops the agent. Only [`Self::stop`] stops the recorder at once.
 #[derive(Debug)]
@@ -36,6 +38,10 @@ pub struct Continuous {
     pub agent_chunks: Option<ChunkFolder>,
     /// Why the agent was wished for in vain.
     pub obstacle: Option<Obstacle>,
+    /// Why the agent records alone.
+    pub hindrance: Option<Hindrance>,
+    /// Also known of a session that was adopted.
+    pub is_agent_alone: bool,
     relay: Relay,
     lease: Option<Lease>,
     workspace: Workspace,
@@ -58,8 +64,19 @@ impl Continuous {
 
     /// After an error, it must still be stopped.
     pub fn start(&mut self, jvm: &Jvm, plan: &ContinuousPlan) -> Result<()> {
-        self.is_recorder_shared = recorder::prepare(jvm)?.is_some();
         let agent = plan.agent.filter(|_| self.obstacle.is_none());
+        if let Some(hindrance) = recorder::hindrance(jvm)? {
+            hindrance.check_agent_alone(agent, self.obstacle.clone())?;
+            (self.hindrance, self.is_agent_alone) = (Some(hindrance), true);
+            self.workspace.folder.create(AGENT_ALONE_FILE).doing("write in the JVM's /tmp")?;
+            return agent.map_or(Ok(()), |agent| self.start_agent(jvm, &agent, plan)).map_err(|error| {
+                match error {
+                    Error::NoAgent(obstacle) => Error::Hindered { hindrance, obstacle: Some(obstacle) },
+                    error => error,
+                }
+            });
+        }
+        self.is_recorder_shared = recorder::prepare(jvm)?.is_some();
         self.start_recorder(jvm, plan, agent.is_some())?;
         let Some(agent) = agent else { return Ok(()) };
         match self.start_agent(jvm, &agent, plan) {
@@ -93,7 +110,8 @@ impl Continuous {
         session.relay.settings = settings(plan, session.agent_chunks.is_some()).to_jfc_for(jvm.facts());
         // Whose else the recorder is cannot be known any more.
         session.is_recorder_shared = true;
-        if jvm.facts().has_used_recorder() {
+        session.is_agent_alone = session.workspace.folder.open(AGENT_ALONE_FILE).is_ok();
+        if jvm.facts().has_used_recorder() && !session.is_agent_alone {
             session.relay.adopt(jvm)?;
         }
         Ok(session)
@@ -107,9 +125,20 @@ impl Continuous {
             duration: plan.longest.map_or(RECORDER_LEASE, |longest| RECORDER_LEASE.min(longest + GRACE)),
             max_bytes,
         };
-        let (recorder_chunks, agent_chunks, obstacle, lease, is_recorder_shared) = Default::default();
+        let (recorder_chunks, agent_chunks, obstacle, hindrance, is_agent_alone, lease, is_recorder_shared) =
+            Default::default();
         let relay = Relay::new(pattern, String::new());
-        Self { recorder_chunks, agent_chunks, obstacle, relay, lease, workspace, is_recorder_shared }
+        Self {
+            recorder_chunks,
+            agent_chunks,
+            obstacle,
+            hindrance,
+            is_agent_alone,
+            relay,
+            lease,
+            workspace,
+            is_recorder_shared,
+        }
     }
 
     fn start_agent(&mut self, jvm: &Jvm, agent: &Agent, plan: &ContinuousPlan) -> Result<()> {
@@ -131,11 +160,8 @@ impl Continuous {
 
     /// Opens the chunks that are new. Call it about once a second.
     pub fn follow(&mut self, jvm: &Jvm) {
-        if self.recorder_chunks.is_none() {
-            let mut open = Chunks::default();
-            open.follow(&jvm.process);
-            let folder = open.repository().and_then(|path| jvm.root.folder(path).ok());
-            self.recorder_chunks = folder.map(ChunkFolder::new);
+        if self.recorder_chunks.is_none() && !self.is_agent_alone {
+            self.recorder_chunks = jvm.repository().map(ChunkFolder::new);
         }
         self.recorder_chunks.iter_mut().chain(&mut self.agent_chunks).for_each(ChunkFolder::follow);
     }
@@ -143,6 +169,9 @@ impl Continuous {
     /// Finishes the JDK's chunk, and renews its recording. Call it at least once in 90 s.
     pub fn rotate(&mut self, jvm: &Jvm) -> Result<()> {
         self.follow(jvm);
+        if self.is_agent_alone {
+            return Ok(());
+        }
         let outcome = self.relay.turn(jvm, &self.workspace.folder);
         self.follow(jvm);
         outcome
@@ -167,7 +196,7 @@ impl Continuous {
         free.any(|free| disk::is_low(free, bytes))
     }
 
-    /// False when a part of it has ended by itself.
+    /// False when a part of it has ended by itself, or when it has no recorder, for which there may be room now.
     pub fn is_intact(&self, jvm: &Jvm) -> bool {
         self.relay.is_running()
             && (self.agent_chunks.is_none() || self.agent_status(jvm) == Some(Status::Running))
@@ -182,7 +211,8 @@ impl Continuous {
     pub fn has_crash_report(&self, jvm: &Jvm) -> bool {
         let written = |file: std::fs::File| file.metadata().and_then(|file| file.modified()).ok();
         let report = self.workspace.tmp().open(&format!("hs_err_pid{}.log", jvm.facts().inner_pid));
-        let settings = self.workspace.folder.open(SETTINGS_FILE);
+        let settings =
+            self.workspace.folder.open(if self.is_agent_alone { AGENT_ALONE_FILE } else { SETTINGS_FILE });
         let times = report.ok().and_then(written).zip(settings.ok().and_then(written));
         times.is_some_and(|(report, settings)| report >= settings)
     }

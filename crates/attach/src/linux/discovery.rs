@@ -23,17 +23,21 @@ pub struct Listed {
 
 /// Every JVM that `/proc` shows, by pid. None is signalled or connected to.
 pub fn list() -> Vec<Listed> {
+    pids().into_iter().filter_map(listed).collect()
+}
+
+pub(super) fn pids() -> Vec<Pid> {
     let entries = fs::read_dir("/proc").into_iter().flatten().flatten();
     let mut pids: Vec<Pid> =
         entries.filter_map(|entry| entry.file_name().to_str()?.parse().ok().map(Pid)).collect();
     pids.sort_unstable();
-    pids.into_iter().filter_map(listed).collect()
+    pids
 }
 
-fn listed(pid: Pid) -> Option<Listed> {
+pub(super) fn listed(pid: Pid) -> Option<Listed> {
     match Jvm::open(pid) {
         Ok(jvm) => Some(Listed { pid, uid: jvm.facts().uid, main: jvm.facts().main.clone(), jvm: Ok(jvm) }),
-        Err(error @ (Error::OtherUser { .. } | Error::Starting)) => {
+        Err(error @ (Error::OtherUser { .. } | Error::Capabilities | Error::Starting)) => {
             let process = Process::open(pid).ok()?;
             let main = CommandLine::parse(&process.read("cmdline").ok()?, &[], &mut |_| None).main;
             Some(Listed { pid, uid: process.status.uid, main, jvm: Err(error) })

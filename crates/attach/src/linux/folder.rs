@@ -116,6 +116,11 @@ impl Folder {
         self.owner.act(|| Ok(calls::accessat(&self.handle, ".", access, AtFlags::empty())?)).is_ok()
     }
 
+    /// Takes away the rights of its group and of other users.
+    pub(super) fn make_private(&self) -> io::Result<()> {
+        self.owner.act(|| Ok(calls::chmod(our_path(&self.handle), Mode::RWXU)?))
+    }
+
     /// Its files then count against the writer's memory limit.
     pub(super) fn is_in_memory(&self) -> bool {
         const TMPFS_MAGIC: calls::FsWord = 0x0102_1994;

@@ -67,7 +67,7 @@ fn request(jvm: &Jvm, operation: &str, arguments: [&str; 3], patience: Duration)
     };
     // This also clears away the trigger of a client that gave up waiting.
     _ = jvm.tmp().map(|tmp| tmp.remove(&trigger_name(jvm)));
-    let is_short = operation == "load" || arguments[0].starts_with("JFR.") || arguments[0] == "VM.version";
+    let is_short = !["Thread.", "VM.dynlibs"].iter().any(|long| arguments[0].starts_with(long));
     let deadline = Deadline::after(patience);
     let deadline = if is_short { deadline.for_a_short_reply() } else { deadline };
     let mut exchange = || {

@@ -5,9 +5,9 @@ use std::io::Read;
 use std::time::Duration;
 
 use super::folder::Folder;
-use super::process::Process;
+use super::process::{Private, Process};
 use super::room::Room;
-use super::{hotspot, openj9};
+use super::{closed, hotspot, openj9};
 use crate::{Error, Facts, Flavor, Pid, Result, Version, cgroup, facts};
 
 /// A busy JVM on a fraction of a core takes many seconds to load its recorder.
@@ -19,15 +19,28 @@ pub struct Jvm {
     pub(super) process: Process,
     pub(super) root: Folder,
     facts: Facts,
+    /// Of a closed JVM, once it has been asked.
+    told: Option<Private>,
 }
 
 impl Jvm {
     /// Reads `/proc`, and leaves the JVM alone.
     pub fn open(pid: Pid) -> Result<Self> {
         let process = Process::open(pid)?;
-        let (root, mut facts) = examine(&process)?;
-        facts.version = facts.version.or_else(|| version_in_library(&root, &facts.library));
-        Ok(Self { process, root, facts })
+        let (root, mut facts) = examine(&process, None)?;
+        if facts.version.is_none() && !facts.has_lost_jdk {
+            facts.version = version_in_library(&root, &facts.library);
+        }
+        Ok(Self { process, root, facts, told: None })
+    }
+
+    /// Attaches to a closed JVM, and has it tell what `/proc` hides.
+    pub(super) fn complete_facts(&mut self) -> Result<()> {
+        if self.process.is_closed() {
+            self.told = Some(closed::ask(self)?);
+            self.facts = examine(&self.process, self.told.clone())?.1;
+        }
+        Ok(())
     }
 
     /// As they were when it was opened.
@@ -36,7 +49,7 @@ impl Jvm {
     }
 
     pub fn current_facts(&self) -> Result<Facts> {
-        Ok(Facts { version: self.facts.version, ..examine(&self.process)?.1 })
+        Ok(Facts { version: self.facts.version, ..examine(&self.process, self.told.clone())?.1 })
     }
 
     pub fn is_alive(&self) -> bool {
@@ -103,20 +116,31 @@ impl Jvm {
     }
 }
 
-fn examine(process: &Process) -> Result<(Folder, Facts)> {
+fn examine(process: &Process, told: Option<Private>) -> Result<(Folder, Facts)> {
     let explain = |cause| process.explain("read the JVM's entries in /proc", cause);
     let not_a_jvm = || match process.status.name.clone() {
         // The launcher runs for a moment before it loads the JVM.
         name if name == "java" => Error::Starting,
         name => Error::NotJvm { pid: process.status.pid, name },
     };
-    let maps = process.read_text("maps").map_err(|cause| {
-        let has_vm_thread = || process.thread_names().is_ok_and(|names| names.contains("\nVM Thread\n"));
-        if process.status.name == "java" || has_vm_thread() { explain(cause) } else { not_a_jvm() }
-    })?;
-    facts::library(&maps).ok_or_else(not_a_jvm)?;
+    let has_vm_thread = || process.thread_names().is_ok_and(|names| names.contains("\nVM Thread\n"));
+    let private = match (process.read_text("maps"), told) {
+        (_, Some(told)) => told,
+        (Ok(maps), None) => {
+            facts::library(&maps).ok_or_else(not_a_jvm)?;
+            Private { maps, environ: process.read("environ").map_err(explain)? }
+        }
+        (Err(_), None) if process.status.name != "java" && !has_vm_thread() => return Err(not_a_jvm()),
+        (Err(cause), None) if process.owner.act(|| Ok(())).is_err() => return Err(explain(cause)),
+        (Err(cause), None) => {
+            closed::infer(process, has_vm_thread()).ok_or_else(|| match explain(cause) {
+                Error::OtherUser { uid: 1.., .. } if process.status.has_capabilities => Error::Capabilities,
+                error => error,
+            })?
+        }
+    };
     process.owner.act(|| Ok(())).map_err(explain)?;
-    let (root, text) = (process.root().map_err(explain)?, process.text(maps).map_err(explain)?);
+    let (root, text) = (process.root().map_err(explain)?, process.text(private).map_err(explain)?);
     let facts = Facts::of(&text, &mut |path| process.read_file(&root, path)).ok_or_else(not_a_jvm)?;
     Ok((root, facts))
 }

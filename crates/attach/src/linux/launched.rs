@@ -3,12 +3,14 @@
 use std::fs::File;
 use std::time::Duration;
 
+use jetlag_agent_protocol::RECORDING_NAME;
+
 use super::discovery::list;
 use super::folder::free_bytes;
 use super::wire::Deadline;
 use crate::error::Doing;
 use crate::jfr::read_stop_reply;
-use crate::launch::{Launch, RECORDING_NAME};
+use crate::launch::Launch;
 use crate::{Flavor, Result};
 
 const EXIT_PATIENCE: Duration = Duration::from_secs(10);

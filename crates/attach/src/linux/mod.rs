@@ -2,8 +2,10 @@
 
 mod chunk_folder;
 mod chunks;
+mod closed;
 mod continuous;
 mod discovery;
+mod family;
 mod folder;
 mod hotspot;
 mod jvm;
@@ -17,6 +19,7 @@ mod relay;
 mod room;
 mod sampling;
 mod session;
+mod shared_folder;
 mod system;
 mod wire;
 mod workspace;
@@ -24,7 +27,9 @@ mod workspace;
 pub use chunk_folder::ChunkFolder;
 pub use continuous::Continuous;
 pub use discovery::{Listed, find, list};
+pub use family::Family;
 pub use folder::Folder;
 pub(crate) use folder::allows_execution;
 pub use jvm::Jvm;
 pub use session::{Recorded, Session};
+pub(crate) use shared_folder::open_plain;

@@ -26,6 +26,13 @@ pub(super) struct Process {
     pub owner: Owner,
 }
 
+/// The files that a closed process hides.
+#[derive(Clone, Debug)]
+pub(super) struct Private {
+    pub maps: String,
+    pub environ: Vec<u8>,
+}
+
 impl Process {
     /// A thread's id, as `top -H` shows it, stands for its process.
     pub fn open(pid: Pid) -> Result<Self> {
@@ -69,8 +76,20 @@ impl Process {
         self.inspect(|| Ok(rustix::fs::openat(&self.folder, link, flags, Mode::empty())?))
     }
 
+    /// Linux closes a process that gained a capability or changed its user to all but a full root. Its
+    /// mappings, environment, descriptors and root folder are then hidden.
+    pub fn is_closed(&self) -> bool {
+        self.handle("root").is_err_and(|error| error.kind() == io::ErrorKind::PermissionDenied)
+    }
+
     pub fn root(&self) -> io::Result<Folder> {
-        Ok(Folder::root(self.handle("root")?, self.owner.clone()))
+        // Each mount's id is unique on the machine, so the same list means the same view of the files.
+        let shares_our_root = || self.read("mountinfo").ok() == fs::read("/proc/self/mountinfo").ok();
+        let handle = self.handle("root").or_else(|error| match error.kind() {
+            io::ErrorKind::PermissionDenied if shares_our_root() => Ok(File::open("/")?.into()),
+            _ => Err(error),
+        })?;
+        Ok(Folder::root(handle, self.owner.clone()))
     }
 
     /// `path` from the process's root.
@@ -98,12 +117,12 @@ impl Process {
         Ok(names)
     }
 
-    pub fn text(&self, maps: String) -> io::Result<ProcessText> {
+    pub fn text(&self, Private { maps, environ }: Private) -> io::Result<ProcessText> {
         Ok(ProcessText {
             status: self.read_text("status")?,
             maps,
             cmdline: self.read("cmdline")?,
-            environ: self.read("environ")?,
+            environ,
             unix_sockets: self.read_text("net/unix").unwrap_or_default(),
             thread_names: self.thread_names()?,
         })

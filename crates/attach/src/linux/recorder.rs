@@ -9,7 +9,7 @@ use super::jvm::{Jvm, PATIENCE};
 use super::wire::Deadline;
 use crate::error::Doing;
 use crate::jfr::{self, Recording, Stopped};
-use crate::{Error, Flavor, Result, Settings};
+use crate::{Error, Flavor, Hindrance, Inquiry, Result, Settings, Step};
 
 pub(super) const SETTINGS_FILE: &str = "jetlag.jfc";
 /// A JVM that hangs up on us may be running its shutdown hooks, one of which writes the recording.
@@ -41,6 +41,10 @@ impl Running {
         Ok(())
     }
 
+    pub fn is_started(&self) -> bool {
+        self.needs_stop
+    }
+
     pub fn stop(&mut self, patience: Duration) -> Result<()> {
         self.needs_stop = false;
         let (jvm, deadline) = (&self.jvm, Deadline::after(patience));
@@ -66,13 +70,30 @@ impl Drop for Running {
     }
 }
 
+/// Why the JDK's recorder must not be used. Ask before any of its commands, since each loads part of it.
+pub(super) fn hindrance(jvm: &Jvm) -> Result<Option<Hindrance>> {
+    if jvm.facts().flavor == Flavor::HotSpot {
+        // This waits for no collection, so a JVM that is frozen is found out soon.
+        jvm.command_within(&["VM.version".to_owned()], LISTENER_PATIENCE)?;
+    }
+    let (mut inquiry, mut reply) = (Inquiry::of(jvm.facts()), String::new());
+    loop {
+        match inquiry.next(&reply) {
+            Step::Ask { commands, after } => {
+                std::thread::sleep(after);
+                reply = any_reply(jvm.command(&[commands.to_owned()]))?;
+            }
+            Step::Done(hindrance) => return Ok(hindrance),
+        }
+    }
+}
+
 /// Raises the stack depth where that is safe, and otherwise gives a warning.
 pub(super) fn prepare(jvm: &Jvm) -> Result<Option<String>> {
     if jvm.facts().flavor == Flavor::OpenJ9 {
         return Ok(None);
     }
-    // Attaching takes a while, in which someone might start the recorder. So attach first, and then look.
-    jvm.command_within(&["VM.version".to_owned()], LISTENER_PATIENCE)?;
+    // Attaching and `hindrance` take a while, in which someone might have started the recorder.
     let facts = jvm.current_facts()?;
     if facts.may_raise_stack_depth() {
         // A JVM without a recorder refuses this, and will say so more clearly when it is asked to record.

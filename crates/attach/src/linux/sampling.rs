@@ -35,9 +35,7 @@ impl Sampling {
         let lease = folder.create(LEASE_FILE).and_then(Lease::hold).doing("write in the JVM's /tmp")?;
         let options = agent.options(folder.path().to_owned(), Some(limits.duration), limits.max_bytes);
         load(jvm, agent, &folder, &options)?;
-        // A long recording has more chunks than the usual soft limit allows.
-        let maximum = getrlimit(Resource::Nofile).maximum;
-        _ = setrlimit(Resource::Nofile, Rlimit { current: maximum, maximum });
+        allow_many_open_files();
         Ok(Self { folder, chunks: BTreeMap::new(), _lease: lease })
     }
 
@@ -68,6 +66,12 @@ impl Sampling {
         let warning = status(jvm, &self.folder).and_then(|status| status.warning());
         (self.chunks.into_values().filter(|chunk| size(chunk) > 0).collect(), warning)
     }
+}
+
+/// A long recording has more chunks than the usual soft limit allows.
+pub(super) fn allow_many_open_files() {
+    let maximum = getrlimit(Resource::Nofile).maximum;
+    _ = setrlimit(Resource::Nofile, Rlimit { current: maximum, maximum });
 }
 
 /// `folder` is the one that the options name.

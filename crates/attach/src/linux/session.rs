@@ -47,20 +47,21 @@ pub struct Recorded {
 }
 
 impl Session {
-    pub fn start(jvm: Jvm, plan: &Plan) -> Result<Self> {
+    pub fn start(mut jvm: Jvm, plan: &Plan) -> Result<Self> {
         jvm.check_attach()?;
         jvm.facts().check_recorder()?;
         let room = Room::of(&jvm, plan.max_bytes)?;
         if !plan.force {
             room.check_memory(&jvm)?;
         }
-        let (mut agent, mut warnings) = (plan.agent, Vec::new());
-        if let Some(wanted) = agent
-            && let Err(obstacle) = check_agent(&wanted, &jvm, room.memory.filter(|_| !plan.force))
-        {
-            warnings.push(wanted.give_up(obstacle)?);
-            agent = None;
-        }
+        jvm.complete_facts()?;
+        let memory = room.memory.filter(|_| !plan.force);
+        let obstacle = plan.agent.and_then(|agent| check_agent(&agent, &jvm, memory).err());
+        let agent = plan.agent.filter(|_| obstacle.is_none());
+        let given_up = plan.agent.zip(obstacle.clone()).map(|(wanted, obstacle)| wanted.give_up(obstacle));
+        let mut warnings = Vec::from_iter(given_up.transpose()?);
+        let hindrance = recorder::hindrance(&jvm)?;
+        hindrance.map_or(Ok(()), |hindrance| hindrance.check_agent_alone(agent, obstacle))?;
         let duration = plan.duration + jfr::GRACE;
         let workspace = Workspace::create(jvm.tmp()?, duration).doing("make a folder in the JVM's /tmp")?;
         let folder = &workspace.folder;
@@ -69,9 +70,17 @@ impl Session {
         let recording = plan.recording(workspace.name.clone(), settings_path, path, room.budget);
 
         let mut running = Running::new(jvm, recording);
-        warnings.extend(recorder::prepare(&running.jvm)?);
-        let sampler = plan.settings.sampler.filter(|_| agent.is_none());
-        running.start(folder, Settings { sampler, ..plan.settings })?;
+        if let Some(hindrance) = hindrance {
+            warnings.push(hindrance.warning());
+        } else {
+            let other_recording = recorder::prepare(&running.jvm)?;
+            let sampler = plan.settings.sampler.filter(|_| agent.is_none());
+            running.start(folder, Settings { sampler, ..plan.settings })?;
+            match other_recording {
+                Some(warning) => warnings.push(warning),
+                None => running.jvm.hide_repository(),
+            }
+        }
         // The agent comes second, or a short recording would be mostly of the recorder's start.
         let mut sampling = None;
         if let Some(agent) = agent {
@@ -79,6 +88,9 @@ impl Session {
             match Sampling::start(&running.jvm, &agent, own_folder, &running.recording) {
                 Ok(started) => sampling = Some(started),
                 Err(Error::NoAgent(obstacle)) => {
+                    if let Some(hindrance) = hindrance {
+                        return Err(Error::Hindered { hindrance, obstacle: Some(obstacle) });
+                    }
                     warnings.push(agent.give_up(obstacle)?);
                     running.stop(PATIENCE)?;
                     file.set_len(0).doing("write in the JVM's /tmp")?;
@@ -87,10 +99,19 @@ impl Session {
                 Err(error) => return Err(error),
             }
         }
-        let mut chunks = Chunks::default();
-        chunks.follow(&running.jvm.process);
-        let (began, duration, budget) = (Instant::now(), plan.duration, room.budget);
-        Ok(Self { running, sampling, workspace, file, chunks, began, duration, budget, warnings })
+        let (chunks, began, duration, budget) =
+            (Chunks::default(), Instant::now(), plan.duration, room.budget);
+        let mut session =
+            Self { running, sampling, workspace, file, chunks, began, duration, budget, warnings };
+        session.follow();
+        Ok(session)
+    }
+
+    fn follow(&mut self) {
+        if self.running.is_started() && self.jvm().facts().flavor == Flavor::HotSpot {
+            self.chunks.follow_jvm(&self.running.jvm);
+        }
+        self.sampling.iter_mut().for_each(Sampling::follow);
     }
 
     /// The warnings so far, which [`Recorded`] then lacks.
@@ -143,10 +164,7 @@ impl Session {
         if !self.jvm().is_alive() {
             return Some(Ending::JvmEnded);
         }
-        if self.jvm().facts().flavor == Flavor::HotSpot {
-            self.chunks.follow(&self.running.jvm.process);
-        }
-        self.sampling.iter_mut().for_each(Sampling::follow);
+        self.follow();
         let bytes = self.bytes();
         let is_low = |file: &File| free_bytes(file).is_ok_and(|free| disk::is_low(free, bytes));
         let endings = [
@@ -164,6 +182,17 @@ impl Session {
         let Self { mut running, sampling, mut workspace, file, chunks, mut warnings, .. } = self;
         let (samples, warning) = sampling.map(|sampling| sampling.finish(&running.jvm)).unwrap_or_default();
         warnings.extend(warning);
+        if !running.is_started() {
+            if samples.is_empty() {
+                return Err(if running.jvm.is_alive() {
+                    Error::NoAnswer(patience)
+                } else {
+                    Error::NothingRecorded
+                });
+            }
+            _ = workspace.folder.remove(RECORDING_FILE);
+            return Ok(Recorded { files: samples, warnings, is_whole: true, workspace });
+        }
         let stopped = running.stop(patience);
         // A recorder may put a new file in the place of the one that it was given.
         let file = workspace.folder.open(RECORDING_FILE).unwrap_or(file);
@@ -206,8 +235,8 @@ impl Recorded {
     pub fn keep(&mut self) -> Option<String> {
         self.workspace.is_kept |= self.is_whole;
         let folder = &self.workspace.folder;
-        let path =
-            if self.files.len() == 1 { folder.path_of(RECORDING_FILE) } else { folder.path().to_owned() };
+        let is_one_file = self.files.len() == 1 && folder.open(RECORDING_FILE).is_ok();
+        let path = if is_one_file { folder.path_of(RECORDING_FILE) } else { folder.path().to_owned() };
         self.is_whole.then_some(path)
     }
 }

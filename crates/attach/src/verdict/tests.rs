@@ -2,7 +2,7 @@
 
 use crate::{Error, Facts, ProcessText, choose};
 
-const HOTSPOT: &str = "7f00-7f01 r-xp 00000000 fe:00 1 /opt/my jdk/lib/server/libjvm.so (deleted)";
+const HOTSPOT: &str = "7f00-7f01 r-xp 00000000 fe:00 1 /opt/my jdk/lib/server/libjvm.so";
 const OPENJ9: &str = "7f00-7f01 r-xp 00000000 fe:00 1 /opt/my jdk/lib/default/libj9vm29.so";
 const RUNNING: &str =
     "java\njava\nVM Thread\nSignal Dispatch\nService Thread\nVM Periodic Tas\nNotification Th\n";
@@ -72,6 +72,23 @@ fn a_caught_signal_is_not_enough() {
 
     let listened = ProcessText { unix_sockets: "0001 01 18486 /tmp/.java_pid7.tmp".into(), ..unnamed };
     assert!(attach(&listened, "1.8.0_275").contains("/tmp/.java_pid7 was deleted"));
+}
+
+#[test]
+fn names_that_are_shortened_in_the_middle_are_known() {
+    let running = "java\nVM Thread\nSignal ..atcher\nService Thread\nVM Peri..Thread\nNotific..Thread\n";
+    let with_threads = |names: &str| ProcessText { thread_names: names.into(), ..process("java App") };
+    for version in ["26", "31.0.2"] {
+        assert_eq!(attach(&with_threads(running), version), "safe");
+        assert!(facts(&with_threads(running), version).check_recorder().is_ok());
+        let starting = with_threads(&running.replace("VM Peri..Thread", "VM Peri..Worker"));
+        assert_eq!(attach(&starting, version), "the JVM is still starting");
+    }
+    let mut sampled = with_threads(&format!("{running}JFR Rec..Thread\nJFR CPU..Thread\n"));
+    sampled.status = sampled.status.replace("0101005ccf", "0105005ccf");
+    let sampled = facts(&sampled, "26");
+    assert!(sampled.status.catches_profiling_signal && !sampled.has_other_profiler());
+    assert!(!sampled.may_raise_stack_depth());
 }
 
 #[test]

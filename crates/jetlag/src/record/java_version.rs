@@ -8,12 +8,12 @@ use std::time::{Duration, Instant};
 use anyhow::{Result, ensure};
 use jetlag_attach::Version;
 
-use super::launched::TOOL_OPTIONS;
+use super::launched::{LAUNCHER_OPTIONS, TOOL_OPTIONS};
 
 const VERSION_PATIENCE: Duration = Duration::from_secs(20);
 
 /// These may start agents, or take a debugger's port.
-pub const OPTION_VARIABLES: [&str; 3] = [TOOL_OPTIONS, "JDK_JAVA_OPTIONS", "_JAVA_OPTIONS"];
+pub const OPTION_VARIABLES: [&str; 3] = [TOOL_OPTIONS, LAUNCHER_OPTIONS, "_JAVA_OPTIONS"];
 
 /// All that `java -version` prints.
 pub fn version_banner(java: &OsStr, options: &[&str]) -> Result<String> {

@@ -1,24 +1,30 @@
 //! Runs a command, and records its JVMs from their start. Its input, output and exit status stay its own.
 
+mod script;
+
 use std::env;
 use std::ffi::OsString;
-use std::path::Path;
+use std::fs::File;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
 use jetlag_attach::LaunchedAgent;
-use jetlag_attach::launch::Launch;
+use jetlag_attach::launch::{Launch, QUIET_RECORDER, open_written};
 use tempfile::TempDir;
 
+use self::script::Script;
 use super::child::{exit_code, wait};
 use super::equipment::{add_agent, may_load_profiler};
 use super::interrupt::Interrupt;
 use super::java_version::{feature_version, version_banner};
+
 use super::{Output, RecordArguments};
 use crate::render;
 
 pub(super) const TOOL_OPTIONS: &str = "JAVA_TOOL_OPTIONS";
+pub(super) const LAUNCHER_OPTIONS: &str = "JDK_JAVA_OPTIONS";
 
 /// Whether the recording was saved, and the command's exit status.
 pub fn record(arguments: &RecordArguments, output: &Output) -> Result<(Result<()>, i32)> {
@@ -27,8 +33,14 @@ pub fn record(arguments: &RecordArguments, output: &Output) -> Result<(Result<()
     let is_java = Path::new(program).file_stem() == Some("java".as_ref());
     let banner = is_java.then(|| version_banner(program, &[])).transpose().with_context(cannot_run)?;
     let folder = temporary_folder()?;
+    let (folder, path) = if is_java {
+        let path = folder.path().to_owned();
+        (folder, path)
+    } else {
+        Script::folder(folder, arguments.max_size)?
+    };
     let mut launch = Launch {
-        folder: folder.path().to_owned(),
+        folder: path,
         settings: arguments.sampling.settings(),
         java: banner.map(|banner| feature_version(&banner)).transpose()?.flatten(),
         duration: arguments.duration,
@@ -53,14 +65,19 @@ pub fn record(arguments: &RecordArguments, output: &Output) -> Result<(Result<()
     if is_java {
         command.args(options);
     } else {
-        command.env(TOOL_OPTIONS, tool_options(&options));
+        command.env(TOOL_OPTIONS, before_own(&options, TOOL_OPTIONS));
+        if launch.agent.is_none() {
+            command.env(LAUNCHER_OPTIONS, before_own(&[QUIET_RECORDER.to_owned()], LAUNCHER_OPTIONS));
+        }
     }
 
     let interrupt = Interrupt::catch()?;
     let began = Instant::now();
     let mut child = command.args(rest).spawn().with_context(cannot_run)?;
     let mut early = EarlySave { launch: &launch, output, last_bytes: 0, saved_bytes: 0 };
+    let mut script = (!is_java).then(|| Script::follow(&child, &launch, arguments));
     let status = wait(&mut child, &interrupt, || {
+        script.iter_mut().for_each(Script::tick);
         // The script's JVM may start after the time is up.
         if early.last_bytes == 0 && arguments.duration.is_some_and(|duration| began.elapsed() >= duration) {
             stop_unknown_jvms(&launch);
@@ -68,7 +85,8 @@ pub fn record(arguments: &RecordArguments, output: &Output) -> Result<(Result<()
         early.tick();
     })?;
     stop_unknown_jvms(&launch);
-    let saved = save(&launch, output, began.elapsed());
+    let remains = script.map_or_else(|| open(&launch.remains()), Script::finish);
+    let saved = save(&launch, remains, output, began.elapsed());
     if saved.is_err() && !launch.recordings().is_empty() {
         render::complain("warning", &format!("the recording is left under {}", folder.keep().display()));
     }
@@ -97,13 +115,13 @@ pub fn temporary_folder() -> Result<TempDir> {
     Ok(folder)
 }
 
-/// Every JVM that a script or a build tool starts reads this variable. The user's own options come last, and win.
-fn tool_options(options: &[String]) -> OsString {
+/// The value of a variable that the JVMs of a script or a build tool read. The user's own options come last, and win.
+fn before_own(options: &[String], variable: &str) -> OsString {
     let quoted = |option: &String| {
         if option.contains([' ', '\'']) { format!("\"{option}\" ") } else { format!("{option} ") }
     };
     let mut value = OsString::from(options.iter().map(quoted).collect::<String>());
-    value.extend(env::var_os(TOOL_OPTIONS));
+    value.extend(env::var_os(variable));
     value
 }
 
@@ -123,32 +141,43 @@ impl EarlySave<'_> {
         if self.launch.duration.is_some() && is_settled && bytes > self.saved_bytes {
             self.saved_bytes = bytes;
             // A failure is reported when the command ends, and saving is tried again.
-            if self.output.join(&[recordings, self.launch.agent_chunks()].concat()).is_ok() {
+            if self.output.save(&open(&[recordings, self.launch.agent_chunks()].concat())).is_ok() {
                 eprintln!("The recording is saved, and the command goes on.");
             }
         }
     }
 }
 
-fn save(launch: &Launch, output: &Output, ran_for: Duration) -> Result<()> {
-    let (mut parts, samples) = (launch.recordings(), launch.agent_chunks());
+fn open(paths: &[PathBuf]) -> Vec<File> {
+    let open = |path: &PathBuf| {
+        let warn = |error: &std::io::Error| {
+            render::complain("warning", &format!("{} is left out: {error}", path.display()))
+        };
+        open_written(path).inspect_err(warn).ok()
+    };
+    paths.iter().filter_map(open).collect()
+}
+
+/// `remains` are the chunks of JVMs that were killed.
+fn save(launch: &Launch, mut remains: Vec<File>, output: &Output, ran_for: Duration) -> Result<()> {
+    let (recordings, samples) = (launch.recordings(), launch.agent_chunks());
     for warning in launch.agent.iter().flat_map(LaunchedAgent::warnings) {
         render::complain("warning", &warning);
     }
-    if parts.is_empty() {
-        // The recorder's last chunk may be cut off, so it comes last.
-        parts = [samples, launch.remains()].concat();
-        ensure!(
-            !parts.is_empty(),
-            "the command left no recording. It must start a JVM that has Flight Recorder and is not killed"
-        );
-        render::complain(
-            "warning",
-            "the JVM did not exit in order, so this is only what its recorder had written",
-        );
-    } else {
-        parts.extend(samples);
+    if launch.java.is_some() && !recordings.is_empty() {
+        remains.clear();
     }
+    ensure!(
+        !(recordings.is_empty() && samples.is_empty() && remains.is_empty()),
+        "the command left no recording. It must start a JVM that has Flight Recorder and is not killed"
+    );
+    if recordings.is_empty() || !remains.is_empty() {
+        let warning =
+            "the JVM did not exit in order, or has no Flight Recorder, so this is only what had been written";
+        render::complain("warning", warning);
+    }
+    // The recorder's last chunk may be cut off, so it comes last.
+    let parts: Vec<File> = open(&[recordings, samples].concat()).into_iter().chain(remains).collect();
     if launch.may_have_dropped_data(&parts) {
         let advice = "Raise --max-size, or set TMPDIR to a disk with more room";
         let ran_for = ran_for.as_secs();
@@ -157,5 +186,5 @@ fn save(launch: &Launch, output: &Output, ran_for: Duration) -> Result<()> {
             &format!("the size limit may have cut the start off these {ran_for} s. {advice}"),
         );
     }
-    output.join(&parts)
+    output.save(&parts)
 }

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use jetlag_attach::jfr::{self, Recording, Stopped};
-use jetlag_attach::{Error as Refusal, Flavor, Plan};
+use jetlag_attach::{Error as Refusal, Flavor, Inquiry, Obstacle, Plan, Step};
 use tokio::time::{Instant, sleep};
 
 use super::room::Room;
@@ -50,6 +50,19 @@ impl Capture<'_> {
         let recording = plan.recording(self.footprint.name.clone(), settings_path, path, room.budget);
         let mut jcmd = Jcmd { program: program.to_owned(), recording, has_attached: room.has_socket };
 
+        let (mut inquiry, mut reply) = (Inquiry::of(facts), String::new());
+        loop {
+            match inquiry.next(&reply) {
+                Step::Ask { commands, after } => {
+                    sleep(after).await;
+                    reply = self.ask(site, jvm, &jcmd, &[commands.to_owned()], When::Always).await?;
+                }
+                Step::Done(Some(hindrance)) => {
+                    return Err(Refusal::Hindered { hindrance, obstacle: Some(Obstacle::Jcmd) }.into());
+                }
+                Step::Done(None) => break,
+            }
+        }
         if facts.may_raise_stack_depth() {
             let raise = jfr::raise_stack_depth_command();
             self.ask(site, jvm, &jcmd, &raise, When::BeforeRecordersFirstUse).await?;

@@ -1,0 +1,65 @@
+//! Why the JDK's recorder would harm a JVM, and what can be recorded without it.
+
+use crate::{Agent, Area, Error, MIB, Obstacle, Result, Shortage};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum Hindrance {
+    #[error(
+        "the JVM has {} MiB of its {} left, and the JDK's recorder needs {} MiB or may make it run out",
+        .0.free / MIB, .0.area, .0.needed.div_ceil(MIB)
+    )]
+    Short(Shortage),
+    /// A class whose file or library is missing at its first use stays broken for the program too.
+    #[error(
+        "the JVM's JDK was removed or replaced after it started, as by an upgrade, and the JDK's recorder loads \
+         files from there"
+    )]
+    LostJdk,
+}
+
+impl Hindrance {
+    pub fn remedy(&self) -> &'static str {
+        match self {
+            Self::Short(Shortage { area: Area::Heap, .. }) => "Restart it with a higher -Xmx",
+            Self::Short(Shortage { area: Area::Metaspace, .. }) => {
+                "Restart it with a higher -XX:MaxMetaspaceSize"
+            }
+            Self::Short(Shortage { area: Area::ClassSpace, .. }) => {
+                "Restart it with a higher -XX:CompressedClassSpaceSize"
+            }
+            Self::LostJdk => "Restart it on the JDK that is installed now",
+        }
+    }
+
+    /// For a recording that goes on with the agent alone.
+    pub fn warning(&self) -> String {
+        format!(
+            "only the agent records, without allocations, collections, lock events or thread dumps, because {self}. \
+             {} to get those",
+            self.remedy()
+        )
+    }
+
+    /// `agent` is None where it is not wanted, or has an `obstacle`.
+    pub fn check_agent_alone(self, agent: Option<Agent>, obstacle: Option<Obstacle>) -> Result<()> {
+        let fits = |agent: Agent| match self {
+            // Tracing loads each class that it rewrites once more.
+            Self::Short(shortage) => shortage.leaves_room_for_agent && agent.trace.patterns.is_empty(),
+            Self::LostJdk => true,
+        };
+        if agent.is_some_and(fits) { Ok(()) } else { Err(Error::Hindered { hindrance: self, obstacle }) }
+    }
+
+    /// What an error says of recording with the agent alone.
+    pub(crate) fn about_agent(&self, obstacle: Option<&Obstacle>) -> String {
+        match (self, obstacle) {
+            (Self::Short(Shortage { leaves_room_for_agent: false, .. }), _) => {
+                ". There is no room for the agent either, but `jetlag threads --pid` works".to_owned()
+            }
+            (_, Some(obstacle)) => format!(". The agent could record alone, but {obstacle}"),
+            (_, None) => {
+                ". Or let the agent record alone, with the engine `auto` and without --trace".to_owned()
+            }
+        }
+    }
+}

@@ -1,0 +1,151 @@
+//! The JVMs that a launched script starts, however far below it.
+
+use std::collections::BTreeMap;
+use std::fs::{self, File};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::thread::{self, JoinHandle};
+use std::{io, mem};
+
+use super::discovery::{listed, pids};
+use super::folder::Folder;
+use super::jvm::Jvm;
+use super::process::Process;
+use super::sampling::allow_many_open_files;
+use super::session::Session;
+use crate::error::Doing;
+use crate::launch::Launch;
+use crate::{Error, Pid, Plan, Result};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Kinship {
+    Stranger,
+    /// It may yet become a JVM, or start its recorder.
+    Watched,
+    Settled,
+}
+
+#[derive(Debug)]
+pub struct Family<'a> {
+    launch: &'a Launch,
+    /// For a JVM that did not get the launch's options, as after `sudo` or `env -i`.
+    plan: Plan,
+    processes: BTreeMap<Pid, Kinship>,
+    /// Where a JVM that is killed leaves its chunks.
+    repositories: Vec<(Jvm, Folder)>,
+    sessions: Vec<(Pid, JoinHandle<Result<Vec<String>>>)>,
+    is_over: Arc<AtomicBool>,
+    warnings: Vec<String>,
+}
+
+impl<'a> Family<'a> {
+    /// `head` is running already, so it does not inherit our limit on open files.
+    pub fn of(head: Pid, launch: &'a Launch, plan: Plan) -> Self {
+        allow_many_open_files();
+        let (repositories, sessions, is_over, warnings) = Default::default();
+        Self {
+            launch,
+            plan,
+            processes: [(head, Kinship::Watched)].into(),
+            repositories,
+            sessions,
+            is_over,
+            warnings,
+        }
+    }
+
+    /// Call it about once a second.
+    pub fn follow(&mut self) {
+        let living = pids();
+        self.processes.retain(|pid, _| living.binary_search(pid).is_ok());
+        // A JVM that exits in order removes its chunks.
+        self.repositories
+            .retain(|(jvm, folder)| jvm.is_alive() || folder.names().is_ok_and(|names| !names.is_empty()));
+        for pid in living {
+            if self.kinship(pid) == Kinship::Watched && self.settle(pid) {
+                self.processes.insert(pid, Kinship::Settled);
+            }
+        }
+    }
+
+    fn kinship(&mut self, pid: Pid) -> Kinship {
+        if let Some(known) = self.processes.get(&pid) {
+            return *known;
+        }
+        self.processes.insert(pid, Kinship::Stranger);
+        let parent = Process::open(pid).ok().and_then(|process| process.status.parent);
+        if parent.is_some_and(|parent| self.kinship(parent) != Kinship::Stranger) {
+            self.processes.insert(pid, Kinship::Watched);
+        }
+        self.processes[&pid]
+    }
+
+    /// Whether nothing more is to be done about this process.
+    fn settle(&mut self, pid: Pid) -> bool {
+        let jvm = match listed(pid).map(|listed| listed.jvm) {
+            Some(Ok(jvm)) => jvm,
+            None | Some(Err(Error::Starting)) => return false,
+            Some(Err(error)) => {
+                self.warnings
+                    .push(format!("the JVM with pid {pid} may be missing from the recording: {error}"));
+                return true;
+            }
+        };
+        // The options of a closed JVM are hidden.
+        if jvm.facts().has_option_with(&self.launch.folder.to_string_lossy()) || jvm.process.is_closed() {
+            if !jvm.facts().has_own_recording() {
+                jvm.hide_repository();
+            }
+            return jvm.repository().map(|folder| self.repositories.push((jvm, folder))).is_some();
+        }
+        if matches!(jvm.check_attach(), Err(Error::Starting)) {
+            return false;
+        }
+        let (plan, is_over) = (self.plan, self.is_over.clone());
+        let name = format!("attached-{pid}.jfr");
+        let (draft, path) =
+            (self.launch.folder.join(format!("{name}.part")), self.launch.finished().join(name));
+        let record = move || {
+            let mut session = Session::start(jvm, &plan)?;
+            session.wait(&is_over, |_| {});
+            let mut recorded = session.finish()?;
+            let mut copy = || {
+                let mut file = File::create_new(&draft)?;
+                recorded.files.iter_mut().try_for_each(|part| io::copy(part, &mut file).map(drop))?;
+                fs::rename(&draft, &path)
+            };
+            copy().doing("write in the temporary folder")?;
+            Ok(mem::take(&mut recorded.warnings))
+        };
+        self.sessions.push((pid, thread::spawn(record)));
+        true
+    }
+
+    /// Ends the recordings of the JVMs that were attached to. Gives the chunks of those that were killed, and warnings.
+    pub fn finish(self) -> (Vec<File>, Vec<String>) {
+        self.is_over.store(true, Ordering::Relaxed);
+        let mut warnings = self.warnings;
+        for (pid, session) in self.sessions {
+            let lead = format!("the JVM with pid {pid} did not get Jetlag's options, as after sudo");
+            match session.join().unwrap_or_else(|cause| std::panic::resume_unwind(cause)) {
+                Ok(own) => {
+                    warnings.push(format!("{lead}. It was attached to, so its first seconds are missing"));
+                    warnings.extend(own);
+                }
+                Err(error) => warnings.push(format!("{lead}, and is not recorded: {error}")),
+            }
+        }
+        let finished = self.launch.recordings();
+        let is_killed = |jvm: &Jvm| {
+            let mark = format!("-pid-{}-", jvm.facts().inner_pid);
+            !jvm.is_alive() && !finished.iter().any(|path| path.to_string_lossy().contains(&mark))
+        };
+        let mut remains: Vec<File> = Vec::new();
+        for (_, folder) in self.repositories.iter().filter(|(jvm, _)| is_killed(jvm)) {
+            let mut names = folder.names().unwrap_or_default();
+            names.sort();
+            remains.extend(names.iter().flat_map(|name| folder.open(name)));
+        }
+        (remains, warnings)
+    }
+}
