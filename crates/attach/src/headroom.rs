@@ -15,6 +15,8 @@ const LOOK_AT_HEAP: &str = "GC.heap_info";
 const LOOK_AT_METASPACE: &str = "VM.metaspace basic";
 const COLLECT: &str = "GC.run\nGC.heap_info";
 
+/// The agent is native code, and has only the JVM's objects for a thread in each area.
+const NEEDED_BY_AGENT: u64 = MIB / 4;
 /// Collecting more than this is a pause that we may not cause, so such a heap is watched until it collects itself.
 const MOST_COLLECTED: u64 = 512 * MIB;
 const WATCHES: u32 = 6;
@@ -37,11 +39,6 @@ impl Area {
             (Self::ClassSpace, false) => 2 * MIB,
             (Self::ClassSpace, true) => MIB,
         }
-    }
-
-    /// The agent is native code, and has only the JVM's objects for one thread there.
-    fn needed_by_agent(self) -> u64 {
-        if self == Self::Heap { MIB } else { MIB / 4 }
     }
 }
 
@@ -97,15 +94,14 @@ impl Inquiry {
     /// The first call takes an empty reply.
     pub fn next(&mut self, reply: &str) -> Step {
         self.usage.read(reply);
-        let is_heap_short = self.shortage_of(Area::Heap).is_some();
+        let heap_shortage = self.shortage_of(Area::Heap);
+        let may_collect = heap_shortage.is_some_and(|shortage| self.usage.may_collect(shortage));
         let (commands, after) = match self.last_asked {
             None if self.is_hotspot => (LOOK, Duration::ZERO),
             Some(LOOK) if self.usage.metaspace_committed.is_none() => (LOOK_AT_METASPACE, Duration::ZERO),
             // What fills the heap may be garbage. If so little is left, the recorder would set off a collection too.
-            Some(LOOK | LOOK_AT_METASPACE) if is_heap_short && self.usage.is_quickly_collected() => {
-                (COLLECT, Duration::ZERO)
-            }
-            Some(asked) if is_heap_short && asked != COLLECT && self.watches < WATCHES => {
+            Some(LOOK | LOOK_AT_METASPACE) if may_collect => (COLLECT, Duration::ZERO),
+            Some(asked) if heap_shortage.is_some() && asked != COLLECT && self.watches < WATCHES => {
                 self.watches += 1;
                 (LOOK_AT_HEAP, WATCH_PERIOD)
             }
@@ -124,21 +120,21 @@ impl Inquiry {
     /// None also for an area that has no limit, or that the JVM does not describe.
     fn shortage_of(&self, area: Area) -> Option<Shortage> {
         let Usage { max_heap, heap, max_metaspace, metaspace_committed, class_space_free } = self.usage;
-        let (free, unusable) = match area {
-            Area::Heap => (
-                max_heap?.saturating_sub(heap?.used).saturating_sub(heap?.survivor_room),
-                heap?.unusable(max_heap?),
-            ),
-            Area::Metaspace => (max_metaspace?.saturating_sub(metaspace_committed?), 0),
-            Area::ClassSpace => (class_space_free?, 0),
+        let (free, least, margin) = match area {
+            Area::Heap => {
+                let (max, Heap { used, survivor_room, collector }) = (max_heap?, heap?);
+                (
+                    max.saturating_sub(used).saturating_sub(survivor_room),
+                    collector.least_usable(max),
+                    collector.margin(max),
+                )
+            }
+            Area::Metaspace => (max_metaspace?.saturating_sub(metaspace_committed?), 0, 0),
+            Area::ClassSpace => (class_space_free?, 0, 0),
         };
-        let needed = area.needed_by_recorder(self.is_recorder_loaded) + unusable;
-        (free < needed).then_some(Shortage {
-            area,
-            free,
-            needed,
-            leaves_room_for_agent: free >= area.needed_by_agent(),
-        })
+        let needed = area.needed_by_recorder(self.is_recorder_loaded) + margin.max(least);
+        let leaves_room_for_agent = free >= NEEDED_BY_AGENT.max(least);
+        (free < needed).then_some(Shortage { area, free, needed, leaves_room_for_agent })
     }
 }
 
@@ -170,8 +166,45 @@ impl Usage {
         };
     }
 
-    fn is_quickly_collected(&self) -> bool {
-        self.heap.is_some_and(|heap| heap.used <= MOST_COLLECTED || heap.is_concurrent)
+    /// A collection closes the region that the program allocates in, which is its death if there is no other.
+    fn may_collect(&self, shortage: Shortage) -> bool {
+        self.heap.is_some_and(|heap| match heap.collector {
+            Collector::WithEden => heap.used <= MOST_COLLECTED,
+            Collector::G1 { .. } => heap.used <= MOST_COLLECTED && shortage.leaves_room_for_agent,
+            Collector::Z | Collector::Shenandoah => shortage.leaves_room_for_agent,
+        })
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+enum Collector {
+    /// The serial, parallel and CMS collectors.
+    WithEden,
+    G1 {
+        region: u64,
+    },
+    Z,
+    Shenandoah,
+}
+
+impl Collector {
+    /// With less free than this, even the smallest new object may not fit.
+    fn least_usable(self, max: u64) -> u64 {
+        /// The last of the old regions and two of archived objects may each be nearly empty, and still closed.
+        const CLOSED_REGIONS: u64 = 3;
+        const Z_PAGE: u64 = 2 * MIB;
+        match self {
+            Self::WithEden => 0,
+            Self::G1 { region } => CLOSED_REGIONS * region,
+            Self::Z => CLOSED_REGIONS * Z_PAGE,
+            // It keeps 5% for itself.
+            Self::Shenandoah => self.margin(max),
+        }
+    }
+
+    /// The parallel collector gives up with under 2% free, and regions have ends that nothing fits in.
+    fn margin(self, max: u64) -> u64 {
+        if matches!(self, Self::WithEden) { max / 50 } else { max / 16 }
     }
 }
 
@@ -180,10 +213,7 @@ struct Heap {
     used: u64,
     /// Nothing is allocated in a survivor space.
     survivor_room: u64,
-    /// The serial, parallel and CMS collectors have an eden. The others have regions.
-    has_eden: bool,
-    region: u64,
-    is_concurrent: bool,
+    collector: Collector,
 }
 
 impl Heap {
@@ -197,22 +227,21 @@ impl Heap {
             Some(figure(line, "space")? / 100 * 100u64.saturating_sub(percent))
         };
         let survivors = lines().filter(|line| line.starts_with("from ") || line.starts_with("to "));
+        let collector = lines().find_map(|line| match line.split(' ').next()? {
+            "region" => figure(line, "size").map(|region| Collector::G1 { region }),
+            "ZHeap" => Some(Collector::Z),
+            "Shenandoah" => Some(Collector::Shenandoah),
+            _ => None,
+        });
+        let collector = collector.unwrap_or(Collector::WithEden);
         Some(Self {
             used: lines()
                 .filter(is_total)
                 .filter_map(|line| figure(line, "used"))
                 .reduce(u64::saturating_add)?,
             survivor_room: survivors.filter_map(survivor_room).fold(0, u64::saturating_add),
-            has_eden: lines().any(|line| line.starts_with("eden ")),
-            region: lines().find_map(|line| figure(line.strip_prefix("region ")?, "size")).unwrap_or(0),
-            is_concurrent: lines().any(|line| line.starts_with("ZHeap") || line.starts_with("Shenandoah")),
+            collector,
         })
-    }
-
-    /// The parallel collector gives up with under 2% free. Regions have ends that nothing fits in, and
-    /// Shenandoah keeps 5% for itself.
-    fn unusable(self, max: u64) -> u64 {
-        if self.has_eden { max / 50 } else { max / 16 + self.region }
     }
 }
 

@@ -9,7 +9,7 @@ use crate::{MethodNumber, Obstacle, Result, constructor};
 pub const MAGIC: [u8; 4] = [0xca, 0xfe, 0xba, 0xbe];
 const FIRST_WITH_FRAMES: u16 = 50;
 /// A later one may have frames or rules that we do not know.
-const NEWEST_VERSION: u16 = 69;
+const NEWEST_VERSION: u16 = 70;
 
 const BRIDGE: u16 = 0x40;
 const SYNTHETIC: u16 = 0x1000;

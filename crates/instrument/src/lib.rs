@@ -34,7 +34,7 @@ impl Obstacle {
     pub fn reason(self) -> &'static str {
         match self {
             Self::Malformed => "its class file is not well-formed",
-            Self::UnknownVersion => "its class file is newer than Java 25",
+            Self::UnknownVersion => "its class file is newer than Java 26",
             Self::PoolFull => "its constant pool is full",
             Self::TooLarge => "it would pass the JVM's limits on a method's size or its jumps",
             Self::WouldNotCompile => "it would pass the 8,000 bytes beyond which the JVM compiles no method",

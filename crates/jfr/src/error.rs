@@ -87,7 +87,7 @@ pub enum LossCause {
     Unfinished,
     #[error("they are not part of any chunk, so the file is damaged or has other data in it")]
     Foreign,
-    #[error("the chunk's header is damaged")]
+    #[error("the chunk's header is damaged, or missing because JDK 8 or 11 was killed before it wrote one")]
     Header,
     #[error("the chunk claims {0} bytes, more than the limit of {limit}", limit = limits::CHUNK_BYTES)]
     TooLarge(u64),

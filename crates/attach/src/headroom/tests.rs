@@ -72,8 +72,14 @@ fn a_small_heap_that_looks_full_is_collected_once() {
     let full = format!("{SMALL}{}{ROOMY_METASPACE}", g1(250));
     assert_eq!(inquire(&[&full, &g1(30)]), (vec![LOOK, COLLECT], None));
     let shortage =
-        Shortage { area: Area::Heap, free: 6 * MIB, needed: 25 * MIB, leaves_room_for_agent: true };
+        Shortage { area: Area::Heap, free: 6 * MIB, needed: 24 * MIB, leaves_room_for_agent: true };
     assert_eq!(inquire(&[&full]), (vec![LOOK, COLLECT], Some(shortage)));
+}
+
+#[test]
+fn a_heap_that_may_have_no_free_region_is_left_alone() {
+    let (asked, shortage) = inquire(&[&format!("{SMALL}{}{ROOMY_METASPACE}", g1(254))]);
+    assert!(!asked.contains(&COLLECT) && shortage.is_some_and(|shortage| !shortage.leaves_room_for_agent));
 }
 
 #[test]

@@ -1,7 +1,7 @@
 //! A JVM's reason, with its cause and its remedy.
 
 use jetlag_agent_protocol::Refusal;
-use jetlag_attach::{Error, Obstacle};
+use jetlag_attach::{Error, Hindrance, Obstacle};
 use jetlag_batch::{Reason, limits};
 use jetlag_profile::Timestamp;
 
@@ -52,6 +52,10 @@ impl Standing {
         let lead =
             "The JVM is profiled by the JDK's sampler, which misses samples and has no wall clock, because";
         Self::saying(Reason::Accepted, &format!("{lead} {message}"))
+    }
+
+    pub fn agent_alone(hindrance: Hindrance) -> Self {
+        Self::saying(Reason::Accepted, &hindrance.warning())
     }
 
     pub fn openj9() -> Self {
