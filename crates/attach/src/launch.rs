@@ -45,11 +45,20 @@ impl Launch {
         Ok(u64::MAX)
     }
 
-    /// Writes the settings, and gives the JVM's options.
+    /// Writes the settings, and gives the JVM's options. A JVM whose recorder fails does not start, and says why.
     pub fn prepare(&self) -> Result<Vec<String>> {
-        // The agent starts the recorder without the greeting that the JVM's own option prints on standard output.
+        self.options(false)
+    }
+
+    /// The same for a user's command. The agent, if there is one, starts the recorder without the greeting that
+    /// the JVM's own option prints on standard output.
+    pub fn prepare_quietly(&self) -> Result<Vec<String>> {
+        self.options(self.agent.is_some())
+    }
+
+    fn options(&self, is_started_by_agent: bool) -> Result<Vec<String>> {
         let settings =
-            self.folder.join(if self.agent.is_some() { RECORDER_SETTINGS_FILE } else { "jetlag.jfc" });
+            self.folder.join(if is_started_by_agent { RECORDER_SETTINGS_FILE } else { "jetlag.jfc" });
         let written = write_readable(&settings, self.settings.to_jfc(self.java).as_bytes());
         written.and_then(|()| fs::create_dir_all(self.finished())).doing("write in the temporary folder")?;
         let mut recorder = format!("-XX:FlightRecorderOptions=stackdepth={STACK_DEPTH}");
@@ -57,15 +66,12 @@ impl Launch {
         recorder.extend(self.java.map(|_| format!(",repository={}", self.repository().display())));
         let mut options: Vec<String> =
             vec!["-XX:+UnlockDiagnosticVMOptions".into(), "-XX:+DebugNonSafepoints".into(), recorder];
-        match &self.agent {
-            Some(agent) => options.push(agent.option.clone()),
-            None => {
-                options.push(self.start_option(&settings));
-                options.extend(
-                    (self.java >= Some(FIRST_WITH_STARTUP_LOG)).then(|| "-Xlog:jfr+startup=off".into()),
-                );
-            }
+        if !is_started_by_agent {
+            options.push(self.start_option(&settings));
+            options
+                .extend((self.java >= Some(FIRST_WITH_STARTUP_LOG)).then(|| "-Xlog:jfr+startup=off".into()));
         }
+        options.extend(self.agent.iter().map(|agent| agent.option.clone()));
         options.extend(self.further_options.iter().cloned());
         Ok(options)
     }

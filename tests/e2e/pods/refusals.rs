@@ -61,7 +61,8 @@ fn a_container_near_its_memory_limit_is_recorded_only_by_force() {
 #[test]
 #[ignore = "needs the cluster"]
 fn a_jvm_that_is_short_of_metaspace_is_recorded_only_by_the_agent() {
-    let script = format!("exec {JAVA} -XX:MaxMetaspaceSize=3m -XX:+ExitOnOutOfMemoryError workloads.Service");
+    let script =
+        format!("exec {JAVA} -XX:MaxMetaspaceSize=12m -XX:+ExitOnOutOfMemoryError workloads.Service");
     let pod = Pod::start("short-metaspace", spec(&[running_script(container("app", "jdk"), &script)]));
     assert_refused(&pod, "--engine jfr", &["of its metaspace left", "-XX:MaxMetaspaceSize"]);
     assert_says(&progress(&mut pod.capture("--duration 2s")), &["only the agent records"]);

@@ -60,7 +60,7 @@ pub fn record(arguments: &RecordArguments, output: &Output) -> Result<(Result<()
     if launch.agent.is_some() && is_java && !may_load_profiler {
         launch.settings.sampler = None;
     }
-    let options = launch.prepare()?;
+    let options = launch.prepare_quietly()?;
     let mut command = Command::new(program);
     if is_java {
         command.args(options);

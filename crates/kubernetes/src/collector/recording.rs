@@ -122,7 +122,7 @@ impl<'a> Recording<'a> {
         let usual = || {
             self.entry.obstacle.as_deref().map_or(Standing::usual(Reason::Accepted), Standing::without_agent)
         };
-        self.trouble.clone().unwrap_or_else(usual)
+        self.trouble.clone().or(self.session.hindrance.map(Standing::agent_alone)).unwrap_or_else(usual)
     }
 
     /// Sends a batch if one is due, and gives the time until the next call. An error says why it must end.
@@ -188,9 +188,11 @@ impl<'a> Recording<'a> {
         while let Some(cursor) = &self.entry.cursor {
             let mut harvest = Harvest::of(&self.session, cursor, end.is_some());
             let recorded_until = harvest.cursor.recorder;
-            if let Some(end) =
-                end.filter(|end| !harvest.is_full && end.since(recorded_until) > LONGEST_UNFLUSHED)
-            {
+            if let Some(end) = end.filter(|end| {
+                !self.session.is_agent_alone
+                    && !harvest.is_full
+                    && end.since(recorded_until) > LONGEST_UNFLUSHED
+            }) {
                 let reason = if self.jvm.is_alive() { LAPSED } else { UNFLUSHED };
                 harvest.lose(Outcome::Truncated, TimeRange { start: recorded_until, end }, reason);
             }
