@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 use super::installation::{Installation, ROOT, STATE, install, run};
 use super::services::*;
 use crate::pods::fixture::*;
-use crate::support::{list, number, string};
+use crate::support::{self, list, number, string};
 
 const SECRET: &str = "hunter2hunter2";
 
@@ -87,8 +87,11 @@ fn assert_spool_holds_no_secret() {
         chunks.extend(compressed.map(|bytes| zstd::decode_all(bytes).unwrap()).unwrap_or_default());
     }
     let text = String::from_utf8_lossy(&chunks);
+    let file = tempfile::NamedTempFile::new().unwrap();
+    std::fs::write(&file, &chunks).unwrap();
+    let variables = &support::json("summary", file.path())["events"]["jdk.InitialEnvironmentVariable"];
     assert!(
-        text.contains("PASSWORD") && text.contains("-Xmx48m"),
+        variables.as_u64() > Some(0) && text.contains("-Xmx48m"),
         "the events that hold secrets are missing"
     );
     assert!(!text.contains(SECRET));

@@ -60,7 +60,8 @@ impl Installation {
         install(values);
         run("rollout status deployment/jetlag-server --timeout=240s");
         let secret = |name: &str, key: &str| {
-            run(&format!("get secret {name} -o go-template={{{{index(.data)`{key}`|base64decode}}}}"))
+            let template = format!("go-template={{{{index .data `{key}` | base64decode}}}}");
+            stdout(&mut kubectl(&["get", "secret", name, "-o", &template]))
         };
         let (token, file) = (secret("jetlag-tokens", "read"), tempfile::NamedTempFile::new().unwrap());
         fs::write(&file, secret(authority, "ca.crt")).unwrap();

@@ -28,7 +28,7 @@ fn openj9_is_held_to_its_size_and_refused_without_a_recorder() {
     pod.wait_for_services(2);
     let capture = |version: &str| {
         let pid = pod.shell(&format!("cat /tmp/{version}/pid"));
-        pod.capture(&format!("--jvm {pid} --duration 1h --max-size 1MiB"))
+        pod.capture(&format!("--jvm {pid} --duration 1h --max-size 1MiB --keep-secrets"))
     };
 
     assert_says(&failure(&mut capture("17.0.14")), &["no Flight Recorder", "17.0.15"]);
