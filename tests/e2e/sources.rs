@@ -169,6 +169,13 @@ fn a_sample_left_from_an_earlier_recording_makes_no_second_source() {
         assert_eq!((stale.source.as_deref(), stale.samples), (Some("datadog.ExecutionSample"), 1));
     }
     assert_eq!(scope(&[5_006, 5_016]).samples, 3, "the JDK's sampler was on");
+
+    let slow_start = Synthetic::new(5_000, 3_300)
+        .jvm(7, "a.Main")
+        .setting("jdk.ExecutionSample", "enabled", "false")
+        .sample(5_006, "main", "a.Jdk.work")
+        .sample(5_016, "main", "a.Jdk.work");
+    assert_eq!(top_of(&analyzer_of(&[&slow_start.bytes(), &datadog]), &kind(Kind::Cpu)).scope.samples, 1);
 }
 
 #[track_caller]

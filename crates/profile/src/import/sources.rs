@@ -116,7 +116,7 @@ impl Planner<'_> {
             source_type,
             jvm: self.context.jvm,
             range: self.survey.stated,
-            saw_events: self.has_events(source_type),
+            saw_events: self.has_events(source_type) && !self.was_switched_off(source_type),
             is_weighed: periods.as_ref().is_none_or(|periods| !periods.is_empty()),
             period: match periods.as_deref() {
                 Some([(_, only)]) => Some(*only),
@@ -137,6 +137,14 @@ impl Planner<'_> {
 
     fn has_events(&self, source_type: SourceType) -> bool {
         event_types(source_type).iter().any(|each| !self.survey.events(*each).is_empty())
+    }
+
+    /// After an earlier recording, JDK 8 and 11 sample until the new settings apply, which takes long on a busy host.
+    fn was_switched_off(&self, source_type: SourceType) -> bool {
+        source_type == SourceType::ExecutionSample
+            && self.context.recorder == Recorder::Jvm
+            && self.settings.last(E::ExecutionSample, "enabled").is_some()
+            && !self.settings.was_enabled(E::ExecutionSample)
     }
 
     /// What the agent aimed at. Each of its samples carries its real weight.
