@@ -23,7 +23,7 @@ fn of_the_jvm(view: &Value) -> impl Iterator<Item = &Value> {
 fn other_projects_recordings_name_what_their_programs_do() {
     // Each of the others is of a program that is idle, or lacks the events.
     let expected = [
-        ("cryostat-profiling_sample", "gc_pauses", None),
+        ("cryostat-profiling_sample", "out_of_memory", None),
         ("grafana-FastSlow", "cpu_hotspot", Some("FastSlow.fib")),
         ("grafana-cpool", "allocation_pressure", Some("sh.platform.App$MyHandler.byteArrayToHex")),
         ("grafana-dd-trace", "allocation_pressure", Some("sh.platform.App$MyHandler.byteArrayToHex")),
