@@ -38,16 +38,11 @@ fn each_view_leads_to_its_planted_problem() {
 
 fn check_findings(recording: &Path) {
     let view = json("explain", recording);
-    let mut found: Vec<&str> =
-        list(&view["findings"]).iter().map(|finding| string(&finding["kind"])).collect();
-    assert!(!found.contains(&"heap_growth") && !found.contains(&"out_of_memory"), "{view:#}");
+    let has = |kind: &str| list(&view["findings"]).iter().any(|finding| finding["kind"] == kind);
+    assert!(!has("heap_growth") && !has("out_of_memory") && !has("exception_storm"), "{view:#}");
+    assert!(has("deadlock") && has("lock_contention") && has("io_wait"), "{view:#}");
     // A shop that gets no CPU really has no hotspot, and allocates little.
-    if !found.contains(&"cpu_starvation") {
-        found.retain(|kind| *kind != "low_fidelity");
-        found.sort_unstable();
-        let planted = ["allocation_pressure", "cpu_hotspot", "deadlock", "io_wait", "lock_contention"];
-        assert_eq!(found, planted, "{view:#}");
-    }
+    assert!(has("cpu_starvation") || (has("cpu_hotspot") && has("allocation_pressure")), "{view:#}");
 }
 
 fn check_methods(recording: &Path) {

@@ -52,7 +52,8 @@ public final class Shop {
 
     private void addRoutes() throws IOException {
         PaymentGateway payments = new PaymentGateway(Partner.start("payment-provider", 160));
-        ShippingRates shipping = new ShippingRates(Partner.start("shipping-provider", 14));
+        // Slow enough for the JDK to record the wait, and too quick to be a problem.
+        ShippingRates shipping = new ShippingRates(Partner.start("shipping-provider", 10));
         Checkout checkout = new Checkout(new Inventory(), shipping, payments);
         Search search = new Search(catalog);
         router.add("/search", search::find);
