@@ -63,6 +63,10 @@ impl Mass {
         }
     }
 
+    pub fn is_on_both_sides(&self) -> bool {
+        self.shares.iter().all(|share| *share > 0.0)
+    }
+
     /// The scale at which its yardstick has not changed.
     pub fn scale(&self) -> f64 {
         self.yardstick[0] / self.yardstick[1]

@@ -101,8 +101,12 @@ impl Search<'_> {
             }
             reading = self.read(next)?;
         }
+        // Rare methods are within noise of any scale, and two unrelated programs both have some.
+        let common: Mass = reading.masses.iter().copied().filter(Mass::is_on_both_sides).sum();
+        let is_common =
+            [0, 1].iter().all(|side| common.yardstick[*side] > reading.all.yardstick[*side] / 2.0);
         // A yardstick that may be out by its whole length measures nothing.
-        (critical(RISK) * reading.all.scale_error() < 1.0).then_some(reading)
+        (is_common && critical(RISK) * reading.all.scale_error() < 1.0).then_some(reading)
     }
 
     fn read(&self, is_unchanged: Vec<bool>) -> Option<Reading> {
@@ -146,7 +150,8 @@ impl Reading {
         let suspect =
             (0..self.masses.len()).max_by(|one, other| distance(one).total_cmp(&distance(other)))?;
         let others = (0..self.masses.len()).filter(|index| self.is_unchanged[*index] && *index != suspect);
-        let others: Vec<Mass> = others.map(|index| self.masses[index]).collect();
+        // What is new or gone says nothing of how a method's cost varies.
+        let others = Vec::from_iter(others.map(|index| self.masses[index]).filter(Mass::is_on_both_sides));
         let all: Mass = others.iter().copied().sum();
         if others.len() < 2 || !all.scale().is_normal() {
             return None;

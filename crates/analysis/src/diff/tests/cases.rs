@@ -138,3 +138,17 @@ fn methods_that_all_differ_a_little_show_how_much_runs_vary() {
     after[5] = 15_000;
     assert_eq!(gate(&stacks, &[10_000; 12], &after, 0.0), "m5");
 }
+
+#[test]
+fn many_rare_methods_that_come_and_go_hide_nothing() {
+    let names = Vec::from_iter((0..64).map(|number| format!("m{number}")));
+    let stacks = Vec::from_iter(names.iter().map(String::as_str));
+    let side = |hot: [u32; 4], rare: [u32; 2]| {
+        Vec::from_iter(hot.into_iter().chain(rare.into_iter().cycle().take(60)))
+    };
+    let changed = |before, after| {
+        changes(&by(Normalisation::Share, &stacks, &side(before, [8, 0]), &side(after, [0, 8]), 5.0))
+    };
+    assert_eq!(changed([760, 0, 0, 0], [0, 0, 0, 760]), ["acme.A.m0 -76.0", "acme.A.m3 +76.0"]);
+    assert_eq!(changed([440; 4], [440, 440, 440, 660]), ["acme.A.m3 +11.0"]);
+}
