@@ -112,6 +112,7 @@ fn overlapping() -> Vec<(&'static str, Vec<Vec<u8>>)> {
         ("dumps", vec![first.clone(), [first, second].concat()]),
         ("agent-later", vec![whole(10), [whole(10), agent(0, 10)].concat()]),
         ("agent-first", vec![[whole(10), agent(0, 10)].concat(), whole(10)]),
+        ("agent-behind", [6, 10].map(|seconds| [whole(10), agent(0, seconds)].concat()).into()),
         ("agent-apart", vec![agent(0, 6), whole(10)]),
     ]
 }
@@ -248,7 +249,8 @@ fn live_folders_of_two_jvms_that_are_uploaded_as_they_grow() {
         let options = [
             format!("-agentpath:{}=rotate=1h,folder={}", library.trim_end(), live.display()),
             format!("-XX:FlightRecorderOptions=repository={}", live.display()),
-            "-XX:StartFlightRecording=settings=profile".to_owned(),
+            // With two samplers, the time between their flushes would have whichever's samples came first.
+            "-XX:StartFlightRecording=settings=profile,jdk.ExecutionSample#enabled=false".to_owned(),
         ];
         let mut target = Target::start(newest_jdk(), &options.each_ref().map(String::as_str));
         target.tell("work");
