@@ -123,21 +123,20 @@ pub fn take_covered(
     covered.retain(|each| !each.ranges.is_empty());
 
     let mut taken = Vec::new();
-    profile.series.retain_mut(|Series { track, source, samples }| {
+    for Series { track, source, samples } in &mut profile.series {
         let own =
             covered.iter().filter(|each| (each.track, each.source_type) == (*track, source.source_type));
         let time = TimeRange::union(own.flat_map(|each| each.ranges.iter().copied()));
         let is_covered = |row: &Sample| TimeRange::instant(row.time).covered_by(&time) > Nanos(0);
         if time.is_empty() || !samples.iter().any(|row| is_covered(&row)) {
-            return true;
+            continue;
         }
         let (rows, rest): (Vec<Sample>, Vec<Sample>) = samples.iter().partition(is_covered);
-        let source =
-            if rest.is_empty() { *source } else { Source { lost_samples: 0, excluded_weight: 0, ..*source } };
+        let source = Source { lost_samples: 0, excluded_weight: 0, ..*source };
         taken.push(Series { track: *track, source, samples: Samples::pack(&rows) });
+        // The source stays, even without rows. Without it, its time would look as if nothing had sampled it.
         *samples = Samples::pack(&rest);
-        !rest.is_empty()
-    });
+    }
     let Profile { symbols, stacks, threads, jvms, .. } = &*profile;
     (!taken.is_empty()).then(|| {
         let (symbols, stacks, threads, jvms) =
