@@ -19,6 +19,7 @@ fn what_a_thread_allocated_before_the_recording_is_not_blamed_on_it() {
 }
 
 #[test]
+#[ignore = "needs JDK 21"]
 fn a_virtual_threads_only_sample_is_no_history_unless_it_is_its_carriers_first() {
     for jdk in jdks_from(21) {
         let workload = Workload::compile(jdk, "VirtualAllocation");

@@ -44,6 +44,7 @@ fn a_cut_stack_is_marked_and_an_emoji_survives() {
 
 #[test]
 #[cfg(target_os = "linux")]
+#[ignore = "needs JDK 25"]
 fn cpu_time_samples_are_used_alone_when_both_samplers_ran() {
     for jdk in jdks_from(25) {
         let workload = Workload::compile(jdk, "Spin");
@@ -58,6 +59,7 @@ fn cpu_time_samples_are_used_alone_when_both_samplers_ran() {
 }
 
 #[test]
+#[ignore = "needs JDK 21"]
 fn virtual_threads_keep_their_own_samples() {
     for jdk in jdks_from(21) {
         let workload = Workload::compile(jdk, "VirtualThreads").set("jdk.ThreadDump", "period", "300 ms");

@@ -61,7 +61,10 @@ fn check_methods(recording: &Path) {
 }
 
 fn check_threads(recording: &Path) {
-    assert_eq!(json("threads", recording)["pools"][0]["name"], "http-search-*");
+    // Starting the JVM and its recorder takes `main` a fixed time, which a search pool short of processors may not reach.
+    let view = json("threads", recording);
+    let busiest = list(&view["pools"]).iter().find(|pool| pool["name"] != "main").unwrap();
+    assert_eq!(busiest["name"], "http-search-*");
     let threads = thread_rows(recording);
     let stuck = list(&threads).iter().filter(|thread| !thread["stuck_at"].is_null());
     let mut stuck: Vec<&str> = stuck.map(|thread| string(&thread["name"])).collect();
@@ -94,7 +97,7 @@ fn without_java_it_says_what_to_install() {
 
 #[test]
 fn a_runtime_without_a_compiler_or_a_recorder_is_named() {
-    let Some(jdk) = jdks_from(11).next() else { return };
+    let jdk = jdks_from(11).next().unwrap();
     let folder = tempfile::tempdir().unwrap();
     let without_recorder = "-XX:-FlightRecorder";
     let message =

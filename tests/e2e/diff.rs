@@ -104,10 +104,8 @@ fn the_gate_fails_on_a_regression_and_not_between_runs_of_one_program() {
 
 /// A method's turn lasts for five samples, so its count is all but exact, and chance has no say in the result.
 #[test]
+#[ignore = "needs --full"]
 fn a_quarter_more_in_one_of_three_methods_fails_with_3000_samples() {
-    if !needs_long_form() {
-        return;
-    }
     let workload = Workload::compile(newest_jdk(), "Versions");
     let [same, slower] = ["100", "125"].map(|percent| {
         record(&workload, "--engine agent", percent, &format!("-XX:+Inline 200 50 {percent}"))

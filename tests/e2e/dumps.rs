@@ -77,6 +77,7 @@ fn threads_that_stand_still_are_stuck_unless_they_are_idle() {
 }
 
 #[test]
+#[ignore = "needs JDK 21"]
 fn a_deadlock_is_ruled_out_only_in_a_jvm_that_has_had_no_virtual_thread() {
     for jdk in jdks_from(21) {
         let workload = Workload::compile(jdk, "VirtualDeadlock");
@@ -118,8 +119,9 @@ fn a_recording_without_dumps_was_never_checked() {
 }
 
 #[test]
+#[ignore = "needs JETLAG_RECORDINGS"]
 fn other_projects_dumps_are_all_read_and_datadogs_deadlock_is_shown() {
-    let Some(folder) = public_recordings() else { return };
+    let folder = public_recordings();
     let mut dumps = 0;
     for expected in std::fs::read_dir(folder.join("expected")).unwrap().map(|entry| entry.unwrap().path()) {
         let figures: Value = serde_json::from_slice(&std::fs::read(&expected).unwrap()).unwrap();

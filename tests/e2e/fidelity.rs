@@ -97,6 +97,7 @@ fn the_agent_is_taken_at_its_word_and_is_not_its_own_remedy() {
 }
 
 #[test]
+#[ignore = "needs JDK 21"]
 fn virtual_threads_are_set_against_their_carriers() {
     for jdk in jdks_from(21) {
         let workload = Workload::compile(jdk, "VirtualThreads").set("jdk.ThreadCPULoad", "period", "300 ms");

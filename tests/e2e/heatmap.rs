@@ -72,10 +72,8 @@ fn a_scope_has_the_cells_of_its_file() {
 }
 
 #[test]
+#[ignore = "needs --full"]
 fn a_scope_with_too_many_samples_has_their_sums_and_says_so() {
-    if !needs_long_form() {
-        return;
-    }
     let chunks = (0..21).map(|index| {
         let start = index * 10_000;
         let chunk =
@@ -94,6 +92,7 @@ fn a_scope_with_too_many_samples_has_their_sums_and_says_so() {
 }
 
 #[test]
+#[ignore = "needs JETLAG_RECORDINGS"]
 fn the_cells_of_every_recording_add_up_to_its_total() {
     let step = if is_long_form() { 1 } else { 6 };
     for file in crate::public::readable_recordings().iter().step_by(step) {

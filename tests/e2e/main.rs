@@ -33,6 +33,7 @@ mod sources;
 mod stack_filter;
 mod support;
 mod terminal;
+mod test_bed;
 mod timeline;
 mod totals;
 mod views;

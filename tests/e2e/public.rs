@@ -5,15 +5,16 @@ use std::path::PathBuf;
 use crate::support::{json, list, number, public_recordings, string};
 
 pub fn readable_recordings() -> Vec<PathBuf> {
-    let Some(folder) = public_recordings() else { return Vec::new() };
+    let folder = public_recordings();
     let manifest = std::fs::read_to_string(folder.join("MANIFEST.tsv")).unwrap();
     let rows = manifest.lines().skip(1).map(|line| line.split('\t').collect::<Vec<&str>>());
     rows.filter(|row| row[1] != "0.9").map(|row| folder.join(row[0])).collect()
 }
 
 #[test]
+#[ignore = "needs JETLAG_RECORDINGS"]
 fn each_producers_samples_have_their_source_and_period() {
-    let Some(folder) = public_recordings() else { return };
+    let folder = public_recordings();
     for (file, kind, source, samples, period_millis) in [
         ("jmc-allocation_10s_before.jfr", "cpu", "jdk.ExecutionSample", 756, 10),
         ("guance-ddtrace.jfr.zip", "cpu", "jdk.ExecutionSample", 6_445, 9),
@@ -35,14 +36,16 @@ fn each_producers_samples_have_their_source_and_period() {
 }
 
 #[test]
+#[ignore = "needs JETLAG_RECORDINGS"]
 fn wall_clock_covers_each_threads_whole_time() {
-    let Some(folder) = public_recordings() else { return };
+    let folder = public_recordings();
     let top = json("top --kind wall --thread ^pool-2-thread-1$", folder.join("grafana-wall.jfr.gz"));
     assert!((number(&top["total"]) / 8.206e9 - 1.0).abs() < 0.01, "{}", top["total"]);
     assert_eq!(top["rows"][0]["name"], "App.fib");
 }
 
 #[test]
+#[ignore = "needs JETLAG_RECORDINGS"]
 fn every_recording_adds_up_in_every_kind_and_mode() {
     for file in readable_recordings() {
         assert_eq!(list(&json("summary", &file)["warnings"]), [""; 0], "{file:?}");

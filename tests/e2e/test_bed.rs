@@ -19,8 +19,9 @@ fn answer(shop: &mut Running, key: &str) -> f64 {
 #[ignore = "needs JDK 21"]
 fn a_slow_call_of_a_service_under_load_is_named_and_timed() {
     let jdk = jdks_from(21).last().unwrap();
-    let mut shop =
-        Running::start(Command::new(RUN).env("JAVA_HOME", &jdk.home).args(["--incident", "slow-url-connection"]));
+    let mut shop = Running::start(
+        Command::new(RUN).env("JAVA_HOME", &jdk.home).args(["--incident", "slow-url-connection"]),
+    );
     let pid = answer(&mut shop, "pid").to_string();
     let folder = tempfile::tempdir().unwrap();
     let recording = folder.path().join("shop.jfr");

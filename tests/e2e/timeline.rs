@@ -255,6 +255,7 @@ fn events_are_found_by_place_and_stepped_through_within_the_filters() {
 
 /// The rows read stacks one by one, and the other views through a tree. They must show the same.
 #[test]
+#[ignore = "needs JETLAG_RECORDINGS"]
 fn on_public_recordings_the_events_are_the_samples_that_the_other_views_count() {
     for path in crate::public::readable_recordings() {
         let analyzer = analyzer_of(&[&std::fs::read(&path).unwrap()]);

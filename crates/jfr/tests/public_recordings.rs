@@ -2,7 +2,6 @@
 
 use std::collections::BTreeMap;
 use std::fs::{self, File};
-use std::io::{Write, stderr};
 use std::path::{Path, PathBuf};
 
 use jetlag_jfr::{Chunk, ChunkHeader, ChunkSink, Loss, LossCause, Record, StackTraces, read_input};
@@ -139,11 +138,10 @@ fn check(folder: &Path, name: &str, format: &str) {
 }
 
 #[test]
+#[ignore = "needs JETLAG_RECORDINGS"]
 fn every_recording_matches_its_raw_figures() {
-    let Some(folder) = std::env::var_os("JETLAG_RECORDINGS").map(PathBuf::from) else {
-        // The harness would swallow `eprintln!` in a test that passes.
-        return writeln!(stderr(), "Skipped: the test of raw figures needs JETLAG_RECORDINGS.").unwrap();
-    };
+    let folder =
+        PathBuf::from(std::env::var_os("JETLAG_RECORDINGS").expect("this test needs JETLAG_RECORDINGS"));
     let manifest = fs::read_to_string(folder.join("MANIFEST.tsv")).unwrap();
     let rows: Vec<Vec<&str>> = manifest.lines().skip(1).map(|line| line.split('\t').collect()).collect();
     assert!(!rows.is_empty());

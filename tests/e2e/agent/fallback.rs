@@ -48,8 +48,9 @@ fn a_second_recording_leaves_the_agent_to_the_first() {
 }
 
 #[test]
+#[ignore = "needs JDK 25"]
 fn the_jdks_own_cpu_time_sampler_and_the_agent_leave_each_other_alone() {
-    let Some(jdk) = jdks_from(25).next() else { return };
+    let jdk = jdks_from(25).next().unwrap();
     let mut target = Target::start(jdk, &[]);
     for (engine, source) in [("agent", "agent"), ("jfr", "CPUTime"), ("agent", "agent"), ("jfr", "CPUTime")] {
         let recorder = Recorder::start(target.record("1h").args(["--engine", engine]));

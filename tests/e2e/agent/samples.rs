@@ -114,7 +114,7 @@ fn a_native_thread_that_attaches_again_and_again_keeps_its_cpu_time() {
 
 #[test]
 fn it_samples_under_the_jdks_signal_chaining() {
-    let Some(jdk) = jdks_from(11).last() else { return };
+    let jdk = jdks_from(11).last().unwrap();
     let (workload, session) = (Workload::compile(jdk, "Truth"), Session::new(Duration::from_millis(2)));
     let mut java = workload.java(&[&session.launch_option()]);
     stdout(java.arg("1").env("LD_PRELOAD", jdk.home.join("lib/libjsig.so")));
@@ -122,6 +122,7 @@ fn it_samples_under_the_jdks_signal_chaining() {
 }
 
 #[test]
+#[ignore = "needs JDK 21"]
 fn work_on_virtual_threads_is_under_their_own_frames() {
     for jdk in jdks_from(21) {
         let workload = Workload::compile(jdk, "VirtualThreads");

@@ -9,16 +9,13 @@ use super::installation::{Installation, STATE, helm, run};
 use super::memory::restarted;
 use super::services::*;
 use crate::pods::fixture::*;
-use crate::support::{Jdk, jdks, list, needs_long_form, stdout, string};
+use crate::support::{Jdk, jdks, list, stdout, string};
 
 const SERVE: &str = "workloads.Service.serve";
 
 #[test]
-#[ignore = "needs the cluster"]
+#[ignore = "needs the cluster, --full"]
 fn every_jdk_and_every_misfortune_is_handled() {
-    if !needs_long_form() {
-        return;
-    }
     let jetlag = Installation::with_tls();
     let frozen = frozen_jvm(&jetlag);
     check_jdks(&jetlag);

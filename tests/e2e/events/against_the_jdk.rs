@@ -142,6 +142,7 @@ fn each_field_is_what_the_jdk_reads() {
 
 /// Each has one chunk, since the JDK reads a file's later chunks by the clock of its first.
 #[test]
+#[ignore = "needs JETLAG_RECORDINGS"]
 fn so_it_is_in_other_projects_recordings() {
     let mut names = vec!["moditect-data-types.jfr", "jmc-char_attribute.jfr"];
     if is_long_form() {

@@ -20,6 +20,7 @@ fn of_the_jvm(view: &Value) -> impl Iterator<Item = &Value> {
 }
 
 #[test]
+#[ignore = "needs JETLAG_RECORDINGS"]
 fn other_projects_recordings_name_what_their_programs_do() {
     // Each of the others is of a program that is idle, or lacks the events.
     let expected = [

@@ -7,7 +7,6 @@ use std::sync::LazyLock;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
-use rustix::fs::Access;
 use rustix::process::Signal;
 use serde_json::Value;
 
@@ -79,6 +78,7 @@ impl Plant<'_> {
     /// The engines run side by side.
     fn each_recording(&self, check: impl Fn(&Run, &Path) + Sync) {
         let mut chosen = Vec::from_iter(jdks_from(self.first_jdk).filter(|jdk| jdk.version <= self.last_jdk));
+        assert!(!chosen.is_empty(), "this test needs a JDK from {} to {}", self.first_jdk, self.last_jdk);
         if !is_long_form() {
             chosen.drain(..chosen.len().saturating_sub(1));
         }
@@ -243,10 +243,8 @@ fn cpu_starvation() {
 }
 
 #[test]
+#[ignore = "needs --full"]
 fn a_recorder_that_is_suspended_until_its_lease_lapses_leaves_a_gap() {
-    if !needs_long_form() {
-        return;
-    }
     let target = with_a_hotspot();
     let recorder = Recorder::start(target.record("60s").args(["--engine", "agent"]));
     signal(recorder.process.0.id(), Signal::STOP);
@@ -296,10 +294,8 @@ fn repeated_calls() {
 }
 
 #[test]
+#[ignore = "needs cgroup v1"]
 fn cpu_throttling() {
-    if rustix::fs::access(Path::new(ControlGroup::ROOT).join("cpu.shares"), Access::WRITE_OK).is_err() {
-        return skip("the right to make control groups of version 1");
-    }
     Plant { cpu_limit: Some(0.5), first_jdk: 17, ..plant("cpu_throttling", ".checksum", None) }.ranks_first();
 }
 
@@ -309,6 +305,7 @@ fn exception_storm() {
 }
 
 #[test]
+#[ignore = "needs JDK 21"]
 fn pinned_virtual_threads() {
     let pinned = Plant { first_jdk: 21, ..plant("pinned_virtual_threads", "$Settings.load", None) };
     pinned.ranks_first();

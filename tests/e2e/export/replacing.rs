@@ -27,10 +27,8 @@ fn with_own_mounts(script: &str) -> String {
 }
 
 #[test]
+#[ignore = "needs root"]
 fn a_full_disk_spares_the_old_file() {
-    if !needs_root() {
-        return;
-    }
     // The disk has room as each command starts, and not for all that it writes.
     let said = with_own_mounts(
         r#"
@@ -49,10 +47,8 @@ fn a_full_disk_spares_the_old_file() {
 }
 
 #[test]
+#[ignore = "needs root"]
 fn a_mounted_file_is_overwritten_only_once_there_is_room() {
-    if !needs_root() {
-        return;
-    }
     let said = with_own_mounts(
         "echo an old and longer text >disk/file; touch mounted; mount --bind disk/file mounted
          page mounted || cat disk/file

@@ -74,18 +74,17 @@ fn a_real_recording_gives_the_same_views_uploaded_copied_or_summed() {
 }
 
 #[test]
+#[ignore = "needs --full, JETLAG_RECORDINGS"]
 fn other_projects_recordings_give_the_same_views() {
-    if needs_long_form() {
-        let shards = Shards::shared();
-        let server = server(&shards, &Shards::new_database());
-        for file in crate::public::readable_recordings() {
-            assert_same(
-                &server,
-                file.file_name().unwrap().to_str().unwrap(),
-                std::slice::from_ref(&file),
-                &VIEWS,
-            );
-        }
+    let shards = Shards::shared();
+    let server = server(&shards, &Shards::new_database());
+    for file in crate::public::readable_recordings() {
+        assert_same(
+            &server,
+            file.file_name().unwrap().to_str().unwrap(),
+            std::slice::from_ref(&file),
+            &VIEWS,
+        );
     }
 }
 

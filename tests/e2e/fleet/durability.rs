@@ -139,10 +139,8 @@ fn stop(mut server: FleetServer) {
 }
 
 #[test]
+#[ignore = "needs root"]
 fn a_server_starts_on_a_full_disk_and_serves_and_expires() {
-    if !needs_root() {
-        return;
-    }
     for end in [stop, drop] {
         let (disk, mut random) = (Disk::new(), fastrand::Rng::with_seed(1));
         let mut large = |id: u64, age: u64| {
@@ -177,10 +175,8 @@ fn a_server_starts_on_a_full_disk_and_serves_and_expires() {
 }
 
 #[test]
+#[ignore = "needs root"]
 fn a_store_that_has_no_room_for_its_migration_is_served_until_it_has() {
-    if !needs_root() {
-        return;
-    }
     let (disk, store) = (Disk::new(), tests_folder().join("fixtures/stores/1/jetlag.sqlite.zst"));
     fs::create_dir(disk.path("data")).unwrap();
     fs::write(disk.path("data/jetlag.sqlite"), zstd::decode_all(File::open(store).unwrap()).unwrap())
@@ -194,10 +190,8 @@ fn a_store_that_has_no_room_for_its_migration_is_served_until_it_has() {
 }
 
 #[test]
+#[ignore = "needs root"]
 fn a_full_disk_is_retryable_and_loses_nothing() {
-    if !needs_root() {
-        return;
-    }
     let (disk, senders) = (Disk::new(), Senders::new());
     let server = disk.server(&[]);
     assert!(senders.send_one(&server.url));

@@ -48,9 +48,10 @@ fn recording(stack: &str) -> Vec<u8> {
 }
 
 #[test]
+#[ignore = "needs JETLAG_RECORDINGS"]
 fn the_projects_recordings_give_the_totals_of_their_files_and_a_retry_counts_once() {
     let server = FleetServer::start(&FOREVER);
-    let Some(folder) = public_recordings() else { return };
+    let folder = public_recordings();
     for service in ["kafka_cpu_lock_alloc_0", "FastSlow_2024_01_16_180855", "wall"] {
         let file = &folder.join(format!("grafana-{service}.jfr.gz"));
         let bytes = std::fs::read(file).unwrap();

@@ -76,6 +76,7 @@ pub fn assert_served(server: &FleetServer, service: &str, files: &[PathBuf], vie
 }
 
 #[test]
+#[ignore = "needs JETLAG_RECORDINGS"]
 fn other_projects_recordings_give_the_same_views() {
     let server = FleetServer::start(&FOREVER);
     for file in readable_recordings() {

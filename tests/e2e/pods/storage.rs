@@ -6,7 +6,7 @@ use std::time::Duration;
 use serde_json::{Value, json};
 
 use super::fixture::*;
-use crate::support::{failure, needs_long_form};
+use crate::support::failure;
 
 fn fill(path: &str, mebibytes: u32) -> String {
     format!("fallocate -l {mebibytes}M {path}")
@@ -79,11 +79,8 @@ fn a_sidecars_limit_binds_a_capture_from_an_ephemeral_container() {
 }
 
 #[test]
-#[ignore = "needs the cluster"]
+#[ignore = "needs the cluster, --full"]
 fn the_recording_of_a_killed_client_stays_below_the_limit() {
-    if !needs_long_form() {
-        return;
-    }
     let pod = Pod::start("unwatched", with_size_limit(spec(&[container("app", "jdk")]), "50Mi"));
     drop(Capturing::start(&mut pod.capture("--duration 60s --attach jcmd")).until("Recording"));
     // Its events go into our recording too, and it keeps only the last chunk for itself.

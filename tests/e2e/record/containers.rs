@@ -38,8 +38,9 @@ fn leftovers(target: &Target) -> Vec<String> {
 }
 
 #[test]
+#[ignore = "needs root"]
 fn another_users_jvm_in_other_namespaces_is_recorded_and_nothing_stays_behind() {
-    for jdk in jdks().filter(|_| needs_root()) {
+    for jdk in jdks() {
         let stale = "jetlag-1-0123456789abcdef";
         let setup = format!("mount -o remount,noexec /tmp; install -d -o {UID} /tmp/{stale}");
         let mut target = contained(jdk, &setup, "");
@@ -65,10 +66,8 @@ fn another_users_jvm_in_other_namespaces_is_recorded_and_nothing_stays_behind() 
 }
 
 #[test]
+#[ignore = "needs root"]
 fn a_user_without_rights_is_told_to_use_sudo() {
-    if !needs_root() {
-        return;
-    }
     let mut target = contained(newest_jdk(), "", "");
     let as_stranger = |arguments: &[&str]| {
         let mut command = Command::new("setpriv");
@@ -85,8 +84,9 @@ fn a_user_without_rights_is_told_to_use_sudo() {
 }
 
 #[test]
+#[ignore = "needs root"]
 fn a_folder_that_is_unwritable_full_or_littered_is_refused() {
-    for jdk in some_jdks().into_iter().filter(|_| needs_root()) {
+    for jdk in some_jdks() {
         // The link's target exists only in the container.
         let elsewhere = "mount -t tmpfs -o size=8m none /mnt/disk; ln -s /mnt/disk /mnt/link";
         for (setup, options, cause) in [
@@ -107,8 +107,9 @@ fn a_folder_that_is_unwritable_full_or_littered_is_refused() {
 }
 
 #[test]
+#[ignore = "needs root"]
 fn a_disk_that_fills_up_ends_the_recording_and_not_the_jvm() {
-    for jdk in some_jdks().into_iter().filter(|_| needs_root()) {
+    for jdk in some_jdks() {
         let mut target = contained(jdk, "mount -o remount,size=40m /tmp", "");
         let recorder = Recorder::start(&mut target.record("1h"));
         fs::write(target.path("/tmp/log"), vec![0; 30 << 20]).unwrap();
@@ -119,10 +120,8 @@ fn a_disk_that_fills_up_ends_the_recording_and_not_the_jvm() {
 }
 
 #[test]
+#[ignore = "needs root"]
 fn a_jvm_near_its_memory_limit_is_recorded_only_by_force() {
-    if !needs_root() {
-        return;
-    }
     // Plain files cover the container's view of its control group, so no real limit is changed.
     let [group, mounts] =
         ["cgroup", "mountinfo"].map(|file| fs::read_to_string(format!("/proc/self/{file}")));
@@ -140,10 +139,8 @@ fn a_jvm_near_its_memory_limit_is_recorded_only_by_force() {
 }
 
 #[test]
+#[ignore = "needs root"]
 fn a_socket_of_another_container_with_the_same_tmp_is_not_used() {
-    if !needs_root() {
-        return;
-    }
     let shared = tempfile::tempdir().unwrap();
     let setup = format!("umount /tmp; mount --bind {} /tmp; chmod 1777 /tmp", shared.path().display());
     let [mut first, mut second] = [(); 2].map(|()| contained(newest_jdk(), &setup, ""));

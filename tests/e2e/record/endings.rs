@@ -25,7 +25,7 @@ fn a_jvm_that_exits_leaves_its_whole_recording() {
 
 #[test]
 fn a_jvm_that_is_killed_leaves_what_it_had_flushed() {
-    let Some(jdk) = jdks_from(17).last() else { return };
+    let jdk = jdks_from(17).last().unwrap();
     let mut target = Target::start(jdk, &["-Djava.io.tmpdir=."]);
     let recorder = Recorder::start(target.record("1h").args(["--engine", "jfr"]));
     let repository = target.folder.path().to_owned();

@@ -113,7 +113,7 @@ fn a_scripts_output_and_its_own_logging_are_unchanged() {
 
 #[test]
 fn a_scripts_jvm_that_is_killed_leaves_what_it_had_flushed() {
-    let Some(jdk) = jdks_from(17).last() else { return };
+    let jdk = jdks_from(17).last().unwrap();
     let repository = tempfile::tempdir().unwrap();
     let java = java(jdk, &[&format!("-Djava.io.tmpdir={}", repository.path().display())]);
     let mut shell = Command::new("sh");

@@ -57,10 +57,8 @@ fn one_of_several_jvms_is_dumped_and_recorded_without_a_signal() {
 }
 
 #[test]
+#[ignore = "needs root"]
 fn a_jvm_with_its_own_network_and_semaphores_is_reached() {
-    if !needs_root() {
-        return;
-    }
     let common = common_folder();
     let mut target = stand_in("unshare --net --ipc python3", "21.0.7", common.path());
     Recorder::start(&mut target.record("100ms")).finish();

@@ -118,10 +118,9 @@ fn every_shape_of_code_is_counted_and_still_works() {
 }
 
 #[test]
+#[ignore = "needs JDK 8"]
 fn classes_with_subroutines_and_no_frames_still_verify() {
-    let Some(oldest) = jdks().find(|jdk| jdk.version == 8) else {
-        return skip("JDK 8");
-    };
+    let oldest = jdks().find(|jdk| jdk.version == 8).expect("this test needs JDK 8");
     let mut program =
         Program::compile(oldest, "Subroutines", &["-source", "1.4", "-target", "1.4", "-XDjsrlimit=0"]);
     let listing =
@@ -245,6 +244,7 @@ fn a_pattern_that_matches_everything_spares_the_jvms_core() {
 }
 
 #[test]
+#[ignore = "needs JDK 21"]
 fn a_virtual_thread_keeps_its_calls_as_it_changes_carriers() {
     for jdk in jdks_from(21) {
         let program = Program::compile(jdk, "Fibers", &[]);

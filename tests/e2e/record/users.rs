@@ -40,8 +40,9 @@ fn assert_burn_is_recorded_in_full(recording: &Path) {
 }
 
 #[test]
+#[ignore = "needs root"]
 fn a_command_that_changes_its_user_is_recorded_and_closed_to_a_third() {
-    for jdk in some_jdks().into_iter().filter(|_| needs_root()) {
+    for jdk in some_jdks() {
         let change = format!("sh -c 'cd /; umask 0; echo $$; exec \"$@\"' sh {}", as_user(NAMELESS));
         let script =
             format!("chmod 700 .; umask 77; TMPDIR=. exec /mnt/jetlag record -o out.jfr -- {change} $java");
@@ -73,10 +74,8 @@ fn a_command_that_changes_its_user_is_recorded_and_closed_to_a_third() {
 }
 
 #[test]
+#[ignore = "needs root"]
 fn a_command_that_also_drops_its_environment_is_attached_to() {
-    if !needs_root() {
-        return;
-    }
     let change = format!("sh -c 'cd /; echo $$; exec \"$@\"' sh {} --reset-env", as_user(NOBODY));
     let mut target =
         with_open_jdk(newest_jdk(), &format!("exec /mnt/jetlag record -o out.jfr -- {change} $java"));
@@ -91,10 +90,9 @@ fn a_command_that_also_drops_its_environment_is_attached_to() {
 }
 
 #[test]
+#[ignore = "needs root"]
 fn a_jvm_with_a_file_capability_is_recorded_by_its_user_and_by_root() {
-    for (jdk, uid) in
-        some_jdks().into_iter().zip([NOBODY, NAMELESS].into_iter().cycle()).filter(|_| needs_root())
-    {
+    for (jdk, uid) in some_jdks().into_iter().zip([NOBODY, NAMELESS].into_iter().cycle()) {
         // The loader takes a privileged program's libraries only from its cache. Only a copy gets the capability.
         let script = format!(
             "cp $home/bin/java /mnt/java; setcap cap_net_bind_service=+ep /mnt/java; mount --bind /mnt/java $home/bin/java

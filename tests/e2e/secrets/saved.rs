@@ -120,8 +120,9 @@ fn a_recording_and_an_upload_hold_no_secret_unless_asked_to() {
 }
 
 #[test]
+#[ignore = "needs JETLAG_RECORDINGS"]
 fn other_recorders_chunks_give_the_same_figures_once_blanked() {
-    let Some(folder) = public_recordings() else { return };
+    let folder = public_recordings();
     for name in ["ddtrace-test-recording.jfr", "jfrs-profiler-multichunk.jfr", "jmc-9u0.jfr"] {
         assert_same_figures(&folder.join(name));
     }

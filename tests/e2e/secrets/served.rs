@@ -30,10 +30,8 @@ fn open(command: &mut Command) -> (Running, String, tempfile::NamedTempFile) {
 }
 
 #[test]
+#[ignore = "needs root"]
 fn another_user_needs_the_key_to_what_is_opened() {
-    if !needs_root() {
-        return;
-    }
     let (mut process, url, _file) = open(jetlag().args(["open", "--no-browser"]).env_remove("SUDO_UID"));
     let mut said = BufReader::new(process.0.stderr.as_mut().unwrap()).lines().map(Result::unwrap);
     let key = said.find_map(|line| Some(line.split_once(&url)?.1.trim_end_matches('/').to_owned())).unwrap();
@@ -49,19 +47,15 @@ fn another_user_needs_the_key_to_what_is_opened() {
 }
 
 #[test]
+#[ignore = "needs root"]
 fn the_user_who_ran_sudo_needs_no_key() {
-    if !needs_root() {
-        return;
-    }
     let (_process, url, _file) = open(jetlag().args(["open", "--no-browser"]).env("SUDO_UID", "1234"));
     assert_eq!([1_234, NOBODY].map(|user| status(user, &format!("{url}api/top"))), [200, 403]);
 }
 
 #[test]
+#[ignore = "needs root"]
 fn a_remote_address_is_printed_with_its_key() {
-    if !needs_root() {
-        return;
-    }
     let (_process, url, _file) =
         open(jetlag().args(["open", "--no-browser", "--allow-remote", "--listen", "0.0.0.0:0"]));
     let (plain, _) = url.trim_end_matches('/').rsplit_once('/').unwrap();
@@ -72,10 +66,8 @@ fn a_remote_address_is_printed_with_its_key() {
 }
 
 #[test]
+#[ignore = "needs root"]
 fn a_server_without_tokens_takes_from_all_and_shows_only_its_own_user() {
-    if !needs_root() {
-        return;
-    }
     let (private, shared) = (FleetServer::start(&[]), FleetServer::start(&["--allow-anonymous"]));
     let fleet = |server: &FleetServer| format!("{}/api/fleet", server.url);
     let statuses = [status(ROOT, &fleet(&private)), status(NOBODY, &fleet(&private))];

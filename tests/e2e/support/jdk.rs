@@ -29,9 +29,7 @@ pub fn jdks() -> impl Iterator<Item = &'static Jdk> {
 }
 
 pub fn jdks_from(version: u32) -> impl Iterator<Item = &'static Jdk> {
-    if JDKS.iter().all(|jdk| jdk.version < version) {
-        super::skip(&format!("JDK {version} or later in JETLAG_JDKS"));
-    }
+    assert!(JDKS.iter().any(|jdk| jdk.version >= version), "this test needs JDK {version} or later");
     JDKS.iter().filter(move |jdk| jdk.version >= version).inspect(|jdk| eprintln!("On JDK {}", jdk.version))
 }
 
