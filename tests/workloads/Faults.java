@@ -30,6 +30,7 @@ public class Faults {
     static final Object[] CACHE = new Object[600_000];
 
     public static void main(String[] arguments) throws Exception {
+        System.out.println("began " + java.time.Instant.now());
         startHealthyParts();
         switch (arguments[0]) {
             case "cpu_hotspot":
