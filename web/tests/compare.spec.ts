@@ -1,8 +1,11 @@
 /** The compare page. */
 
+import { execFileSync } from "node:child_process";
+import { join } from "node:path";
 import type { Locator, Page } from "@playwright/test";
 import { expect, test } from "./support/fixtures";
 import { drag, graph, paintedShare, pick, region, rows, settled, visit } from "./support/page";
+import { jetlagBinary } from "./support/programs";
 import { LATELY, parameter, recordingPath, scopeOf, upload, test as withStore } from "./support/store";
 
 function change(page: Page, method: string): Locator {
@@ -13,18 +16,33 @@ function painted(page: Page, colour: string): Promise<number> {
   return paintedShare(page, colour, graph(page, "Differential flame graph"));
 }
 
+// This program works for a set CPU time, so a busy machine does not thin its samples.
+test.beforeAll(() => {
+  const source = join(import.meta.dirname, "../../tests/workloads/Versions.java");
+  execFileSync("javac", ["-d", recordingPath(""), source]);
+  for (const [name, engine, percent] of [
+    ["usual.jfr", "agent", "100"],
+    ["again.jfr", "agent", "100"],
+    ["slower.jfr", "jfr", "400"],
+  ] as const) {
+    const record = ["record", "--engine", engine, "--interval", "1ms", "-o", recordingPath(name), "--"];
+    const java = ["java", "-cp", recordingPath(""), "workloads.Versions", "100", "6", percent];
+    execFileSync(jetlagBinary(), [...record, ...java], { stdio: "pipe" });
+  }
+});
+
 test("two recordings show what is new and what has vanished", async ({ page }) => {
   await visit(page, "page=compare&of=cpu");
   await pick(page, "Recordings");
-  await page.getByLabel("Before recording").setInputFiles(recordingPath("alternating.jfr"));
-  await expect(change(page, "Alternating.compute")).toContainText(/gone.*−\d/);
+  await page.getByLabel("Before recording").setInputFiles(recordingPath("usual.jfr"));
+  await expect(change(page, "Versions.price")).toContainText(/gone.*−\d/);
   await expect(change(page, "FuzzyMatcher.editDistance")).toContainText(/new.*\+\d/);
   await settled(page);
   expect(Math.min(await painted(page, "new"), await painted(page, "gone"))).toBeGreaterThan(0.005);
 
   await pick(page, "By time");
   await page.reload();
-  await expect(change(page, "Alternating.compute")).toContainText(/gone.*ms\/s/);
+  await expect(change(page, "Versions.price")).toContainText(/gone.*ms\/s/);
   await graph(page, "Differential flame graph").dblclick({ position: { x: 20, y: 28 } });
   await expect(region(page, "Block")).toContainText(/Before .* After .* the noise of/);
   expect(parameter(page, "focus")).not.toBeNull();
@@ -33,12 +51,10 @@ test("two recordings show what is new and what has vanished", async ({ page }) =
 test("a side holds several runs, and only a change beyond noise has a badge", async ({ page }) => {
   await visit(page, "page=compare&of=cpu&code=all&sort=total&rows=1000");
   await pick(page, "Recordings");
-  await page
-    .getByLabel("Before recording")
-    .setInputFiles(["alternating.jfr", "truth.jfr"].map(recordingPath));
+  await page.getByLabel("Before recording").setInputFiles(["usual.jfr", "again.jfr"].map(recordingPath));
   await expect(region(page, "Before")).toContainText("in 2 runs");
   await expect(region(page, "The whole")).toContainText(/% for each run/);
-  await expect(change(page, "FuzzyMatcher.editDistance").locator(".badge")).toHaveText("new");
+  await expect(change(page, "Versions.price").locator(".badge")).toHaveText("gone");
 
   const withinNoise = rows(page, "Changes").filter({ has: page.locator(".change.trend-marker") });
   await expect(withinNoise.filter({ hasText: "–" }).first()).toBeAttached();
@@ -72,11 +88,11 @@ withStore("two Pods that did the same are all grey, and two versions differ", as
   expect(await painted(page, "marker")).toBeGreaterThan(0.05);
   expect(await painted(page, "more")).toBe(0);
 
-  await upload(store, "alternating.jfr", "canary/search/search-1", "version=1");
-  await upload(store, "truth.jfr", "canary/search/search-2", "version=2");
+  await upload(store, "usual.jfr", "canary/search/search-1", "version=1");
+  await upload(store, "slower.jfr", "canary/search/search-2", "version=2");
   await visit(page, `page=compare&between=labels&${scopeOf("canary/search")}&${LATELY}`);
   await page.getByLabel("Before label").selectOption("version=1");
   await page.getByLabel("After label").selectOption("version=2");
-  await expect(change(page, "Alternating.compute")).toContainText("gone");
+  await expect(change(page, "Versions.price")).toContainText(/\d% more/);
   await expect(page.getByRole("alert")).toContainText("The sources differ");
 });
