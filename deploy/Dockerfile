@@ -1,6 +1,6 @@
 # From the repository's root:
 #
-#   docker build --platform linux/amd64 -f deploy/Dockerfile -t REGISTRY/jetlag:0.1.0 .
+#   docker build --platform linux/amd64 -f deploy/Dockerfile -t REGISTRY/jetlag:0.2.0 .
 FROM node:22-bookworm-slim AS node
 
 FROM rust:1.95-bookworm AS build
