@@ -44,7 +44,7 @@ fn read(bytes: &[u8]) -> Option<Batch> {
         [] => Profile::default(),
         bytes => {
             let chunks = Chunks { bytes, hindsight: hindsight.as_ref(), most_bytes: MOST_BYTES };
-            chunks.import(Share::default(), &mut |_, _| {}).ok()?.profile
+            chunks.import(Share::default(), &mut |_| {}).ok()?.profile
         }
     };
     Some(Batch::new(envelope, Digest::default(), NOW, profile))

@@ -59,7 +59,7 @@ pub fn run(arguments: &UploadArguments) -> anyhow::Result<Upload> {
     let named = named_target(&scope)?;
     let mut spool = Spool::new().context(NO_ROOM)?;
     let division = inputs::read(&arguments.paths, |read| {
-        import::divide(&mut |chunk, repeats| spool.keep(&arguments.secrets.of_chunk(chunk), repeats), read)
+        import::divide(&mut |chunk| spool.keep(&arguments.secrets.of_chunk(chunk)), read)
     })?;
     division.warnings.iter().for_each(|warning| render::complain("warning", warning));
     let (size, chunks) = spool.finish().context(NO_ROOM)?;
@@ -75,7 +75,7 @@ pub fn run(arguments: &UploadArguments) -> anyhow::Result<Upload> {
             continue;
         };
         let target = target_of(&named, &division, piece.jvm);
-        let id = Digest::of([&target.digest().0, &chunk.digest.0, chunk.repeats.to_le_bytes().as_slice()]);
+        let id = Digest::of([target.digest().0.as_slice(), &chunk.digest.0]);
         let envelope = Envelope::new(BatchId(id.to_string()), Some(target.clone()));
         last = Some((target, piece.range.end));
         sender.send(

@@ -159,7 +159,7 @@ fn what_one_chunk_says_of_another_holds_across_batches() {
 
     let whole = write(folder, "whole", &[&first, &second, &third, &third, &other_jvm]);
     assert_same(&server, "repeats", std::slice::from_ref(&whole), &VIEWS[..4]);
-    assert!((182e6..183e6).contains(&number(&json("top --kind alloc", &whole)["total"])));
+    assert!((91e6..93e6).contains(&number(&json("top --kind alloc", &whole)["total"])));
     let overlapping =
         [write(folder, "earlier", &[&first, &second]), write(folder, "later", &[&second, &third])];
     assert_same(&server, "overlap", &overlapping, &VIEWS[..4]);

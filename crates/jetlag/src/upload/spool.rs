@@ -13,8 +13,6 @@ pub struct Spool {
 
 pub struct Spooled {
     pub digest: Digest,
-    /// How often its file had it before. A recording counts such a chunk each time.
-    pub repeats: u64,
     pub compressed_bytes: usize,
 }
 
@@ -26,19 +24,15 @@ impl Spool {
     }
 
     /// A failure shows in [`Spool::finish`].
-    pub fn keep(&mut self, chunk: &[u8], repeats: u64) {
+    pub fn keep(&mut self, chunk: &[u8]) {
         if self.failure.is_none() {
-            self.failure = self.write(chunk, repeats).err();
+            self.failure = self.write(chunk).err();
         }
     }
 
-    fn write(&mut self, chunk: &[u8], repeats: u64) -> io::Result<()> {
+    fn write(&mut self, chunk: &[u8]) -> io::Result<()> {
         let compressed = zstd::bulk::compress(chunk, 1)?;
-        self.chunks.push(Spooled {
-            digest: Digest::of([chunk]),
-            repeats,
-            compressed_bytes: compressed.len(),
-        });
+        self.chunks.push(Spooled { digest: Digest::of([chunk]), compressed_bytes: compressed.len() });
         self.file.write_all(&compressed)
     }
 

@@ -36,10 +36,9 @@ pub struct Imported {
 impl Chunks<'_> {
     pub fn import(&self, share: Share, keeper: Keeper) -> Result<Imported, ImportError> {
         let given = self.hindsight.cloned().unwrap_or_default();
-        let (repeats, mut is_overfull) = (given.repeats, false);
+        let mut is_overfull = false;
         let (lineages, sightings) = (Lineages::of_one_jvm(given), Sightings::new(share));
         let decoded = decode_all(&Query::everything(), lineages, sightings, Some(keeper), |feed| {
-            feed.given_repeats = repeats;
             is_overfull = feed.read_within("the batch", self.bytes, self.most_bytes);
         });
         if is_overfull {

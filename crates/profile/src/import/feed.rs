@@ -3,8 +3,7 @@
 use std::io::Read;
 use std::sync::mpsc::{Receiver, Sender};
 
-use hashbrown::HashMap;
-use jetlag_jfr::{ChunkHeader, ChunkSink, Clock, InputError, Loss};
+use jetlag_jfr::{ChunkHeader, ChunkSink, InputError, Loss};
 
 pub(super) struct Job {
     pub sequence: usize,
@@ -13,17 +12,13 @@ pub(super) struct Job {
     pub name: String,
     pub offset: u64,
     pub bytes: Vec<u8>,
-    /// How often its input had a chunk of this clock before.
-    pub repeats: u64,
 }
 
-/// Is shown each chunk that will be decoded, and how often its file has had the same chunk before.
-pub type Keeper<'a> = &'a mut dyn FnMut(&[u8], u64);
+/// Is shown each chunk that will be decoded.
+pub type Keeper<'a> = &'a mut dyn FnMut(&[u8]);
 
 pub struct Feed<'a> {
     pub(super) keeper: Option<Keeper<'a>>,
-    /// Those of the first chunk, in the file that it was taken from.
-    pub(super) given_repeats: u64,
     /// They are among the warnings too, with the input's name.
     pub(super) losses: Vec<String>,
     jobs: Sender<Job>,
@@ -35,10 +30,6 @@ pub struct Feed<'a> {
     inputs: Vec<String>,
     input: usize,
     name: String,
-    /// Of the current input's chunks: the size of the first of each clock, and how many there were.
-    clocks: HashMap<Clock, (usize, u64)>,
-    /// Chunks that the current file has more than once.
-    repeated_chunks: u64,
     warnings: Vec<String>,
 }
 
@@ -46,7 +37,6 @@ impl Feed<'_> {
     pub(super) fn new(jobs: Sender<Job>, buffers: Receiver<Vec<u8>>, max_in_flight: usize) -> Self {
         Self {
             keeper: None,
-            given_repeats: 0,
             losses: Vec::new(),
             jobs,
             buffers,
@@ -56,8 +46,6 @@ impl Feed<'_> {
             inputs: Vec::new(),
             input: 0,
             name: String::new(),
-            clocks: HashMap::new(),
-            repeated_chunks: 0,
             warnings: Vec::new(),
         }
     }
@@ -81,13 +69,6 @@ impl Feed<'_> {
             Err(InputError::TooLarge) => return true,
             Err(error) => self.warnings.push(format!("{name}: {error}")),
         }
-        match std::mem::take(&mut self.repeated_chunks) {
-            0 => {}
-            count => self.warnings.push(format!(
-                "{name}: it repeats {count} of its own chunks, and they count each time. \
-                 To count overlapping recordings once, give them as separate files"
-            )),
-        }
         false
     }
 
@@ -97,14 +78,7 @@ impl Feed<'_> {
     }
 
     fn begin_input(&mut self, name: String) {
-        (self.input, self.name, self.clocks) = (self.input + 1, name, HashMap::new());
-    }
-
-    fn count_repeats(&mut self, header: &ChunkHeader) -> u64 {
-        let (size, count) = self.clocks.entry(header.clock).or_insert((header.size, 0));
-        self.repeated_chunks += u64::from(*count > 0 && *size == header.size);
-        *count += 1;
-        *count - 1
+        (self.input, self.name) = (self.input + 1, name);
     }
 }
 
@@ -123,13 +97,12 @@ impl ChunkSink for Feed<'_> {
         self.begin_input(format!("{}: {name}", self.inputs.last().map_or("", String::as_str)));
     }
 
-    fn chunk(&mut self, offset: u64, header: &ChunkHeader, bytes: Vec<u8>) {
-        let repeats = self.count_repeats(header).max(std::mem::take(&mut self.given_repeats));
+    fn chunk(&mut self, offset: u64, _: &ChunkHeader, bytes: Vec<u8>) {
         if let Some(keep) = &mut self.keeper {
-            keep(&bytes, repeats);
+            keep(&bytes);
         }
         let (sequence, input, name) = (self.sequence, self.input, self.name.clone());
-        if self.jobs.send(Job { sequence, input, name, offset, bytes, repeats }).is_ok() {
+        if self.jobs.send(Job { sequence, input, name, offset, bytes }).is_ok() {
             self.sequence += 1;
             self.in_flight += 1;
         }

@@ -14,8 +14,6 @@ use crate::time::TimeRange;
 pub struct Hindsight {
     pub(super) facts: JvmFacts,
     pub(super) settings: Settings,
-    /// How often its file had the chunk before.
-    pub(super) repeats: u64,
     pub(super) rulings: Rulings,
     /// Set for a recording that still goes on, whose rulings are yet to be made.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -43,7 +41,6 @@ pub(super) struct Placement {
     pub jvm: JvmId,
     pub observed: TimeRange,
     pub settings: Settings,
-    pub repeats: u64,
 }
 
 /// A recording, ready to be sent in chunks.
@@ -67,11 +64,10 @@ impl Division {
     /// One for each chunk that was kept, in their order. None for a chunk that cannot be read.
     pub fn pieces(&self) -> impl Iterator<Item = Option<Piece>> {
         self.placements.iter().map(|placement| {
-            let Placement { jvm, observed, settings, repeats } = placement.as_ref()?;
+            let Placement { jvm, observed, settings } = placement.as_ref()?;
             let hindsight = Hindsight {
                 facts: self.jvms[jvm.index()].facts.clone(),
                 settings: settings.clone(),
-                repeats: *repeats,
                 rulings: self.rulings[jvm.index()].within(*observed),
                 sampled_threads: None,
             };

@@ -18,13 +18,12 @@ use super::survey::Survey;
 use crate::jvm::JvmFacts;
 use crate::time::{TimeRange, Timestamp};
 
-/// A chunk's clock, and how often its own file had that clock before.
+/// A chunk's clock.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Deserialize, Serialize)]
 pub struct ChunkId {
     start_nanos: i64,
     start_ticks: i64,
     ticks_per_second: i64,
-    repeats: u64,
 }
 
 /// One sight of a chunk. Stores keep it, by position.
@@ -65,7 +64,7 @@ pub type Holder = i64;
 pub type Holders = BTreeSet<Holder>;
 
 impl Imprint {
-    pub(super) fn of(chunk: &Chunk, survey: &Survey, facts: &JvmFacts, repeats: u64) -> Self {
+    pub(super) fn of(chunk: &Chunk, survey: &Survey, facts: &JvmFacts) -> Self {
         let tallies = survey.ends.iter().zip(&survey.counts).filter_map(|(ends, &count)| {
             let [first, last] = ends.as_ref()?;
             let frame = last.get("stackTrace").get("frames").elements().next();
@@ -77,7 +76,7 @@ impl Imprint {
         });
         let Clock { start_nanos, start_ticks, ticks_per_second } = chunk.header().clock;
         Self {
-            id: ChunkId { start_nanos, start_ticks, ticks_per_second, repeats },
+            id: ChunkId { start_nanos, start_ticks, ticks_per_second },
             range: survey.stated,
             recorder: Recorder::of(chunk) as u8,
             pid: facts.pid,

@@ -32,8 +32,8 @@ impl Context {
         self.jvm_name.as_deref().is_some_and(|name| name.contains("J9"))
     }
 
-    pub fn placement(&self, survey: &Survey, repeats: u64) -> Placement {
-        Placement { jvm: self.jvm, observed: survey.observed, settings: self.settings.clone(), repeats }
+    pub fn placement(&self, survey: &Survey) -> Placement {
+        Placement { jvm: self.jvm, observed: survey.observed, settings: self.settings.clone() }
     }
 }
 

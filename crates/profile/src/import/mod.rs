@@ -194,14 +194,14 @@ fn decode(
     let decoded = Chunk::parse(&job.bytes).and_then(|chunk| {
         let survey = Survey::of(&chunk, query);
         let arrival = lineage::Arrival::of(&chunk, &survey, job.input);
-        let imprint = Imprint::of(&chunk, &survey, &arrival.facts, job.repeats);
+        let imprint = Imprint::of(&chunk, &survey, &arrival.facts);
         let (meeting, context) = lineage_ticket.pass(|(lineages, sightings)| {
             let meeting = sightings.meet(job, &chunk, &survey, imprint);
             let context = lineages.place(arrival, meeting.jvm);
             sightings.remember(&meeting, context.jvm);
             (meeting, context)
         });
-        let placement = context.placement(&survey, job.repeats);
+        let placement = context.placement(&survey);
         Ok((chunk::import(&chunk, survey, &meeting, &context, query)?, Some(placement)))
     });
     let (mut part, placement) = decoded.unwrap_or_else(|error| {

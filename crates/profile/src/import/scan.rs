@@ -14,7 +14,7 @@ use super::{MAX_WARNINGS, NothingReadable, facts};
 use crate::ids::JvmId;
 use crate::query::Query;
 
-/// Visits each readable chunk with those of its events that no earlier input had. Two chunks are in memory at
+/// Visits each readable chunk with those of its events that no earlier chunk had. Two chunks are in memory at
 /// most. Returns the warnings about what could not be read.
 pub fn scan(
     read: impl FnOnce(&mut Feed),
@@ -32,7 +32,7 @@ pub fn scan(
                     Ok(chunk) => {
                         has_chunks = true;
                         let survey = Survey::of(&chunk, &Query::default());
-                        let imprint = Imprint::of(&chunk, &survey, &facts::jvm_facts(&survey), job.repeats);
+                        let imprint = Imprint::of(&chunk, &survey, &facts::jvm_facts(&survey));
                         let meeting = sightings.meet(&job, &chunk, &survey, imprint);
                         sightings.remember(&meeting, JvmId::default());
                         let mut events = chunk.events();

@@ -31,7 +31,7 @@ pub(super) struct Meeting {
     pub portion: Option<Portion>,
     /// The chunk itself is counted in this import.
     pub is_counted: bool,
-    /// That of the same chunk, in an earlier input.
+    /// That of an earlier sight of the same chunk.
     pub jvm: Option<JvmId>,
     imprint: Imprint,
 }
@@ -42,7 +42,7 @@ pub(super) struct Sightings<'a> {
     seen: HashMap<ChunkId, Vec<(Imprint, JvmId)>>,
     /// The holders of each share that the chunks have.
     pub shares: BTreeSet<Holders>,
-    /// By input: its name, and how many of its chunks an earlier one had.
+    /// By input: its name, and how many of its chunks came before.
     shared_chunks: BTreeMap<usize, (String, u64)>,
 }
 
@@ -90,7 +90,7 @@ impl<'a> Sightings<'a> {
 
     pub fn warnings(&self) -> impl Iterator<Item = String> {
         (self.shared_chunks.values()).map(|(name, count)| {
-            format!("{name}: an earlier file has {count} of its chunks too. They count once")
+            format!("{name}: {count} of its chunks came before, in this or another file. They count once")
         })
     }
 

@@ -33,7 +33,7 @@ pub fn store(
     let chunks = Chunks { bytes, hindsight: hindsight.as_ref(), most_bytes: limit };
     let imported = match bytes {
         [] => Ok(Imported::default()),
-        _ => chunks.import(Share::default(), &mut |chunk, _| digests.push(Digest::of([chunk]))),
+        _ => chunks.import(Share::default(), &mut |chunk| digests.push(Digest::of([chunk]))),
     };
     let imported = imported.map_err(|error| match error {
         // The first damage is the cause of the rest.

@@ -64,7 +64,7 @@ impl Earlier {
     ) -> Result<(Vec<Slice>, Vec<String>)> {
         let import = |holders: &Holders| {
             let share = Share { earlier: &self.imprints, holders: holders.clone() };
-            chunks.import(share, &mut |_, _| {}).map_err(|error| StoreError::Damaged(error.to_string()))
+            chunks.import(share, &mut |_| {}).map_err(|error| StoreError::Damaged(error.to_string()))
         };
         let Imported { profile, coverage, shares, .. } =
             if self.imprints.is_empty() { whole } else { import(&Holders::new())? };
