@@ -17,7 +17,7 @@ use jetlag_kubernetes::{Login, Workload};
 use self::display::Display;
 use crate::arguments::Serving;
 use crate::open;
-use crate::record::{Interrupt, Output, Sampling, summarize, values};
+use crate::record::{Interrupt, Output, Sampling, ending, summarize, values};
 use crate::secrets::Secrets;
 
 #[derive(Args)]
@@ -115,7 +115,8 @@ pub fn run(arguments: &Capture) -> anyhow::Result<()> {
         (Ok(()), recording) => output.save(recording.as_slice())?,
         (Err(error), None) => bail!("{error}"),
         (Err(error), Some(start)) => {
-            let fate = arguments.keep_start(start).unwrap_or_else(|error| format!("{error:#}"));
+            let has_ended = arguments.fetch.is_none() && error.is_end_of_jvm();
+            let fate = arguments.keep_start(start, has_ended).unwrap_or_else(|error| format!("{error:#}"));
             bail!("{error}\n{fate}")
         }
     }
@@ -126,10 +127,13 @@ pub fn run(arguments: &Capture) -> anyhow::Result<()> {
 
 impl Capture {
     /// What a failed capture has brought does not take an earlier file's place. Says where it is.
-    fn keep_start(&self, start: File) -> anyhow::Result<String> {
+    fn keep_start(&self, start: File, has_jvm_ended: bool) -> anyhow::Result<String> {
         let path =
             if self.output.exists() { &self.output.with_added_extension("part") } else { &self.output };
         Output::claim(path, self.secrets)?.save(&[start])?;
+        if has_jvm_ended {
+            ending::note(path, None, None)?;
+        }
         let size = format::bytes(path.metadata()?.len());
         Ok(format!("What had been transferred, {size}, is kept in {}", path.display()))
     }

@@ -3,7 +3,7 @@
 #[cfg(target_os = "linux")]
 mod attached;
 mod child;
-mod ending;
+pub mod ending;
 mod engine;
 mod equipment;
 mod interrupt;

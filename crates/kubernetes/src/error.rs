@@ -86,6 +86,12 @@ pub enum Error {
     Output { path: PathBuf, cause: io::Error },
 }
 
+impl Error {
+    pub fn is_end_of_jvm(&self) -> bool {
+        matches!(self, Self::Died(_) | Self::JvmEnded | Self::Attach(jetlag_attach::Error::Ended))
+    }
+}
+
 /// An error with its causes. Libraries often repeat a cause in their own message.
 pub(crate) fn causes(error: &dyn std::error::Error) -> String {
     std::iter::successors(Some(error), |error| error.source()).fold(String::new(), |text, cause| match cause

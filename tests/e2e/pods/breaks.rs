@@ -4,7 +4,7 @@ use std::fs;
 
 use super::fixture::*;
 use super::relay::Relay;
-use crate::support::{failure, is_long_form, stdout};
+use crate::support::{failure, is_long_form, json, stdout};
 
 #[test]
 #[ignore = "needs the cluster"]
@@ -96,6 +96,7 @@ fn what_came_before_an_oom_kill_is_kept() {
     // The command may die with the container.
     kubectl(&["exec", "greedy", "--", "touch", "/tmp/grow"]).output().unwrap();
     assert_says(&capturing.end(1), &["container app was killed", "OOMKilled", "out.jfr"]);
+    assert_eq!(json("summary", pod.output())["events"]["jetlag.JvmEnd"], 1);
     assert_has_service_samples(&pod.output());
     eventually("it has restarted", || pod.get("{.status.containerStatuses[0].ready}") == "true");
     assert_eq!(pod.shell("find /tmp -name 'jetlag*' -o -name '*.jfr'"), "");
