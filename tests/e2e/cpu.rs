@@ -73,6 +73,8 @@ fn virtual_threads_keep_their_own_samples() {
         assert_eq!(named(&threads, "virtual-request")["is_virtual"], true);
         let virtual_threads = list(&threads).iter().filter(|thread| thread["is_virtual"] == true);
         assert!(virtual_threads.count() > 5, "{threads}");
-        assert!(json("deadlocks", recording)["notes"].to_string().contains("virtual threads"));
+        assert_eq!(json("deadlocks", recording)["unchecked"][0]["cause"], "virtual_threads");
+        let waits = json("top --kind io --thread virtual-request", recording);
+        assert!(string(&waits["evidence"]["explanation"]).contains("leaves its carrier"), "{waits}");
     }
 }

@@ -2,9 +2,9 @@
 
 use jetlag_profile::{Kind, Profile, TimeRange};
 
-use crate::format;
 use crate::selected::Selected;
 use crate::views::{Evidence, EvidenceStatus, Scope};
+use crate::{format, notes};
 
 /// The remedy for all that only the agent records. With the flag, a JVM that refuses the agent says why.
 pub(crate) const RECORD_WITH_AGENT: &str = "`jetlag record --engine agent`";
@@ -99,7 +99,12 @@ pub(crate) fn for_samples(selected: &Selected, scope: &Scope) -> Evidence {
     } else {
         "Record again while the problem is happening, or for longer.".to_owned()
     };
-    nothing_happened(&next_check)
+    match notes::unseen_virtual_waits(selected, scope.kind) {
+        Some(hole) => {
+            evidence(EvidenceStatus::NoSamplesInRange, format!("Nothing was seen here. {hole}"), next_check)
+        }
+        None => nothing_happened(&next_check),
+    }
 }
 
 pub(crate) fn nothing_happened(next_check: &str) -> Evidence {

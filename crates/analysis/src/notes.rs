@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use jetlag_profile::{Kind, Marker, Source, SourceType};
 
+use crate::dumps::has_had_virtual_threads;
 use crate::evidence::RECORD_WITH_AGENT;
 use crate::selected::Selected;
 use crate::views::Unit;
@@ -43,12 +44,7 @@ pub(crate) fn for_sources(selected: &Selected, kind: Kind) -> Vec<String> {
             }
         });
     }
-    if kind == Kind::Lock && selected.profile.threads.iter().any(|(_, thread)| thread.is_virtual) {
-        notes.push(
-            "A virtual thread that parks has no event, so its waits for `java.util.concurrent` locks are missing."
-                .to_owned(),
-        );
-    }
+    notes.extend(unseen_virtual_waits(selected, kind).map(str::to_owned));
     if sources.iter().any(|source| source.is_throttled) {
         notes.push(
             "The JVM dropped these events above a set rate. Record with `throttle=off` to keep all."
@@ -85,11 +81,32 @@ pub(crate) fn for_marker(selected: &Selected, marker: Marker, share: f64) -> Str
     }
 }
 
+/// What this kind misses of the selected JVMs' virtual threads.
+pub(crate) fn unseen_virtual_waits(selected: &Selected, kind: Kind) -> Option<&'static str> {
+    let note = match kind {
+        Kind::Lock => {
+            "A virtual thread that parks has no event, so its waits for `java.util.concurrent` locks are missing."
+        }
+        Kind::Io => {
+            "A virtual thread that waits for a socket leaves its carrier, so that wait may be missing."
+        }
+        Kind::Wall => "A virtual thread that waits has no samples, unless it holds on to its carrier.",
+        Kind::Cpu | Kind::Alloc => return None,
+    };
+    let is_named = selected.profile.threads.iter().any(|(_, thread)| thread.is_virtual);
+    (is_named || selected.sources().any(|source| has_had_virtual_threads(selected.profile, source.jvm)))
+        .then_some(note)
+}
+
 fn meaning(kind: Kind) -> Option<&'static str> {
     match kind {
         Kind::Wall => Some("Wall time is evidence of latency, not of CPU use. It adds up over threads."),
         Kind::Alloc => Some("This estimates where objects were created, not what keeps them alive."),
-        Kind::Cpu | Kind::Io | Kind::Lock => None,
+        Kind::Io => Some(
+            "A wait for a call that another thread carries out, as in `HttpClient` or Netty, is not here. \
+             The wall clock has it.",
+        ),
+        Kind::Cpu | Kind::Lock => None,
     }
 }
 
