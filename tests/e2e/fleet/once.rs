@@ -117,8 +117,10 @@ fn overlapping() -> Vec<(&'static str, Vec<Vec<u8>>)> {
     ]
 }
 
+type TwoFiles = [Vec<u8>; 2];
+
 /// JVMs with one pid and one start time.
-fn alike() -> Vec<(&'static str, [Vec<u8>; 2], [u64; 3])> {
+fn alike() -> Vec<(&'static str, TwoFiles, [u64; 3])> {
     let restored = |millis: i64| {
         let chunk =
             Synthetic::new(0, millis).jvm(1, "a.Main").setting("jdk.ExecutionSample", "period", "10 ms");
