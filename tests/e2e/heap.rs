@@ -84,6 +84,26 @@ fn only_what_survived_a_collection_of_the_whole_heap_is_extrapolated() {
 }
 
 #[test]
+fn a_leak_that_starts_late_is_no_all_clear() {
+    let recording = Synthetic::new(0, 40_000).jvm(7, "com.acme.Main");
+    let recording =
+        recording.event("jdk.GCHeapConfiguration", 0, "main", "", &[Number("maxSize", 512 << 20)]);
+    let recording = (0..40).fold(recording, |recording, second: i64| {
+        let used = Number("heapUsed", (10 + 15 * (second - 25).max(0)) << 20);
+        recording.event(
+            "jdk.GCHeapSummary",
+            second * 1_000,
+            "GC 0",
+            "",
+            &[Number("gcId", second), Text("when", "After GC"), used],
+        )
+    });
+    let view = explain(&recording.analyzer(), &Selection::default()).unwrap();
+    let unchecked = view.unchecked.iter().find(|each| each.kind == FindingKind::HeapGrowth);
+    assert!(unchecked.is_some_and(|each| each.reason.contains("towards the end")), "{view:#?}");
+}
+
+#[test]
 fn a_real_leak_is_never_laid_on_the_method_that_keeps_nothing() {
     let jdk = newest_jdk();
     let workload = Workload::compile(jdk, "Hoard").set("jdk.OldObjectSample", "enabled", "true");

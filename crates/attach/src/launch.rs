@@ -108,9 +108,8 @@ impl Launch {
     }
 
     /// The JVM drops whole chunks, and does not say so.
-    pub fn may_have_dropped_data(&self, recordings: &[File]) -> bool {
-        let threshold = self.max_bytes.saturating_sub(LARGEST_CHUNK).max(CHUNK.min(self.max_bytes));
-        recordings.iter().flat_map(File::metadata).any(|file| file.len() > threshold)
+    pub fn may_have_dropped_data(&self, largest_file_bytes: u64) -> bool {
+        largest_file_bytes > self.max_bytes.saturating_sub(LARGEST_CHUNK).max(CHUNK.min(self.max_bytes))
     }
 
     pub(crate) fn finished(&self) -> PathBuf {

@@ -1,6 +1,7 @@
 //! `jetlag capture`, which also answers as `kubectl jetlag`.
 
 mod display;
+mod spent;
 
 use std::ffi::OsString;
 use std::fs::File;
@@ -15,6 +16,7 @@ use jetlag_kubernetes::capture::{self, AttachClient, Outcome, Request, Task};
 use jetlag_kubernetes::{Login, Workload};
 
 use self::display::Display;
+use self::spent::Spent;
 use crate::arguments::Serving;
 use crate::open;
 use crate::record::{Interrupt, Output, Sampling, ending, summarize, values};
@@ -112,7 +114,7 @@ pub fn run(arguments: &Capture) -> anyhow::Result<()> {
         })
     };
     match (result, recording) {
-        (Ok(()), recording) => output.save(recording.as_slice())?,
+        (Ok(()), recording) => output.save(recording.map(Spent::new))?,
         (Err(error), None) => bail!("{error}"),
         (Err(error), Some(start)) => {
             let has_ended = arguments.fetch.is_none() && error.is_end_of_jvm();
@@ -130,9 +132,9 @@ impl Capture {
     fn keep_start(&self, start: File, has_jvm_ended: bool) -> anyhow::Result<String> {
         let path =
             if self.output.exists() { &self.output.with_added_extension("part") } else { &self.output };
-        Output::claim(path, self.secrets)?.save(&[start])?;
+        Output::claim(path, self.secrets)?.save([Spent::new(start)])?;
         if has_jvm_ended {
-            ending::note(path, None, None)?;
+            ending::note(path, None, |_| false)?;
         }
         let size = format::bytes(path.metadata()?.len());
         Ok(format!("What had been transferred, {size}, is kept in {}", path.display()))

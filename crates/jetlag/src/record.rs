@@ -73,10 +73,7 @@ pub fn run(arguments: &RecordArguments) -> Result<()> {
         Some(jvm) => (attached::record(jvm, arguments, &output), 0),
         #[cfg(not(target_os = "linux"))]
         Some(_) => anyhow::bail!(crate::live::NEEDS_LINUX),
-        None => {
-            let (saved, status) = launched::record(arguments, &output)?;
-            (saved.and_then(|()| ending::note(&arguments.output, Some(status), arguments.duration)), status)
-        }
+        None => launched::record(arguments, &output)?,
     };
     let outcome = saved.and_then(|()| summarize(&arguments.output)).and_then(|()| match opening {
         Some(opening) => open::serve(opening, open::load(std::slice::from_ref(&arguments.output))?),

@@ -67,6 +67,16 @@ fn a_duration_saves_early_and_a_signal_reaches_the_command() {
 }
 
 #[test]
+fn a_failure_long_after_the_time_was_up_is_not_laid_on_the_recorded_time() {
+    let (java, mut shell) = (java(newest_jdk(), &[]), Command::new("sh"));
+    shell.args(["-c", r#"sleep 1; "$@"; exit 3"#, "sh"]).arg(java.get_program()).args(java.get_args());
+    let mut target = launch(&["--duration", "3s"], &shell).ready();
+    wait_until("the recording is saved", || target.recording().exists());
+    assert_eq!(outcome(&mut target).0, Some(3));
+    assert_eq!(json("summary", target.recording())["events"].get("jetlag.JvmEnd"), None);
+}
+
+#[test]
 fn every_jvm_of_a_script_is_recorded_and_one_that_outlives_it_is_released() {
     for jdk in some_jdks() {
         let java = java(jdk, &[]);

@@ -16,16 +16,22 @@ use crate::views::{FindingLink, Trust};
 const URGENT_SECONDS: f64 = 600.0;
 const WARM_UP: Nanos = Nanos::MINUTE.times(2);
 
+pub const TOO_FEW_COLLECTIONS: &str =
+    "It takes three collections to see what survives them. Record for longer.";
+
 pub fn find(case: &Case) -> Verdict {
     let jvms = MemoryCase::all(case.profile, case.range);
     if jvms.clone().all(|jvm| jvm.readings(&Counter::HEAP_AFTER_GC).len() < LEAST_READINGS) {
-        return Err("It takes three collections to see what survives them. Record for longer.");
+        return Err(TOO_FEW_COLLECTIONS);
     }
-    let rises = jvms.filter_map(|jvm| Some((jvm, Rise::of(&jvm)?)));
+    let rises = jvms.clone().filter_map(|jvm| Some((jvm, Rise::of(&jvm)?)));
     let (bursts, rises): (Vec<_>, Vec<_>) = rises.partition(|(_, rise)| rise.proof == Proof::None);
     match rises.iter().map(|(jvm, rise)| draft(case, jvm, rise)).max_by_key(|draft| draft.finding.cost_ns) {
         None if !bursts.is_empty() => Err(
             "The old generation grew in bursts and was not collected, so it may hold only garbage. Record for longer.",
+        ),
+        None if jvms.clone().any(|jvm| jvm.late_rise_bytes().is_some()) => Err(
+            "What survives collections rose steeply, but only towards the end. Record for longer, or choose that time.",
         ),
         worst => Ok(Vec::from_iter(worst)),
     }

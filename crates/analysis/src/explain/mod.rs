@@ -64,9 +64,11 @@ const OF_A_WHOLE_JVM: [FindingKind; 6] = [
     FindingKind::GcPauses,
 ];
 
-/// A sound recording of a healthy JVM lacks what these need: a trace, a CPU limit, or collections.
-const OFTEN_UNCHECKED: [FindingKind; 3] =
-    [FindingKind::RepeatedCalls, FindingKind::CpuThrottling, FindingKind::HeapGrowth];
+/// A sound recording of a healthy JVM lacks a trace, a CPU limit, or collections.
+fn is_usual(unchecked: &Unchecked) -> bool {
+    matches!(unchecked.kind, FindingKind::RepeatedCalls | FindingKind::CpuThrottling)
+        || unchecked.reason == heap_growth::TOO_FEW_COLLECTIONS
+}
 
 /// What [`explain`] needs of a profile.
 pub fn explain_query() -> Query {
@@ -155,7 +157,7 @@ impl Explanation {
             |spot: &BlindSpot| matches!(spot.topic, BlindTopic::OffHeapMemory | BlindTopic::RareSlowRequests);
         let is_covered = self.evidence.is_none()
             && self.findings.is_empty()
-            && self.unchecked.iter().all(|each| OFTEN_UNCHECKED.contains(&each.kind))
+            && self.unchecked.iter().all(is_usual)
             && self.blind_spots.iter().all(is_everywhere);
         self.conclusion = match () {
             () if self.findings.iter().any(is_a_fault) => Conclusion::Faults,

@@ -81,7 +81,8 @@ pub fn worst(profile: &Profile, range: TimeRange) -> Result<Option<Starvation>, 
         let loads =
             Vec::from_iter(loads.map(|(machine, own)| Load { machine, others: (machine - own).max(0.0) }));
         let counts_waits = rows(&supply, Kind::Wall, Some(SourceType::AgentWall)).next().is_some();
-        let processors = supply.processors().filter(|_| counts_waits);
+        // Sums have no times, so a burst of the JVM's own threads would look like a steady lack of processors.
+        let processors = supply.processors().filter(|_| counts_waits && !profile.is_summed);
         is_checked |= processors.is_some() || !loads.is_empty();
         match processors {
             _ if supply.throttled().is_some_and(|(share, ..)| share >= LEAST_THROTTLED) => None,

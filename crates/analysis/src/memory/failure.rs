@@ -83,8 +83,10 @@ impl MemoryCase<'_> {
             return false;
         };
         let unseen = Rise::of(self).map_or(0.0, |rise| {
-            let time = self.recorded_until().plus(USUAL_LOSS).since(rise.since.plus(rise.span));
-            rise.bytes_a_second() * time.0 as f64 / 1e9
+            // Had the rise gone on for longer than this, another collection would have come.
+            let usual_gap = rise.span.0 / (self.readings(&Counter::HEAP_AFTER_GC).len() as u64 - 1);
+            let quiet = self.recorded_until().since(rise.since.plus(rise.span)).0;
+            rise.bytes_a_second() * (quiet.min(usual_gap) + USUAL_LOSS.0) as f64 / 1e9
         });
         let last_full = self.collections().last().filter(|each| each.extent() == Extent::Full).copied();
         share(left.last_bytes.saturating_add(unseen as u64), limit) >= NEAR

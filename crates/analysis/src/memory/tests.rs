@@ -12,6 +12,16 @@ type Ending = (Option<i32>, bool);
 /// Each second has a collection: the container's use, and the heap's before and after, in MiB. The container may use
 /// 1,000.
 fn judged(heap_limit: u64, seconds: &[[u64; 3]], ending: Option<Ending>) -> (Trouble, Option<MemoryPlace>) {
+    judged_after(0, heap_limit, seconds, ending)
+}
+
+/// The recording goes on for `quiet_seconds` without a collection.
+fn judged_after(
+    quiet_seconds: u64,
+    heap_limit: u64,
+    seconds: &[[u64; 3]],
+    ending: Option<Ending>,
+) -> (Trouble, Option<MemoryPlace>) {
     let mut profile = Profile { jvms: vec![Jvm::default()], ..Profile::default() };
     profile.jvms[0].facts.max_heap_bytes = Some(heap_limit << 20);
     profile.jvms[0].facts.options = Some(vec!["-XX:+ExitOnOutOfMemoryError".into()]);
@@ -32,7 +42,7 @@ fn judged(heap_limit: u64, seconds: &[[u64; 3]], ending: Option<Ending>) -> (Tro
         }
     }
     let range = TimeRange { start: Timestamp(0), end: Timestamp(0).plus(Nanos::MINUTE) };
-    let time = Timestamp(0).plus(Nanos::SECOND.times(seconds.len() as u64));
+    let time = Timestamp(0).plus(Nanos::SECOND.times(seconds.len() as u64 + quiet_seconds));
     profile.jvms[0].recorded = vec![TimeRange { end: time, ..range }];
     if let Some((exit_status, is_oom_kill)) = ending {
         profile.runtime.note_end(JvmId::default(), JvmEnd { time, exit_status, is_oom_kill });
@@ -73,6 +83,12 @@ fn an_end_is_never_clear_unless_it_was_an_ordinary_one() {
     // The heap was half empty at the last reading, and the seconds that were lost were enough to fill it.
     assert_eq!(ended(&leaking, None), (Trouble::OutOfMemoryError, Some(Heap)));
     assert_eq!(ended(&leaking, Some(0)), (Growing, Some(Heap)));
+}
+
+#[test]
+fn a_job_that_loads_its_data_and_then_computes_has_not_run_out_of_memory() {
+    let loading = Vec::from_iter((0..=10).map(|second| [600, 499, 10 + 20 * second]));
+    assert_eq!(judged_after(15, 512, &loading, Some((None, false))), (Growing, Some(Heap)));
 }
 
 #[test]

@@ -69,9 +69,9 @@ impl MemoryCase<'_> {
         })
     }
 
-    /// A lasting rise, or a steep one in the second half of the readings.
     fn heap_rise(&self, memory: &Memory) -> Option<String> {
-        if let Some(rise) = Rise::of(self) {
+        let is_steep = |rise: &Rise| share(rise.bytes(), memory.heap_limit_bytes.unwrap_or(0)) >= STEEP;
+        if let Some(rise) = Rise::of(self).filter(|rise| rise.proof != Proof::None || is_steep(rise)) {
             let caveat = "Most of it has not met a collection of the whole heap, so it may be garbage.";
             return Some(format!(
                 "{} {}",
@@ -79,13 +79,17 @@ impl MemoryCase<'_> {
                 if rise.proof == Proof::Survived { "" } else { caveat }
             ));
         }
+        Some(format!("What survives collections rose by {} towards the end.", bytes(self.late_rise_bytes()?)))
+    }
+
+    /// A steep rise in the second half of the readings, which is too short to show a trend.
+    pub(crate) fn late_rise_bytes(&self) -> Option<u64> {
         let readings = self.readings(&Counter::HEAP_AFTER_GC);
         let (first, last) = (readings.first()?, readings.last()?);
         let earlier =
             readings.iter().filter(|each| each.time.since(first.time) <= last.time.since(each.time));
         let rise = last.bytes.saturating_sub(earlier.map(|each| each.bytes).max()?);
-        (share(rise, memory.heap_limit_bytes?) >= STEEP)
-            .then(|| format!("What survives collections rose by {} towards the end.", bytes(rise)))
+        (share(rise, self.facts().max_heap_bytes?) >= STEEP).then_some(rise)
     }
 
     /// What could not be checked.
@@ -115,6 +119,9 @@ impl MemoryCase<'_> {
                 why,
                 "See its status, or choose a range without the gap.",
             )
+        } else if Rise::of(self).is_some() {
+            let why = "The old generation grew in bursts and was not collected, so it may hold only garbage.";
+            unchecked("Whether the heap grows could not be checked", why, "Widen the range.")
         } else {
             None
         }

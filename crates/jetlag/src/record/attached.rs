@@ -51,7 +51,7 @@ pub fn record(wanted: &str, arguments: &RecordArguments, output: &Output) -> Res
     recorded.warnings.iter().for_each(|warning| render::complain("warning", warning));
     match ending {
         // Only a JVM's parent learns its exit status.
-        Ending::JvmEnded => saved.and_then(|()| super::ending::note(&arguments.output, None, None)),
+        Ending::JvmEnded => saved.and_then(|()| super::ending::note(&arguments.output, None, |_| false)),
         _ => saved,
     }
 }

@@ -3,7 +3,6 @@
 use std::fs::File;
 use std::io::{self, Write};
 use std::path::Path;
-use std::time::Duration;
 
 use anyhow::{Context, Result};
 use jetlag_jfr::{ChunkWriter, Clock, Datum, FieldDefinition as Field};
@@ -13,17 +12,14 @@ use crate::inputs;
 
 const EVENT: &str = "jetlag.JvmEnd";
 
-/// Of a command's several JVMs, the status is that of the last to end. One that was recorded for all of
-/// `duration` has outlived its recording.
-pub fn note(recording: &Path, exit_status: Option<i32>, duration: Option<Duration>) -> Result<()> {
+/// Of a command's several JVMs, the status is that of the last to end. `lives_on` knows a daemon by its pid.
+pub fn note(recording: &Path, exit_status: Option<i32>, lives_on: fn(u64) -> bool) -> Result<()> {
     if exit_status.is_some_and(JvmEnd::is_ordinary_status) {
         return Ok(());
     }
     let analyzer = inputs::load(&[recording.to_owned()], &Query::default())?;
-    let Some(jvm) = analyzer.profile().jvms.iter().max_by_key(|jvm| jvm.range().end) else { return Ok(()) };
-    if duration.is_some_and(|duration| Duration::from_nanos(jvm.range().duration().0) >= duration) {
-        return Ok(());
-    }
+    let ended = analyzer.profile().jvms.iter().filter(|jvm| !jvm.facts.pid.is_some_and(lives_on));
+    let Some(jvm) = ended.max_by_key(|jvm| jvm.range().end) else { return Ok(()) };
     // At the last recorded instant, since a later chunk would pass the lost time off as recorded.
     let start_nanos = jvm.range().end.minus(Nanos(1)).0;
     let mut chunk = ChunkWriter::new(Clock { start_nanos, start_ticks: 0, ticks_per_second: 1_000_000_000 });

@@ -4,7 +4,7 @@ mod script;
 
 use std::env;
 use std::ffi::OsString;
-use std::fs::File;
+use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::{Duration, Instant};
@@ -20,7 +20,7 @@ use super::equipment::{add_agent, may_load_profiler};
 use super::interrupt::Interrupt;
 use super::java_version::{feature_version, version_banner};
 
-use super::{Output, RecordArguments};
+use super::{Output, RecordArguments, ending};
 use crate::render;
 
 pub(super) const TOOL_OPTIONS: &str = "JAVA_TOOL_OPTIONS";
@@ -84,13 +84,26 @@ pub fn record(arguments: &RecordArguments, output: &Output) -> Result<(Result<()
         }
         early.tick();
     })?;
+    let (ran_for, status) = (began.elapsed(), exit_code(status));
     stop_unknown_jvms(&launch);
-    let remains = script.map_or_else(|| open(&launch.remains()), Script::finish);
-    let saved = save(&launch, remains, output, began.elapsed());
-    if saved.is_err() && !launch.recordings().is_empty() {
+    let remains = script.map_or_else(|| open(&launch.remains()).collect(), Script::finish);
+    let saved = save(&launch, remains, output, ran_for);
+    let has_data = || {
+        [launch.recordings(), launch.agent_chunks(), launch.remains()].iter().any(|files| !files.is_empty())
+    };
+    if saved.is_err() && has_data() {
         render::complain("warning", &format!("the recording is left under {}", folder.keep().display()));
     }
-    Ok((saved, exit_code(status)))
+    // How a command ended after its recording says nothing of the recorded time.
+    if arguments.duration.is_some_and(|duration| ran_for >= duration) {
+        return Ok((saved, status));
+    }
+    Ok((saved.and_then(|()| ending::note(&arguments.output, Some(status), is_running)), status))
+}
+
+/// A process that has ended and was not yet waited for has no command line.
+fn is_running(pid: u64) -> bool {
+    fs::read(format!("/proc/{pid}/cmdline")).is_ok_and(|words| !words.is_empty())
 }
 
 /// A JVM that we started ourselves stops in time, and cannot outlive the command.
@@ -141,21 +154,22 @@ impl EarlySave<'_> {
         if self.launch.duration.is_some() && is_settled && bytes > self.saved_bytes {
             self.saved_bytes = bytes;
             // A failure is reported when the command ends, and saving is tried again.
-            if self.output.save(&open(&[recordings, self.launch.agent_chunks()].concat())).is_ok() {
+            if self.output.save(open(&[recordings, self.launch.agent_chunks()].concat())).is_ok() {
                 eprintln!("The recording is saved, and the command goes on.");
             }
         }
     }
 }
 
-fn open(paths: &[PathBuf]) -> Vec<File> {
+/// One at a time, since a long run has more chunks than a process may hold open.
+fn open(paths: &[PathBuf]) -> impl Iterator<Item = File> {
     let open = |path: &PathBuf| {
         let warn = |error: &std::io::Error| {
             render::complain("warning", &format!("{} is left out: {error}", path.display()))
         };
         open_written(path).inspect_err(warn).ok()
     };
-    paths.iter().filter_map(open).collect()
+    paths.iter().filter_map(open)
 }
 
 /// `remains` are the chunks of JVMs that were killed.
@@ -176,9 +190,9 @@ fn save(launch: &Launch, mut remains: Vec<File>, output: &Output, ran_for: Durat
             "the JVM did not exit in order, or has no Flight Recorder, so this is only what had been written";
         render::complain("warning", warning);
     }
-    // The recorder's last chunk may be cut off, so it comes last.
-    let parts: Vec<File> = open(&[recordings, samples].concat()).into_iter().chain(remains).collect();
-    if launch.may_have_dropped_data(&parts) {
+    let paths = [recordings, samples].concat();
+    let files = paths.iter().flat_map(fs::symlink_metadata).chain(remains.iter().flat_map(File::metadata));
+    if launch.may_have_dropped_data(files.map(|file| file.len()).max().unwrap_or(0)) {
         let advice = "Raise --max-size, or set TMPDIR to a disk with more room";
         let ran_for = ran_for.as_secs();
         render::complain(
@@ -186,5 +200,6 @@ fn save(launch: &Launch, mut remains: Vec<File>, output: &Output, ran_for: Durat
             &format!("the size limit may have cut the start off these {ran_for} s. {advice}"),
         );
     }
-    output.save(&parts)
+    // The recorder's last chunk may be cut off, so it comes last.
+    output.save(open(&paths).chain(remains))
 }

@@ -1,7 +1,7 @@
 //! The file that a recording goes to.
 
 use std::fs::File;
-use std::io::{self, Seek, Write};
+use std::io::{self, Read, Seek, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
@@ -39,15 +39,15 @@ impl Output {
     }
 
     /// Writes `parts` one after another.
-    pub fn save(&self, parts: &[File]) -> Result<()> {
-        self.write(parts.iter().map(File::try_clone))
+    pub fn save(&self, parts: impl IntoIterator<Item = impl Read + Seek>) -> Result<()> {
+        self.write(parts.into_iter().map(Ok))
     }
 
     pub fn join(&self, parts: &[PathBuf]) -> Result<()> {
         self.write(parts.iter().map(File::open))
     }
 
-    fn write(&self, parts: impl Iterator<Item = io::Result<File>>) -> Result<()> {
+    fn write(&self, parts: impl Iterator<Item = io::Result<impl Read + Seek>>) -> Result<()> {
         let (mut losses, mut is_empty) = (Vec::new(), false);
         let written = destination::write(&self.path, |file| {
             let mut bytes = 0;

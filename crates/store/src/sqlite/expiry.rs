@@ -20,12 +20,13 @@ pub fn used_bytes(connection: &Connection) -> Result<u64> {
 
 pub fn usage(store: &SqliteStore, connection: &Connection, now: Timestamp) -> Result<Usage> {
     let used_bytes = used_bytes(connection)?;
+    let budget_bytes = store.budget_bytes(used_bytes);
     let evicted = connection.prepare_cached("SELECT until FROM eviction")?.query_one([], |row| row.get(0))?;
     // Once the budget has been raised, there is room for the past again.
-    let evicted = Timestamp(if used_bytes > store.budget_bytes / 2 { evicted } else { 0 });
+    let evicted = Timestamp(if used_bytes > budget_bytes / 2 { evicted } else { 0 });
     Ok(Usage {
         used_bytes,
-        budget_bytes: Some(store.budget_bytes),
+        budget_bytes: Some(budget_bytes),
         kept_from: now.minus(store.retention).max(evicted),
     })
 }
@@ -46,11 +47,13 @@ pub fn expire(store: &SqliteStore, now: Timestamp) -> Result<bool> {
 }
 
 pub fn keep_to_budget(store: &SqliteStore, connection: &mut Connection) -> Result<()> {
-    if used_bytes(connection)? <= store.budget_bytes {
+    let at_first = used_bytes(connection)?;
+    let budget_bytes = store.budget_bytes(at_first);
+    if at_first <= budget_bytes {
         return Ok(());
     }
     // Room for a while, since each round has the oldest rollups made anew.
-    let goal = store.budget_bytes - (store.budget_bytes / 20).min(256 << 20);
+    let goal = budget_bytes - (budget_bytes / 20).min(256 << 20);
     let mut batches = 1;
     while used_bytes(connection)? > goal && time_after(connection, 1)?.is_some() {
         as_room_allows(connection, batches, |connection, batches| {

@@ -39,7 +39,9 @@ use crate::{
 pub struct SqliteStore {
     database: Database,
     retention: Nanos,
-    budget_bytes: u64,
+    settings: Settings,
+    /// The budget as of the start.
+    first_budget_bytes: u64,
     /// They close before the writer, which can then fold the log into the database.
     readers: Mutex<Vec<Connection>>,
     writer: Mutex<Writer>,
@@ -90,7 +92,7 @@ impl SqliteStore {
         let (connection, version) = database.open_writer()?;
         let settings =
             Settings { retention, budget_bytes }.or(Settings::remembered(&connection, version, disk)?);
-        let budget_bytes = settings.budget_or_room(expiry::used_bytes(&connection)?, disk);
+        let first_budget_bytes = settings.budget_or_room(expiry::used_bytes(&connection)?, disk);
         let (reserve, dictionaries) = (Reserve::new(&database.path), OpenDictionaries::default());
         let mut writer = Writer { connection, reserve, dictionaries, unsaved: Some(settings) };
         match writer.prepare() {
@@ -101,11 +103,19 @@ impl SqliteStore {
         Ok(Self {
             database,
             retention: settings.retention.unwrap_or(retention::FOREVER),
-            budget_bytes,
+            settings,
+            first_budget_bytes,
             readers: Mutex::default(),
             writer: Mutex::new(writer),
             _lock: lock,
         })
+    }
+
+    /// A budget that was never set grows when the disk gains room.
+    fn budget_bytes(&self, used_bytes: u64) -> u64 {
+        let room =
+            || Disk::of(&self.database.path).map_or(0, |disk| settings::usable(used_bytes + disk.free_bytes));
+        self.settings.budget_bytes.unwrap_or_else(|| self.first_budget_bytes.max(room()))
     }
 
     /// One that is there already, to be read.

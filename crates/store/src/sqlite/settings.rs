@@ -61,6 +61,6 @@ impl Settings {
 }
 
 /// The rest of a disk is for the log, and for all else that is on it.
-fn usable(bytes: u64) -> u64 {
+pub fn usable(bytes: u64) -> u64 {
     bytes / 5 * 4
 }
