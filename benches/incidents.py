@@ -142,6 +142,7 @@ def main() -> None:
 
     verdicts: Counter[str] = Counter()
     agreements: list[bool] = []
+    unplanned: list[str] = []
     print(f"{'Incident':23}{'Score':8}{'Measure':19}{'Truth':>11}{'Jetlag':>11}{'Wall':>11}  First finding")
     with tempfile.TemporaryDirectory() as scratch:
         folder: Path = arguments.keep or Path(scratch)
@@ -150,7 +151,9 @@ def main() -> None:
             recording, truth = record(incident, arguments.virtual, jetlag, folder / f"{incident.name}.jfr")
             is_planted = truth.truth > 0 or incident.measure == "nothing"
             if not is_planted or truth.failures:
-                raise SystemExit(f"{incident.name} did not run as planned: {truth}")
+                print(f"{incident.name:23}did not run as planned: {truth}", flush=True)
+                unplanned.append(incident.name)
+                continue
             explanation = view(jetlag, recording.path, "explain")
             findings = explanation["findings"]
             found = figure(incident, recording, explanation)
@@ -166,6 +169,8 @@ def main() -> None:
     counts = ", ".join(f"{verdicts[score]} {score}" for score in ("right", "half", "misled", "missed"))
     print(f"\nFirst findings of {verdicts.total()} runs: {counts}.")
     print(f"Figures within {TOLERANCE:.0%} of the truth: {sum(agreements)} of {len(agreements)}.")
+    if unplanned:
+        raise SystemExit(f"The score leaves out {', '.join(unplanned)}.")
 
 
 if __name__ == "__main__":

@@ -140,8 +140,13 @@ fn by_the_run_queue(
         }
     }
     let load = mean_load(loads);
-    let taken =
-        load.zip(supply.machine_processors()).map(|(load, all)| load.others * all * supply.seconds() * 1e9);
+    let taken = supply.machine_processors().and_then(|all| {
+        // Others take nothing from the JVM while a processor that it may run on is free. A CPU limit ties it to none.
+        let reachable = if supply.limit().is_some() { all } else { processors };
+        let is_full = |load: &Load| load.machine * all >= SATURATED * reachable;
+        let others = mean(loads.iter().map(|load| if is_full(load) { load.others } else { 0.0 }))?;
+        Some(others * all * supply.seconds() * 1e9)
+    });
     let lost = (usable_time(changes, processors) - all_ran).min(queued).min(taken.unwrap_or(f64::MAX));
     let share = lost / (lost + ran_ns);
     (lost >= LEAST_LOST_NS.max(LEAST_LOST_CORES * supply.seconds() * 1e9)).then_some(Starvation {

@@ -10,7 +10,7 @@ final class Coupons {
 
     static boolean isValid(String code) {
         try (var truth = Truth.of(BACKTRACKING_REGEX)) {
-            return CODE.matcher("VIP" + code).matches();
+            return CODE.matcher(code).matches();
         }
     }
 }
