@@ -70,6 +70,8 @@ fn a_jvm_that_queues_behind_its_own_threads_is_not_starved() {
     assert_eq!(titles(&explained(on_a_machine(contending(16, 50, 200), 0.2, 1.0))), hotspot);
     // In bursts, beside other processes that leave processors free.
     assert_eq!(titles(&explained(on_a_machine(contending(1, 200, 400), 0.05, 0.4))), hotspot);
+    // Behind its compilers, which fill the machine.
+    assert_eq!(titles(&explained(on_a_machine(contending(1, 200, 400), 0.9, 1.0))), hotspot);
     // An idle machine leaves only a limit that the recording does not state.
     assert_eq!(titles(&explained(on_a_machine(contending(1, 200, 1_000), 0.05, 0.05))), hotspot);
 }

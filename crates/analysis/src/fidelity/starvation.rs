@@ -143,7 +143,10 @@ fn by_the_run_queue(
     let taken = supply.machine_processors().and_then(|all| {
         // Others take nothing from the JVM while a processor that it may run on is free. A CPU limit ties it to none.
         let reachable = if supply.limit().is_some() { all } else { processors };
-        let is_full = |load: &Load| load.machine * all >= SATURATED * reachable;
+        // Nor can they take a larger share of its time than they have of those processors.
+        let is_full = |load: &Load| {
+            load.machine * all >= SATURATED * reachable && load.others * all >= LEAST_SHARE * reachable
+        };
         let others = mean(loads.iter().map(|load| if is_full(load) { load.others } else { 0.0 }))?;
         Some(others * all * supply.seconds() * 1e9)
     });

@@ -26,7 +26,7 @@ public final class Checkout {
         if (turn < 2 && MONITOR_DEADLOCK.isOn()) WALLETS[turn].transfer(WALLETS[1 - turn]);
         if (turn < 2 && LOCK_DEADLOCK.isOn()) SHELVES[turn].move(SHELVES[1 - turn]);
 
-        boolean hasDiscount = Coupons.isValid("SPRINGSALE" + (10_000 + order) + "!");
+        boolean hasDiscount = Coupons.isValid("SPRINGSALE" + (10_000_000 + order) + "!");
         int stock = Warehouse.stock(order);
         int cents = Payments.charge(Taxes.rate(order) + Shipping.cheapest(order));
         save(order);
