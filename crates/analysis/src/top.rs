@@ -16,7 +16,10 @@ use crate::weights::Weights;
 
 /// What [`top`] needs of a profile.
 pub fn top_query(kind: Kind) -> Query {
-    if kind == Kind::Wall { Query::kinds(&[Kind::Wall, Kind::Cpu]) } else { Query::kinds(&[kind]) }
+    let query =
+        if kind == Kind::Wall { Query::kinds(&[Kind::Wall, Kind::Cpu]) } else { Query::kinds(&[kind]) };
+    // A counter tells whether the JVM has virtual threads, whose waits these kinds miss.
+    Query { runtime: matches!(kind, Kind::Wall | Kind::Io | Kind::Lock), ..query }
 }
 
 pub fn top(analyzer: &Analyzer, selection: &Selection, options: &TopOptions) -> Result<Top, RequestError> {
