@@ -72,6 +72,8 @@ fn a_failure_long_after_the_time_was_up_is_not_laid_on_the_recorded_time() {
     shell.args(["-c", r#"sleep 1; "$@"; exit 3"#, "sh"]).arg(java.get_program()).args(java.get_args());
     let mut target = launch(&["--duration", "3s"], &shell).ready();
     wait_until("the recording is saved", || target.recording().exists());
+    // The JVM ends with its input.
+    drop(target.process.0.stdin.take());
     assert_eq!(outcome(&mut target).0, Some(3));
     assert_eq!(json("summary", target.recording())["events"].get("jetlag.JvmEnd"), None);
 }
