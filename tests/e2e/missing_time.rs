@@ -73,6 +73,15 @@ fn a_range_takes_its_own_readings_and_a_silent_tick_still_counts() {
 }
 
 #[test]
+fn a_compiler_thread_that_ends_twice_cuts_no_other_threads_reading_short() {
+    let ends = [2_000, 6_000].into_iter();
+    let chunk = ends.fold(jvm(1, 1, "20 s"), |chunk, time| chunk.load(time, "C2 CompilerThread1", 0.1));
+    let analyzer = chunk.started(1_000, "w").load(5_000, "w", 1.0).samples("w", 1_000..5_000, 10).analyzer();
+    let time = report(&analyzer, &Selection::default()).cpu_time.unwrap();
+    assert_eq!((time.balance.cpu_ns, time.balance.missing_ns), (4_000 * MILLISECOND, 0));
+}
+
+#[test]
 fn part_of_a_long_reading_keeps_to_what_one_processor_can_do() {
     let analyzer =
         jvm(1, 2, "10 s").started(0, "w").tick(10_000, "w", 0.5).samples("w", 0..5_000, 10).analyzer();

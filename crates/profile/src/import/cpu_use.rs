@@ -61,9 +61,13 @@ impl Recording {
         let last: HashMap<ThreadIdentity, Timestamp> =
             loads.iter().map(|load| (identity(load), load.time)).collect();
         // A tick's events have one time. An event that is alone, and its thread's last, is that thread's end.
+        // A compiler thread ends and starts again under one id, so any of its events may be an end.
+        let lives_on = |load: &Load| {
+            last[&identity(load)] > load.time && !profile.threads[load.thread].is_of_the_jvm(&profile.symbols)
+        };
         let ticks = loads
             .chunk_by(|one, next| one.time == next.time)
-            .filter(|events| events.len() > 1 || last[&identity(&events[0])] > events[0].time);
+            .filter(|events| events.len() > 1 || lives_on(&events[0]));
         let ticks: Vec<Timestamp> = ticks.map(|events| events[0].time).collect();
 
         let starts = chunks.iter().flat_map(|chunk| chunk.starts.iter().flatten());
