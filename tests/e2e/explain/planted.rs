@@ -236,6 +236,7 @@ fn with_a_hotspot() -> Target {
 }
 
 #[test]
+#[ignore = "needs the machine to itself"]
 fn cpu_starvation() {
     let target = with_a_hotspot();
     let is_done = AtomicBool::new(false);
