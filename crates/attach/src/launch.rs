@@ -14,6 +14,7 @@ use crate::{LaunchedAgent, MIB, Result, Settings, disk};
 /// For the `java` launcher of JDK 9 and later, which alone reads `JDK_JAVA_OPTIONS`. JDK 11 would not start
 /// if it named the tag `startup`.
 pub const QUIET_RECORDER: &str = "-Xlog:jfr*=error";
+pub(crate) const REPOSITORY_FOLDER: &str = "repository";
 const CHUNK: u64 = 12 * MIB;
 const LARGEST_CHUNK: u64 = 2 * CHUNK;
 const FIRST_WITH_STARTUP_LOG: u32 = 17;
@@ -45,6 +46,11 @@ impl Launch {
         Ok(u64::MAX)
     }
 
+    #[cfg(not(target_os = "linux"))]
+    pub fn leave_to_daemons(&self) -> bool {
+        false
+    }
+
     /// Writes the settings, and gives the JVM's options. A JVM whose recorder fails does not start, and says why.
     pub fn prepare(&self) -> Result<Vec<String>> {
         self.options(false)
@@ -62,8 +68,10 @@ impl Launch {
         let written = write_readable(&settings, self.settings.to_jfc(self.java).as_bytes());
         written.and_then(|()| fs::create_dir_all(self.finished())).doing("write in the temporary folder")?;
         let mut recorder = format!("-XX:FlightRecorderOptions=stackdepth={STACK_DEPTH}");
-        // A daemon that a build tool leaves running would lose its repository along with our folder.
-        recorder.extend(self.java.map(|_| format!(",repository={}", self.repository().display())));
+        // Its usual place is open to all users on Linux. Elsewhere we could not tell if a daemon still needs ours.
+        if self.java.is_some() || cfg!(target_os = "linux") {
+            recorder += &format!(",repository={}", self.repository().display());
+        }
         let mut options: Vec<String> =
             vec!["-XX:+UnlockDiagnosticVMOptions".into(), "-XX:+DebugNonSafepoints".into(), recorder];
         if !is_started_by_agent {
@@ -116,8 +124,8 @@ impl Launch {
         self.folder.join(RECORDINGS_FOLDER)
     }
 
-    fn repository(&self) -> PathBuf {
-        self.folder.join("repository")
+    pub(crate) fn repository(&self) -> PathBuf {
+        self.folder.join(REPOSITORY_FOLDER)
     }
 }
 

@@ -1,6 +1,8 @@
 //! `jetlag record -- COMMAND`.
 
 use std::fs;
+use std::os::unix::fs::MetadataExt;
+use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
 use rustix::process::Signal;
@@ -126,8 +128,7 @@ fn a_scripts_output_and_its_own_logging_are_unchanged() {
 #[test]
 fn a_scripts_jvm_that_is_killed_leaves_what_it_had_flushed() {
     let jdk = jdks_from(17).last().unwrap();
-    let repository = tempfile::tempdir().unwrap();
-    let java = java(jdk, &[&format!("-Djava.io.tmpdir={}", repository.path().display())]);
+    let java = java(jdk, &[]);
     let mut shell = Command::new("sh");
     shell
         .args(["-c", r#"exec 3<&0; "$@" <&3 & echo $!; wait"#, "sh"])
@@ -135,18 +136,48 @@ fn a_scripts_jvm_that_is_killed_leaves_what_it_had_flushed() {
         .args(java.get_args());
     let mut target = launch(&["--engine", "jfr"], &shell);
     let (jvm, mut target) = (target.line().parse().unwrap(), target.ready());
-    let held = |pid: u32| {
-        fs::read_dir(format!("/proc/{pid}/fd")).unwrap().flatten().flat_map(|link| link.path().read_link())
-    };
+    let repository = repository_of(jvm);
+    let is_closed = |folder: &Path| folder.metadata().unwrap().mode() & 0o044 == 0;
+    assert!(is_closed(repository.ancestors().nth(2).unwrap()), "other users can list {repository:?}");
     wait_until("samples are on disk, and Jetlag has found them", || {
         target.tell("burn");
-        let top = jetlag().arg("top").arg(repository.path()).output().unwrap();
+        let top = jetlag().arg("top").arg(&repository).output().unwrap();
         String::from_utf8_lossy(&top.stdout).contains("Spin.burn")
             && held(target.pid).any(|path| path.starts_with(&repository))
     });
     signal(jvm, Signal::KILL);
     assert!(outcome(&mut target).1.contains("did not exit in order"));
     named(&json("top", target.recording())["rows"], "workloads.Spin.burn");
+    assert!(!repository.exists(), "its chunks hold secrets");
+}
+
+#[test]
+fn a_daemon_with_a_recording_of_its_own_keeps_its_chunks() {
+    let java = java(newest_jdk(), &["-XX:StartFlightRecording=name=own", "-Xlog:jfr+startup=off"]);
+    let mut shell = Command::new("sh");
+    let script = r#"exec 3<&0; "$@" <&3 2>/dev/null & echo $!; wait"#;
+    shell.args(["-c", script, "sh"]).arg(java.get_program()).args(java.get_args());
+    let mut target = launch(&[], &shell);
+    let (daemon, mut target) = (target.line().parse().unwrap(), target.ready());
+    let repository = repository_of(daemon);
+    signal(target.pid, Signal::TERM);
+    let input = target.process.0.stdin.take();
+    assert_eq!(outcome(&mut target).0, Some(143));
+    assert!(number(&json("summary", &repository)["chunks"]) >= 1.0);
+    let folder = repository.ancestors().nth(2).unwrap();
+    assert_eq!(fs::read_dir(folder).unwrap().count(), 1, "Jetlag's own files are left");
+    drop(input);
+}
+
+/// The paths that a process has open.
+fn held(pid: u32) -> impl Iterator<Item = PathBuf> {
+    fs::read_dir(format!("/proc/{pid}/fd")).unwrap().flatten().flat_map(|link| link.path().read_link())
+}
+
+fn repository_of(jvm: u32) -> PathBuf {
+    let is_chunk =
+        |path: &PathBuf| path.parent().unwrap_or(path).to_string_lossy().ends_with(&format!("_{jvm}"));
+    held(jvm).find(is_chunk).expect("the JVM records").parent().unwrap().to_owned()
 }
 
 #[test]

@@ -14,7 +14,7 @@ use rustix::fs::{XattrFlags, setxattr};
 use super::folder::{allows_execution, free_bytes};
 use super::workspace::random_name;
 use crate::error::Doing;
-use crate::launch::Launch;
+use crate::launch::{Launch, REPOSITORY_FOLDER};
 use crate::{Result, disk};
 
 const PASSABLE: u32 = 0o711;
@@ -41,7 +41,7 @@ impl Launch {
     pub fn shared_folder(parent: &Path) -> Result<PathBuf> {
         let make = || -> io::Result<PathBuf> {
             let folder = parent.join(random_name()? + &random_name()?);
-            for drop_box in [folder.clone(), folder.join(RECORDINGS_FOLDER)] {
+            for drop_box in [folder.clone(), folder.join(RECORDINGS_FOLDER), folder.join(REPOSITORY_FOLDER)] {
                 fs::create_dir(&drop_box)?;
                 keep_new_files_private(&drop_box);
                 fs::set_permissions(drop_box, Permissions::from_mode(DROP_BOX))?;

@@ -93,6 +93,8 @@ pub fn record(arguments: &RecordArguments, output: &Output) -> Result<(Result<()
     };
     if saved.is_err() && has_data() {
         render::complain("warning", &format!("the recording is left under {}", folder.keep().display()));
+    } else if !is_java && launch.leave_to_daemons() {
+        _ = folder.keep();
     }
     // How a command ended after its recording says nothing of the recorded time.
     if arguments.duration.is_some_and(|duration| ran_for >= duration) {
