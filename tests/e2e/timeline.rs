@@ -1,7 +1,7 @@
 //! The timeline's rows, columns and events.
 
 use jetlag_analysis::request::{
-    EventChoice, EventOptions, RosterOptions, Selection, Step, ViewMode, ViewportOptions,
+    EventChoice, EventOptions, Selection, Step, ThreadListOptions, ViewMode, ViewportOptions,
 };
 use jetlag_analysis::views::{EventSort, EvidenceStatus, Timeline, TimelineEvent, TimelineThreads};
 use jetlag_analysis::{Analyzer, RequestError, timeline, timeline_event, timeline_threads};
@@ -10,7 +10,7 @@ use jetlag_profile::{Kind, State};
 use crate::support::*;
 
 fn roster(analyzer: &Analyzer, selection: &Selection) -> TimelineThreads {
-    timeline_threads(analyzer, selection, &RosterOptions::default()).unwrap()
+    timeline_threads(analyzer, selection, &ThreadListOptions::default()).unwrap()
 }
 
 fn names(roster: &TimelineThreads) -> Vec<&str> {
@@ -103,7 +103,8 @@ fn rows_are_grouped_by_pool_and_follow_the_view_mode_and_every_filter() {
     let user = roster(&analyzer, &all());
     assert_eq!((names(&user), user.hidden_jvm_threads), (vec!["web-2", "web-10", "main"], 1));
     assert!(user.notes[0].contains("--engine agent"));
-    let wall = timeline_threads(&analyzer, &all(), &RosterOptions { events: EventChoice::Wall, limit: None });
+    let wall =
+        timeline_threads(&analyzer, &all(), &ThreadListOptions { events: EventChoice::Wall, limit: None });
     assert!(wall.unwrap().evidence.unwrap().next_check.contains("--engine agent"));
     for (selection, expected) in [
         (expert(), vec!["web-2", "web-10", "GC Thread#0", "main"]),
@@ -114,12 +115,13 @@ fn rows_are_grouped_by_pool_and_follow_the_view_mode_and_every_filter() {
         assert_eq!(names(&roster(&analyzer, &selection)), expected, "{selection:?}");
     }
     let limited =
-        timeline_threads(&analyzer, &all(), &RosterOptions { limit: Some(1), ..Default::default() }).unwrap();
+        timeline_threads(&analyzer, &all(), &ThreadListOptions { limit: Some(1), ..Default::default() })
+            .unwrap();
     assert_eq!((names(&limited), limited.thread_count), (vec!["web-2"], 3));
     let none = roster(&analyzer, &Selection { contains: vec!["c".into()], ..all() });
     assert_eq!(none.evidence.unwrap().status, EvidenceStatus::NoSamplesInRange);
     let unrecorded =
-        timeline_threads(&analyzer, &all(), &RosterOptions { events: EventChoice::Wall, limit: None });
+        timeline_threads(&analyzer, &all(), &ThreadListOptions { events: EventChoice::Wall, limit: None });
     assert_eq!(unrecorded.unwrap().evidence.unwrap().status, EvidenceStatus::NotRecorded);
 }
 
@@ -264,7 +266,7 @@ fn on_public_recordings_the_events_are_the_samples_that_the_other_views_count() 
             let threads = timeline_threads(
                 &analyzer,
                 &selection,
-                &RosterOptions { events: EventChoice::Cpu, limit: None },
+                &ThreadListOptions { events: EventChoice::Cpu, limit: None },
             );
             let row = threads
                 .unwrap()

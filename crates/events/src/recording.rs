@@ -11,10 +11,10 @@ pub struct Recording {
     pub name: String,
     /// As it was given, compressed or not.
     pub bytes: u64,
-    place: Place,
+    storage: Storage,
 }
 
-enum Place {
+enum Storage {
     File(PathBuf, SystemTime),
     /// In zstd.
     Memory(Vec<u8>),
@@ -28,19 +28,19 @@ impl Recording {
         if !facts.is_file() {
             return Self::of_stream(name, file);
         }
-        Ok(Self { name, bytes: facts.len(), place: Place::File(path.to_owned(), facts.modified()?) })
+        Ok(Self { name, bytes: facts.len(), storage: Storage::File(path.to_owned(), facts.modified()?) })
     }
 
     pub fn of_stream(name: String, mut stream: impl Read) -> io::Result<Self> {
         let mut packer = zstd::Encoder::new(Vec::new(), 1)?;
         let bytes = io::copy(&mut stream, &mut packer)?;
-        Ok(Self { name, bytes, place: Place::Memory(packer.finish()?) })
+        Ok(Self { name, bytes, storage: Storage::Memory(packer.finish()?) })
     }
 
     pub fn open(&self) -> io::Result<Box<dyn Read + '_>> {
-        Ok(match &self.place {
-            Place::File(path, _) => Box::new(File::open(path)?),
-            Place::Memory(packed) => Box::new(zstd::Decoder::with_buffer(packed.as_slice())?),
+        Ok(match &self.storage {
+            Storage::File(path, _) => Box::new(File::open(path)?),
+            Storage::Memory(packed) => Box::new(zstd::Decoder::with_buffer(packed.as_slice())?),
         })
     }
 
@@ -59,7 +59,7 @@ impl Recording {
 
     /// A warning, if the file is no longer what it was.
     pub fn change(&self) -> Option<String> {
-        let Place::File(path, modified) = &self.place else { return None };
+        let Storage::File(path, modified) = &self.storage else { return None };
         let now = path.metadata().and_then(|facts| Ok((facts.len(), facts.modified()?)));
         (now.ok() != Some((self.bytes, *modified))).then(|| {
             format!(

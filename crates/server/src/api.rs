@@ -10,7 +10,7 @@ use axum::{Json, Router};
 use jetlag_analysis::request::{
     ChartOptions, Direction, DumpOptions, EventChoice, EventOptions, FlameOptions, FlowCallOptions,
     FlowOptions, FlowOrder, FlowViewportOptions, Grouping, HeatmapOptions, ListOptions, MethodOptions,
-    RosterOptions, Selection, Step, ThreadOptions, ThreadOrder, TopOptions, TopOrder, ViewMode,
+    Selection, Step, ThreadListOptions, ThreadOptions, ThreadOrder, TopOptions, TopOrder, ViewMode,
     ViewportOptions,
 };
 use jetlag_analysis::{self as analysis, Analyzer, views};
@@ -135,7 +135,7 @@ views! {
     "/api/dumps": thread_dumps(options: DumpOptions) -> views::ThreadDumps = Need::dumps(),
     "/api/deadlocks": deadlocks() -> views::Deadlocks = Need::totals(ProfileQuery { dumps: true, runtime: true, ..ProfileQuery::default() }),
     "/api/timeline": timeline(options: ViewportOptions) -> views::Timeline = Need::timeline(),
-    "/api/timeline/threads": timeline_threads(options: RosterOptions) -> views::TimelineThreads = Need::timeline(),
+    "/api/timeline/threads": timeline_threads(options: ThreadListOptions) -> views::TimelineThreads = Need::timeline(),
     "/api/timeline/event": timeline_event(options: EventOptions) -> Option<views::TimelineEvent> = Need::timeline(),
     "/api/flow": flow(options: FlowOptions) -> views::Flow = Need::flow(),
     "/api/flow/viewport": flow_viewport(options: FlowViewportOptions) -> views::FlowViewport = Need::flow(),

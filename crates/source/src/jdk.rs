@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use jetlag_profile::Jvm;
 
-use crate::place::{open_archive, text_of};
+use crate::root::{open_archive, text_of};
 
 pub(crate) fn installed_source() -> Option<PathBuf> {
     let path = env::var_os("PATH").unwrap_or_default();

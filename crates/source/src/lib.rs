@@ -1,10 +1,10 @@
 //! Finds the source file of a method, in the folders and archives that the user named.
 //!
-//! A name from a recording or a request never becomes a path. It only picks from a listing of those places.
+//! A name from a recording or a request never becomes a path. It only picks from a listing of those roots.
 
 mod class;
 mod jdk;
-mod place;
+mod root;
 
 use std::path::PathBuf;
 use std::sync::OnceLock;
@@ -14,13 +14,13 @@ use serde::Serialize;
 use utoipa::ToSchema;
 
 use self::class::Class;
-pub use self::place::UnusablePlace;
-use self::place::{Entry, Place};
+pub use self::root::UnusableRoot;
+use self::root::{Entry, SourceRoot};
 
-/// Earlier places win.
+/// Earlier roots win.
 #[derive(Default)]
 pub struct Sources {
-    places: Vec<Place>,
+    roots: Vec<SourceRoot>,
     /// Listed at the first search, so that a large tree does not delay the start.
     entries: OnceLock<Vec<Entry>>,
 }
@@ -43,26 +43,26 @@ pub struct SourceFile {
 }
 
 impl Sources {
-    pub fn at(paths: &[PathBuf]) -> Result<Self, UnusablePlace> {
-        let places = paths.iter().map(|path| Place::open(path)).collect::<Result<_, _>>()?;
-        Ok(Self { places, ..Self::default() })
+    pub fn at(paths: &[PathBuf]) -> Result<Self, UnusableRoot> {
+        let roots = paths.iter().map(|path| SourceRoot::open(path)).collect::<Result<_, _>>()?;
+        Ok(Self { roots, ..Self::default() })
     }
 
     /// Files that are at hand already, as their paths and texts.
     pub fn add_given(&mut self, name: &str, files: impl Iterator<Item = (String, String)>) {
-        self.places.push(Place::Given(name.to_owned(), files.collect()));
+        self.roots.push(SourceRoot::Given(name.to_owned(), files.collect()));
     }
 
     /// Adds the `src.zip` of the JDK in `JAVA_HOME` or on `PATH`, if it has one.
     pub fn with_installed_jdk(mut self) -> Self {
-        self.places.extend(jdk::installed_source().and_then(|archive| Place::open(&archive).ok()));
+        self.roots.extend(jdk::installed_source().and_then(|archive| SourceRoot::open(&archive).ok()));
         self
     }
 
     /// `method` is `package.Class.method`. The JVMs are those that ran it.
     pub fn find(&self, method: &str, jvms: &[Jvm]) -> Lookup {
         let class = Class::of(method);
-        let entries = self.entries.get_or_init(|| self.places.iter().flat_map(Place::entries).collect());
+        let entries = self.entries.get_or_init(|| self.roots.iter().flat_map(SourceRoot::entries).collect());
         let likely = entries.iter().filter_map(|entry| Some((class.likelihood(&entry.path)?, entry)));
         let mut likely: Vec<_> = likely.collect();
         likely.sort_by_key(|(likelihood, _)| *likelihood);
@@ -83,6 +83,6 @@ impl Sources {
             }
             _ => None,
         });
-        Lookup { file, searched: self.places.iter().map(Place::name).collect(), notes }
+        Lookup { file, searched: self.roots.iter().map(SourceRoot::name).collect(), notes }
     }
 }

@@ -7,8 +7,8 @@ use super::chance::{critical, critical_for, risk_of};
 use super::estimate::Estimate;
 use super::measured::Measured;
 use super::noise::Noise;
-use crate::analyzer::RequestError;
-use crate::call_tree::Node;
+use crate::base::Node;
+use crate::request::RequestError;
 use crate::views::{Category, Gate, Regression};
 
 /// The chance that two runs of one program fail by a method's own weight, and by its total. The gate promises

@@ -8,9 +8,9 @@ use super::estimate::Mass;
 use super::measured::Measured;
 use super::noise::Noise;
 use super::subtrees::Subtrees;
-use crate::call_tree::Node;
-use crate::flame::{Sizes, describe};
-use crate::focus::{self, MethodKey};
+use crate::base::Node;
+use crate::base::focus::{self, MethodKey};
+use crate::hotspots::flame::{Sizes, describe};
 use crate::request::{DiffOptions, Normalisation};
 use crate::views::{DiffGraph, Flame};
 

@@ -6,15 +6,11 @@ use hashbrown::HashMap;
 use jetlag_profile::{Id, JvmId, Nanos, Sample, StackId, TimeRange, Track};
 
 use super::Side;
-use crate::analyzer::{Analyzer, RequestError};
-use crate::categories::Categories;
-use crate::confidence::EffectiveCount;
+use crate::base::{Analyzer, Categories, EffectiveCount, Selected, Weights};
 use crate::format;
-use crate::request::{Normalisation, TopOptions};
-use crate::selected::Selected;
-use crate::top;
+use crate::hotspots::top;
+use crate::request::{Normalisation, RequestError, TopOptions};
 use crate::views::{DiffSide, TopRow};
-use crate::weights::Weights;
 
 /// A JVM that has samples.
 pub struct Run<'a> {

@@ -25,9 +25,9 @@ use self::measured::{Growth, Measured};
 use self::noise::Noise;
 use self::parts::Owner;
 use self::subtrees::Subtrees;
-use crate::analyzer::{Analyzer, RequestError};
+use crate::base::Analyzer;
 use crate::format;
-use crate::request::{DiffOptions, Normalisation, Selection, TopOrder};
+use crate::request::{DiffOptions, Normalisation, RequestError, Selection, TopOrder};
 use crate::views::{Category, Diff, DiffRow, DiffWhole, Difference, Figures, Unit};
 
 /// With fewer samples than this, only a huge change is beyond noise.

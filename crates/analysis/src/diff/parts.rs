@@ -7,7 +7,7 @@ use jetlag_profile::{JvmId, MethodId, Nanos, Sample, TimeRange};
 
 use super::chance::Scatter;
 use super::measured::{Measured, Run, extent};
-use crate::call_tree::Node;
+use crate::base::Node;
 use crate::request::Normalisation;
 
 /// Each run's time is cut into so many. More would miss slow drifts, and fewer would say too little of their variance.

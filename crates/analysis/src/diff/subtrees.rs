@@ -6,7 +6,7 @@ use jetlag_profile::Id;
 use super::estimate::Mass;
 use super::measured::Measured;
 use super::noise::Noise;
-use crate::call_tree::Node;
+use crate::base::Node;
 
 /// The nodes at which one side's stacks end, in order, and the mass before each.
 struct Leaves {

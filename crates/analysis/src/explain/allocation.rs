@@ -3,11 +3,11 @@
 use jetlag_profile::{Collection, JvmId};
 
 use super::Verdict;
-use super::case::{ALLOC, CPU, Case};
+use super::context::{ALLOC, CPU, Context};
 use super::draft::{Draft, MOST_FINDINGS, Reach, link_to};
 use super::gc_pauses::collections;
 use crate::format::{bytes, percent, share};
-use crate::insights;
+use crate::memory::insights;
 use crate::views::FindingKind::{AllocationPressure, CpuHotspot, GcPauses};
 use crate::views::{FindingLink, Trust};
 
@@ -25,30 +25,31 @@ fn draft(allocated: f64, link: FindingLink) -> Draft {
 }
 
 /// What the heap gained between collections.
-fn by_the_heap(case: &Case, jvm: JvmId) -> f64 {
+fn by_the_heap(context: &Context, jvm: JvmId) -> f64 {
     let gain = |pair: &[&Collection]| {
         Some(pair[1].heap_before_bytes?.saturating_sub(pair[0].heap_after_bytes?) as f64)
     };
-    if case.profile.is_summed { 0.0 } else { collections(case, jvm).windows(2).filter_map(gain).sum() }
+    if context.profile.is_summed { 0.0 } else { collections(context, jvm).windows(2).filter_map(gain).sum() }
 }
 
-pub fn find(case: &Case) -> Verdict {
-    let suspects = case.blame(ALLOC, |row| row.weight);
-    if !case.has(ALLOC) {
-        return without_samples(case);
+pub fn find(context: &Context) -> Verdict {
+    let costs = context.blame(ALLOC, |row| row.weight);
+    if !context.has(ALLOC) {
+        return without_samples(context);
     }
-    let total = suspects.iter().map(|suspect| suspect.weight).fold(0, u64::saturating_add);
+    let total = costs.iter().map(|cost| cost.weight).fold(0, u64::saturating_add);
     // JDK 8's events report too little.
-    let gained: f64 = case.jvms().filter(|_| !case.is_filtered()).map(|jvm| by_the_heap(case, jvm)).sum();
-    let is_short = suspects.iter().any(|suspect| suspect.source.contains("TLAB") && suspect.count >= 50);
+    let gained: f64 =
+        context.jvms().filter(|_| !context.is_filtered()).map(|jvm| by_the_heap(context, jvm)).sum();
+    let is_short = costs.iter().any(|cost| cost.source.contains("TLAB") && cost.count >= 50);
     let scale = if is_short { (gained / total as f64).max(1.0) } else { 1.0 };
-    let heavy = suspects
+    let heavy = costs
         .iter()
-        .filter(|each| each.method.is_some() && each.worst(case).1 * scale >= LEAST_BYTES_A_SECOND);
+        .filter(|each| each.method.is_some() && each.worst(context).1 * scale >= LEAST_BYTES_A_SECOND);
     let drafts =
-        heavy.take(MOST_FINDINGS).map(|suspect| {
-            let (allocated, class) = (suspect.weight as f64 * scale, suspect.subject(case));
-            let draft = draft(allocated, link_to(ALLOC)).blaming(case, suspect);
+        heavy.take(MOST_FINDINGS).map(|cost| {
+            let (allocated, class) = (cost.weight as f64 * scale, cost.subject(context));
+            let draft = draft(allocated, link_to(ALLOC)).blaming(context, cost);
             let frames = draft
                 .finding
                 .stack
@@ -62,8 +63,8 @@ pub fn find(case: &Case) -> Verdict {
                 .detail(format!(
                     "It allocated {}: {} a second, and {} of all allocation.",
                     bytes(allocated as u64),
-                    bytes((suspect.worst(case).1 * scale) as u64),
-                    percent(share(suspect.weight, total))
+                    bytes((cost.worst(context).1 * scale) as u64),
+                    percent(share(cost.weight, total))
                 ))
                 .with(class, |draft, class| draft.detail(format!("The largest part is `{class}`.")))
                 .advice(reason.map_or("Reuse these objects, or make fewer of them.", |reason| {
@@ -74,18 +75,18 @@ pub fn find(case: &Case) -> Verdict {
 }
 
 /// The default settings of JDK 8 and 11 have no allocation samples.
-fn without_samples(case: &Case) -> Verdict {
-    let rates = case
+fn without_samples(context: &Context) -> Verdict {
+    let rates = context
         .jvms()
-        .filter(|_| !case.is_filtered())
-        .map(|jvm| (jvm, by_the_heap(case, jvm) / case.seconds(jvm)));
+        .filter(|_| !context.is_filtered())
+        .map(|jvm| (jvm, by_the_heap(context, jvm) / context.seconds(jvm)));
     let worst = rates.max_by(|one, other| one.1.total_cmp(&other.1));
     let Some((jvm, rate)) = worst.filter(|(_, rate)| *rate >= LEAST_BYTES_A_SECOND) else {
         return Err("There are no allocation samples. `jetlag record` takes them, as does `asprof --alloc`.");
     };
-    let draft = draft(rate * case.seconds(jvm), link_to(CPU))
-        .with(case.cpu.iter().find(|user| user.is_in(jvm)), |draft, user| draft.blaming(case, user))
-        .in_jvm(case, jvm)
+    let draft = draft(rate * context.seconds(jvm), link_to(CPU))
+        .with(context.cpu.iter().find(|user| user.is_in(jvm)), |draft, user| draft.blaming(context, user))
+        .in_jvm(context, jvm)
         .detail(format!("The heap gained {} a second between collections.", bytes(rate as u64)))
         .trust(Trust::Low, "There are no allocation samples, so the method is only the busiest one.")
         .advice("Record with `jetlag record`, or the JDK's `profile` settings, to see what is allocated and where.");

@@ -5,9 +5,8 @@ use std::cmp::Reverse;
 use hashbrown::HashMap;
 use jetlag_profile::{JvmId, MethodId, Sample, StackId, State, StringId, ThreadId, Track};
 
-use super::case::Case;
-use crate::selected::Selected;
-use crate::tally::Tally;
+use super::context::Context;
+use crate::base::{Selected, Tally};
 
 /// One wait of this many seconds, or of a third of the recording, is no step of a request.
 const STANDSTILL_SECONDS: f64 = 5.0;
@@ -15,7 +14,7 @@ const STANDSTILL_SECONDS: f64 = 5.0;
 const LEAST_SECONDS: f64 = 0.5;
 
 #[derive(Clone)]
-pub struct Suspect {
+pub struct MethodCost {
     /// None for the stacks without a Java frame.
     pub method: Option<MethodId>,
     pub track: Track,
@@ -36,7 +35,7 @@ pub struct Suspect {
     standing: u64,
 }
 
-impl Suspect {
+impl MethodCost {
     /// The heaviest stack of the heaviest line.
     pub fn stack(&self) -> StackId {
         let (stacks, mut lines) = (self.stacks.ranked(), Tally::default());
@@ -46,20 +45,20 @@ impl Suspect {
     }
 
     /// The JVM in which it weighs most for each second, and that rate.
-    pub fn worst(&self, case: &Case) -> (JvmId, f64) {
+    pub fn worst(&self, context: &Context) -> (JvmId, f64) {
         let rates =
-            self.jvms.ranked().into_iter().map(|(jvm, weight)| (jvm, weight as f64 / case.seconds(jvm)));
+            self.jvms.ranked().into_iter().map(|(jvm, weight)| (jvm, weight as f64 / context.seconds(jvm)));
         rates.max_by(|one, other| one.1.total_cmp(&other.1)).unwrap_or_default()
     }
 
     /// For a weight in time: how many threads it occupies on average, in that JVM.
-    pub fn busy_threads(&self, case: &Case) -> f64 {
-        self.worst(case).1 / 1e9
+    pub fn busy_threads(&self, context: &Context) -> f64 {
+        self.worst(context).1 / 1e9
     }
 
-    pub fn occupies(&self, case: &Case, threads: f64) -> bool {
+    pub fn occupies(&self, context: &Context, threads: f64) -> bool {
         self.method.is_some()
-            && self.busy_threads(case) >= threads
+            && self.busy_threads(context) >= threads
             && self.weight as f64 >= LEAST_SECONDS * 1e9
     }
 
@@ -79,22 +78,22 @@ impl Suspect {
         self.standing > self.weight / 2
     }
 
-    pub fn subject<'a>(&self, case: &Case<'a>) -> Option<&'a str> {
+    pub fn subject<'a>(&self, context: &Context<'a>) -> Option<&'a str> {
         let named = self.subjects.ranked().into_iter().find(|(subject, _)| *subject != StringId::EMPTY);
-        named.map(|(subject, _)| &*case.profile.symbols.strings[subject])
+        named.map(|(subject, _)| &*context.profile.symbols.strings[subject])
     }
 }
 
-pub struct Suspects {
-    blank: Suspect,
-    by_method: HashMap<Option<MethodId>, Suspect>,
+pub struct MethodCosts {
+    blank: MethodCost,
+    by_method: HashMap<Option<MethodId>, MethodCost>,
 }
 
-impl Suspects {
+impl MethodCosts {
     pub fn new(track: Track, selected: &Selected) -> Self {
         let is_timed =
             track == Track::Pinning || selected.sources().all(|source| source.source_type.is_timed());
-        let blank = Suspect {
+        let blank = MethodCost {
             method: None,
             track,
             source: selected.source_name().unwrap_or_default(),
@@ -113,47 +112,47 @@ impl Suspects {
         Self { blank, by_method: HashMap::new() }
     }
 
-    pub fn add(&mut self, case: &Case, row: &Sample, weight: u64) {
+    pub fn add(&mut self, context: &Context, row: &Sample, weight: u64) {
         if weight == 0 {
             return;
         }
-        let frame = case.stacks.of(row.stack).frame.map(|frame| case.profile.symbols.frames[frame]);
-        let (method, jvm) = (frame.map(|frame| frame.method), case.jvm_of(row));
-        let suspect =
-            self.by_method.entry(method).or_insert_with(|| Suspect { method, ..self.blank.clone() });
-        suspect.weight = suspect.weight.saturating_add(weight);
-        suspect.count += u64::from(row.count);
-        suspect.threads.add(row.thread, weight);
-        suspect.subjects.add(row.subject, weight);
-        suspect.jvms.add(jvm, weight);
-        suspect.stacks.add((frame.map_or(0, |frame| frame.line), row.stack), weight);
-        row.holder.into_iter().for_each(|holder| suspect.holders.add(holder, weight));
-        if weight > suspect.heaviest_row {
-            (suspect.heaviest_row, suspect.state) = (weight, row.state);
+        let frame = context.stacks.of(row.stack).frame.map(|frame| context.profile.symbols.frames[frame]);
+        let (method, jvm) = (frame.map(|frame| frame.method), context.jvm_of(row));
+        let cost =
+            self.by_method.entry(method).or_insert_with(|| MethodCost { method, ..self.blank.clone() });
+        cost.weight = cost.weight.saturating_add(weight);
+        cost.count += u64::from(row.count);
+        cost.threads.add(row.thread, weight);
+        cost.subjects.add(row.subject, weight);
+        cost.jvms.add(jvm, weight);
+        cost.stacks.add((frame.map_or(0, |frame| frame.line), row.stack), weight);
+        row.holder.into_iter().for_each(|holder| cost.holders.add(holder, weight));
+        if weight > cost.heaviest_row {
+            (cost.heaviest_row, cost.state) = (weight, row.state);
         }
         let wait = match row.state {
             State::Running | State::Runnable => return,
-            _ if suspect.is_timed => row.weight / u64::from(row.count.max(1)),
-            _ => case.stirrings.stillness(case, row).0,
+            _ if cost.is_timed => row.weight / u64::from(row.count.max(1)),
+            _ => context.wakeups.stillness(context, row).0,
         };
-        if wait as f64 / 1e9 >= STANDSTILL_SECONDS.min(case.seconds(jvm) / 3.0) {
-            suspect.standing = suspect.standing.saturating_add(weight);
+        if wait as f64 / 1e9 >= STANDSTILL_SECONDS.min(context.seconds(jvm) / 3.0) {
+            cost.standing = cost.standing.saturating_add(weight);
         }
     }
 
-    pub fn ranked(self) -> Vec<Suspect> {
+    pub fn ranked(self) -> Vec<MethodCost> {
         ranked(self.by_method.into_values().collect())
     }
 }
 
-fn ranked(mut suspects: Vec<Suspect>) -> Vec<Suspect> {
-    suspects.sort_by_key(|suspect| (Reverse(suspect.weight), suspect.method));
-    suspects
+fn ranked(mut costs: Vec<MethodCost>) -> Vec<MethodCost> {
+    costs.sort_by_key(|cost| (Reverse(cost.weight), cost.method));
+    costs
 }
 
 /// Joins two views of the same time, each of which may miss some. Samples count where they saw clearly more.
-pub fn either(preferred: Vec<Suspect>, sampled: Vec<Suspect>) -> Vec<Suspect> {
-    let mut all: HashMap<Option<MethodId>, Suspect> =
+pub fn either(preferred: Vec<MethodCost>, sampled: Vec<MethodCost>) -> Vec<MethodCost> {
+    let mut all: HashMap<Option<MethodId>, MethodCost> =
         preferred.into_iter().map(|each| (each.method, each)).collect();
     for mut other in sampled {
         match all.remove(&other.method) {

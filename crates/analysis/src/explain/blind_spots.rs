@@ -3,9 +3,9 @@
 use hashbrown::HashSet;
 use jetlag_profile::{JvmId, Kind, Track};
 
-use super::case::{Case, WALL};
-use crate::dumps::has_had_virtual_threads;
-use crate::evidence::RECORD_WITH_AGENT;
+use super::context::{Context, WALL};
+use crate::base::evidence::RECORD_WITH_AGENT;
+use crate::base::has_had_virtual_threads;
 use crate::format::{counted, duration};
 use crate::views::{BlindSpot, BlindTopic, Grade, Topic};
 
@@ -13,17 +13,20 @@ use crate::views::{BlindSpot, BlindTopic, Grade, Topic};
 const SHORTEST_SECONDS: f64 = 10.0;
 
 /// Those of this recording first, then those of every recording.
-pub fn find(case: &Case) -> Vec<BlindSpot> {
-    let has_virtual_threads = case.jvms().any(|jvm| has_had_virtual_threads(case.profile, jvm));
+pub fn find(context: &Context) -> Vec<BlindSpot> {
+    let has_virtual_threads = context.jvms().any(|jvm| has_had_virtual_threads(context.profile, jvm));
     let spots = [
-        (BlindTopic::Gaps, finding_of(case, &[Topic::Gaps])),
-        (BlindTopic::UnrecordedJvms, unrecorded_jvms(case)),
+        (BlindTopic::Gaps, finding_of(context, &[Topic::Gaps])),
+        (BlindTopic::UnrecordedJvms, unrecorded_jvms(context)),
         (
             BlindTopic::LostSamples,
-            finding_of(case, &[Topic::MissingTime, Topic::LostSamples, Topic::FailedWalks, Topic::LostData]),
+            finding_of(
+                context,
+                &[Topic::MissingTime, Topic::LostSamples, Topic::FailedWalks, Topic::LostData],
+            ),
         ),
-        (BlindTopic::ShortRecording, short_recording(case)),
-        (BlindTopic::ShortWaits, short_waits(case)),
+        (BlindTopic::ShortRecording, short_recording(context)),
+        (BlindTopic::ShortWaits, short_waits(context)),
         (
             BlindTopic::VirtualThreads,
             has_virtual_threads.then(|| {
@@ -50,29 +53,29 @@ pub fn find(case: &Case) -> Vec<BlindSpot> {
     spots.into_iter().filter_map(|(topic, reason)| Some(BlindSpot { topic, reason: reason? })).collect()
 }
 
-fn finding_of(case: &Case, topics: &[Topic]) -> Option<String> {
-    let mut checks = case.fidelity.checks.iter();
+fn finding_of(context: &Context, topics: &[Topic]) -> Option<String> {
+    let mut checks = context.fidelity.checks.iter();
     let worst = checks.find(|check| check.grade >= Grade::Warning && topics.contains(&check.topic))?;
     Some(format!("`jetlag fidelity` warns: {}. It also has a remedy.", worst.title))
 }
 
 /// A rule runs as soon as one JVM has what it needs.
-fn unrecorded_jvms(case: &Case) -> Option<String> {
+fn unrecorded_jvms(context: &Context) -> Option<String> {
     let mut lacking = HashSet::new();
     for kind in [Kind::Cpu, Kind::Io, Kind::Alloc, Kind::Lock] {
-        let having = HashSet::<JvmId>::from_iter(case.sources(Track::Kind(kind)).map(|source| source.jvm));
-        lacking.extend(case.jvms().filter(|jvm| !having.is_empty() && !having.contains(jvm)));
+        let having = HashSet::<JvmId>::from_iter(context.sources(Track::Kind(kind)).map(|source| source.jvm));
+        lacking.extend(context.jvms().filter(|jvm| !having.is_empty() && !having.contains(jvm)));
     }
-    let all = case.profile.jvms.len();
-    let lacking = lacking.len() + all - case.profile.recorded_jvms().count();
+    let all = context.profile.jvms.len();
+    let lacking = lacking.len() + all - context.profile.recorded_jvms().count();
     (lacking > 0).then(|| {
         let all = counted(all as u64, "JVM");
         format!("For {lacking} of {all}, some or all kinds were not recorded. Look at each by itself.")
     })
 }
 
-fn short_recording(case: &Case) -> Option<String> {
-    let longest = case.profile.jvms.iter().map(|jvm| case.range.covered_by(&jvm.recorded).0).max()?;
+fn short_recording(context: &Context) -> Option<String> {
+    let longest = context.profile.jvms.iter().map(|jvm| context.range.covered_by(&jvm.recorded).0).max()?;
     ((longest as f64) < SHORTEST_SECONDS * 1e9).then(|| {
         format!(
             "{} is too short to catch a fault that comes and goes. Look at a longer time.",
@@ -81,11 +84,11 @@ fn short_recording(case: &Case) -> Option<String> {
     })
 }
 
-fn short_waits(case: &Case) -> Option<String> {
-    let is_sampled = |jvm| case.sources(WALL).any(|source| source.jvm == jvm);
-    let timed =
-        [Track::Kind(Kind::Lock), Track::Kind(Kind::Io), Track::OtherWaits].map(|track| case.sources(track));
-    let unsampled = Vec::from_iter(case.jvms().filter(|jvm| !is_sampled(*jvm)));
+fn short_waits(context: &Context) -> Option<String> {
+    let is_sampled = |jvm| context.sources(WALL).any(|source| source.jvm == jvm);
+    let timed = [Track::Kind(Kind::Lock), Track::Kind(Kind::Io), Track::OtherWaits]
+        .map(|track| context.sources(track));
+    let unsampled = Vec::from_iter(context.jvms().filter(|jvm| !is_sampled(*jvm)));
     let sources = timed.into_iter().flatten().filter(|source| unsampled.contains(&source.jvm));
     let short = match sources.map(|source| source.threshold).max()? {
         Some(threshold) if threshold.0 == 0 => "Waits".to_owned(),

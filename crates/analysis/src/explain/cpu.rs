@@ -4,11 +4,11 @@ use hashbrown::{HashMap, HashSet};
 use jetlag_profile::{Id, JvmId, StackId, State};
 
 use super::Verdict;
-use super::blame::{Suspect, either};
-use super::case::{CPU, Case, WALL};
+use super::blame::{MethodCost, either};
+use super::context::{CPU, Context, WALL};
 use super::draft::{Draft, MOST_FINDINGS, link_to, short};
+use crate::base::Tally;
 use crate::format::{counted, duration, percent, share};
-use crate::tally::Tally;
 use crate::views::FindingKind::CpuHotspot;
 use crate::views::{Grade, Topic, Trust};
 
@@ -22,71 +22,72 @@ const LEAST_STARVED_SPREAD_NS: u64 = 5_000_000_000;
 const MOST_SCALE: f64 = 20.0;
 
 /// The time that each method ran or wanted to.
-pub fn users(case: &Case) -> Vec<Suspect> {
-    let (used, running) = (used(case), running(case));
-    if case.has(CPU) { either(used.clone(), starved(case, &used, running)) } else { running }
+pub fn users(context: &Context) -> Vec<MethodCost> {
+    let (used, running) = (used(context), running(context));
+    if context.has(CPU) { either(used.clone(), starved(context, &used, running)) } else { running }
 }
 
 /// A thread's samples stand for its unsampled time too.
-fn used(case: &Case) -> Vec<Suspect> {
-    let balances = case.fidelity.cpu_time.iter().flat_map(|time| &time.threads);
+fn used(context: &Context) -> Vec<MethodCost> {
+    let balances = context.fidelity.cpu_time.iter().flat_map(|time| &time.threads);
     let scales: HashMap<(usize, &str), f64> = balances
         .map(|thread| {
             ((thread.jvm as usize, &*thread.name), share(thread.balance.cpu_ns, thread.balance.sampled_ns))
         })
         .collect();
-    let scales = case.profile.threads.iter().map(|(_, thread)| {
-        let scale = scales.get(&(thread.jvm.index(), &*case.profile.symbols.strings[thread.name]));
+    let scales = context.profile.threads.iter().map(|(_, thread)| {
+        let scale = scales.get(&(thread.jvm.index(), &*context.profile.symbols.strings[thread.name]));
         scale.map_or(1.0, |scale| scale.clamp(1.0, MOST_SCALE))
     });
     let scales: Vec<f64> = scales.collect();
-    with_methods(case.blame(CPU, |row| (row.weight as f64 * scales[row.thread.index()]) as u64))
+    with_methods(context.blame(CPU, |row| (row.weight as f64 * scales[row.thread.index()]) as u64))
 }
 
-fn running(case: &Case) -> Vec<Suspect> {
+fn running(context: &Context) -> Vec<MethodCost> {
     let runs = |state: State| matches!(state, State::Running | State::Runnable);
-    with_methods(case.blame(WALL, |row| if runs(row.state) { row.weight } else { 0 }))
+    with_methods(context.blame(WALL, |row| if runs(row.state) { row.weight } else { 0 }))
 }
 
-fn with_methods(mut users: Vec<Suspect>) -> Vec<Suspect> {
+fn with_methods(mut users: Vec<MethodCost>) -> Vec<MethodCost> {
     users.retain(|user| user.method.is_some());
     users
 }
 
 /// Only our agent says that a thread waits for a CPU. Other samplers' running threads may be blocked in native code.
-fn shows_starving(case: &Case) -> bool {
-    !case.blame(WALL, |row| u64::from(row.state == State::Runnable)).is_empty()
+fn shows_starving(context: &Context) -> bool {
+    !context.blame(WALL, |row| u64::from(row.state == State::Runnable)).is_empty()
 }
 
-fn total(users: &[Suspect]) -> u64 {
+fn total(users: &[MethodCost]) -> u64 {
     users.iter().map(|user| user.weight).fold(0, u64::saturating_add)
 }
 
 /// On a busy machine, a hot method gets less than it asks for. So does every other, which that does not make hot.
-fn starved(case: &Case, used: &[Suspect], mut running: Vec<Suspect>) -> Vec<Suspect> {
-    let is_known = shows_starving(case);
-    let is_busy =
-        |user: &&Suspect| user.busy_threads(case) >= LEAST_CORES / 4.0 && user.weight >= LEAST_STARVED_NS;
+fn starved(context: &Context, used: &[MethodCost], mut running: Vec<MethodCost>) -> Vec<MethodCost> {
+    let is_known = shows_starving(context);
+    let is_busy = |user: &&MethodCost| {
+        user.busy_threads(context) >= LEAST_CORES / 4.0 && user.weight >= LEAST_STARVED_NS
+    };
     let busy: HashSet<_> = used.iter().filter(is_busy).map(|user| user.method).collect();
     running.retain(|user| is_known && busy.contains(&user.method));
     running
 }
 
-pub fn find(case: &Case) -> Verdict {
-    if !case.has(CPU) && !case.has(WALL) {
+pub fn find(context: &Context) -> Verdict {
+    if !context.has(CPU) && !context.has(WALL) {
         return Err("There are no CPU samples with a known period. `jetlag record` takes them.");
     }
-    let used = if case.has(CPU) { used(case) } else { running(case) };
-    let hot = case.cpu.iter().filter(|user| user.occupies(case, LEAST_CORES));
+    let used = if context.has(CPU) { used(context) } else { running(context) };
+    let hot = context.cpu.iter().filter(|user| user.occupies(context, LEAST_CORES));
     let drafts = hot.take(MOST_FINDINGS).map(|user| {
         let ran = used.iter().find(|each| each.method == user.method).unwrap_or(user);
-        Draft::of(case, CpuHotspot, "CPU hotspot", user)
+        Draft::of(context, CpuHotspot, "CPU hotspot", user)
             .detail(format!(
                 "It {} for {}, with what it asked of the JDK and libraries: {:.2} cores, and {} of the \
                  application's CPU time.",
                 verb(ran),
                 duration(ran.weight),
-                ran.busy_threads(case),
+                ran.busy_threads(context),
                 percent(share(ran.weight, total(&used)))
             ))
             .with((ran.track != user.track).then_some(user.weight), |draft, wanted| {
@@ -96,37 +97,37 @@ pub fn find(case: &Case) -> Verdict {
     });
     let mut drafts = Vec::from_iter(drafts);
     if drafts.is_empty() {
-        drafts.extend(spread(case, &used));
+        drafts.extend(spread(context, &used));
     }
-    Ok(drafts.into_iter().map(|draft| with_doubts(case, draft)).collect())
+    Ok(drafts.into_iter().map(|draft| with_doubts(context, draft)).collect())
 }
 
-fn verb(user: &Suspect) -> &'static str {
+fn verb(user: &MethodCost) -> &'static str {
     if user.track == CPU { "ran" } else { "ran or waited for a CPU" }
 }
 
 /// A large program is busy in many small methods. This is the narrowest method under which half of that is.
-fn spread(case: &Case, used: &[Suspect]) -> Option<Draft> {
-    let cores_of = |users: &[Suspect], jvm: JvmId| {
-        users.iter().map(|user| user.weight_in(jvm) as f64).sum::<f64>() / 1e9 / case.seconds(jvm)
+fn spread(context: &Context, used: &[MethodCost]) -> Option<Draft> {
+    let cores_of = |users: &[MethodCost], jvm: JvmId| {
+        users.iter().map(|user| user.weight_in(jvm) as f64).sum::<f64>() / 1e9 / context.seconds(jvm)
     };
-    let by_jvm = case.jvms().map(|jvm| (jvm, cores_of(used, jvm)));
+    let by_jvm = context.jvms().map(|jvm| (jvm, cores_of(used, jvm)));
     let (jvm, cores) = by_jvm.max_by(|one, other| one.1.total_cmp(&other.1))?;
     let wants_more = || {
         cores >= LEAST_SPREAD_CORES / 2.0
             && total(used) >= LEAST_STARVED_SPREAD_NS
-            && shows_starving(case)
-            && cores_of(&running(case), jvm) >= LEAST_SPREAD_CORES
+            && shows_starving(context)
+            && cores_of(&running(context), jvm) >= LEAST_SPREAD_CORES
     };
     if cores < LEAST_SPREAD_CORES && !wants_more() {
         return None;
     }
-    let (stacks, frames) = (&case.profile.stacks, &case.profile.symbols.frames);
+    let (stacks, frames) = (&context.profile.stacks, &context.profile.symbols.frames);
     let method_of = |node: StackId| frames[stacks.item(node)].method;
     let (mut under, mut sites, mut seen) = (Tally::default(), Tally::default(), HashSet::new());
-    for (stack, weight) in used.iter().flat_map(Suspect::stacks) {
+    for (stack, weight) in used.iter().flat_map(MethodCost::stacks) {
         seen.clear();
-        let own = stacks.ancestors(stack).filter(|node| case.stacks.of(*node).is_own(stacks.item(*node)));
+        let own = stacks.ancestors(stack).filter(|node| context.stacks.of(*node).is_own(stacks.item(*node)));
         for node in own.filter(|node| seen.insert(method_of(*node))) {
             under.add(method_of(node), weight);
             sites.add(node, weight);
@@ -139,13 +140,13 @@ fn spread(case: &Case, used: &[Suspect]) -> Option<Draft> {
     let (site, _) = places.max_by_key(|(node, weight)| (*weight, *node))?;
     let (heaviest, samples) = (used.first()?, used.iter().map(|user| user.count).sum());
     let draft = Draft::new(CpuHotspot, "CPU time spread out", weight, link_to(CPU))
-        .at_stack(case, site)
-        .in_jvm(case, jvm)
+        .at_stack(context, site)
+        .in_jvm(context, jvm)
         .detail(format!(
             "The application keeps {cores:.2} cores busy, and {} of that is under this method. No method stands out \
              by itself: the heaviest is `{}`, with {}.",
             percent(share(weight, total)),
-            short(case.analyzer.method_name(heaviest.method?)),
+            short(context.analyzer.method_name(heaviest.method?)),
             percent(share(heaviest.weight, total))
         ))
         .trust(Trust::Medium, &format!("{} from {}.", counted(samples, "sample"), heaviest.source))
@@ -153,9 +154,9 @@ fn spread(case: &Case, used: &[Suspect]) -> Option<Draft> {
     Some(draft)
 }
 
-fn with_doubts(case: &Case, mut draft: Draft) -> Draft {
-    draft.finding.link = link_to(if case.has(CPU) { CPU } else { WALL });
-    let doubts = case.fidelity.checks.iter().filter(|check| check.grade >= Grade::Warning);
+fn with_doubts(context: &Context, mut draft: Draft) -> Draft {
+    draft.finding.link = link_to(if context.has(CPU) { CPU } else { WALL });
+    let doubts = context.fidelity.checks.iter().filter(|check| check.grade >= Grade::Warning);
     doubts.fold(draft, |draft, check| match check.topic {
         Topic::MissingTime => {
             let trust = if check.grade == Grade::Poor { Trust::Low } else { Trust::Medium };

@@ -1,7 +1,7 @@
 //! `deadlock`: threads that wait for each other.
 
 use super::Verdict;
-use super::case::Case;
+use super::context::Context;
 use super::draft::{Draft, MOST_FINDINGS, short};
 use crate::format::counted;
 use crate::views::{
@@ -12,26 +12,32 @@ use crate::views::{
 /// The threads that a sentence names.
 const MOST_THREADS: usize = 4;
 
-pub fn find(case: &Case) -> Verdict {
-    if case.deadlocks.evidence.is_some() {
+pub fn find(context: &Context) -> Verdict {
+    if context.deadlocks.evidence.is_some() {
         return Err(
             "There is no thread dump in this range. Widen it, or run `jetlag deadlocks --pid PID` now.",
         );
     }
-    Ok(case.deadlocks.cycles.iter().take(MOST_FINDINGS).filter_map(|cycle| draft(case, cycle)).collect())
+    Ok(context
+        .deadlocks
+        .cycles
+        .iter()
+        .take(MOST_FINDINGS)
+        .filter_map(|cycle| draft(context, cycle))
+        .collect())
 }
 
 fn line(frame: &DumpFrame) -> Option<u32> {
     frame.location.rsplit_once(':')?.1.parse().ok()
 }
 
-fn draft(case: &Case, cycle: &DeadlockCycle) -> Option<Draft> {
+fn draft(context: &Context, cycle: &DeadlockCycle) -> Option<Draft> {
     let is_in_application = |thread: &&DeadlockedThread| {
         thread.frames.iter().any(|frame| frame.category == Category::Application)
     };
     let first = cycle.threads.iter().find(is_in_application).or(cycle.threads.first())?;
     let threads = (cycle.threads.len() + cycle.blocked_behind.len()) as u64;
-    let range = case.range.held_to(case.profile.recorded_range()?);
+    let range = context.range.held_to(context.profile.recorded_range()?);
     let since = range.end.since(cycle.first_seen.max(range.start));
     let stack = first.frames.iter().map(|frame| FindingFrame {
         method: MethodName { name: frame.method.clone(), category: frame.category },

@@ -2,11 +2,11 @@
 
 use jetlag_profile::{JvmId, Kind, Origin, StackId, ThreadId, Track, names};
 
-use super::blame::Suspect;
-use super::case::Case;
-use super::stacks::Traits;
+use super::blame::MethodCost;
+use super::context::Context;
+use super::stacks::StackFacts;
+use crate::base::Tally;
 use crate::format;
-use crate::tally::Tally;
 use crate::views::{Finding, FindingFrame, FindingKind, FindingLink, Trust};
 
 /// Of one kind. Further ones are in the view that the first links to.
@@ -18,7 +18,7 @@ pub struct Draft {
     /// The kinds that it brings about, and where.
     pub effects: Vec<(FindingKind, Reach)>,
     /// Of its stack.
-    pub traits: Traits,
+    pub facts: StackFacts,
     /// Empty for a finding that is of no thread.
     pub threads: Tally<ThreadId>,
     pub wait: Option<Wait>,
@@ -67,46 +67,46 @@ impl Draft {
         Self {
             finding,
             effects: Vec::new(),
-            traits: Traits::default(),
+            facts: StackFacts::default(),
             threads: Tally::default(),
             wait: None,
         }
     }
 
-    /// For a finding that is a suspect's weight, in time.
-    pub fn of(case: &Case, kind: FindingKind, title: &str, suspect: &Suspect) -> Self {
-        Self::new(kind, title, suspect.weight, link_to(suspect.track)).blaming(case, suspect)
+    /// For a finding whose cost is the time in one method.
+    pub fn of(context: &Context, kind: FindingKind, title: &str, cost: &MethodCost) -> Self {
+        Self::new(kind, title, cost.weight, link_to(cost.track)).blaming(context, cost)
     }
 
-    /// It also says what the suspect's evidence is.
-    pub fn blaming(mut self, case: &Case, suspect: &Suspect) -> Self {
-        self.threads = suspect.threads.clone();
-        let noun = if suspect.is_timed || suspect.track == Track::Exceptions { "event" } else { "sample" };
-        let basis = format!("{} from {}.", format::counted(suspect.count, noun), suspect.source);
-        let trust = match suspect.count {
-            _ if suspect.is_timed => Trust::High,
+    /// It also says what the evidence for that method is.
+    pub fn blaming(mut self, context: &Context, cost: &MethodCost) -> Self {
+        self.threads = cost.threads.clone();
+        let noun = if cost.is_timed || cost.track == Track::Exceptions { "event" } else { "sample" };
+        let basis = format!("{} from {}.", format::counted(cost.count, noun), cost.source);
+        let trust = match cost.count {
+            _ if cost.is_timed => Trust::High,
             ..10 => Trust::Low,
             10..50 => Trust::Medium,
             _ => Trust::High,
         };
-        self.at_stack(case, suspect.stack()).in_jvm(case, suspect.worst(case).0).trust(trust, &basis)
+        self.at_stack(context, cost.stack()).in_jvm(context, cost.worst(context).0).trust(trust, &basis)
     }
 
-    pub fn at_stack(mut self, case: &Case, stack: StackId) -> Self {
-        let (symbols, traits) = (&case.profile.symbols, case.stacks.of(stack));
-        self.traits = traits;
-        let Some(own) = traits.frame.map(|frame| symbols.frames[frame]) else { return self };
-        let frames = case.profile.stacks.walk(stack).map(|frame| symbols.frames[frame]).filter(|frame| {
+    pub fn at_stack(mut self, context: &Context, stack: StackId) -> Self {
+        let (symbols, facts) = (&context.profile.symbols, context.stacks.of(stack));
+        self.facts = facts;
+        let Some(own) = facts.frame.map(|frame| symbols.frames[frame]) else { return self };
+        let frames = context.profile.stacks.walk(stack).map(|frame| symbols.frames[frame]).filter(|frame| {
             let (class, name) = symbols.java_parts(frame.method);
             symbols.methods[frame.method].origin == Origin::Java && !names::is_plumbing(class, name)
         });
         let known = |line: u32| Some(line).filter(|line| *line > 0);
         let frames = frames.map(|frame| FindingFrame {
-            method: case.categories.named(frame.method),
+            method: context.categories.named(frame.method),
             line: known(frame.line),
         });
-        let draft = self.at(case.analyzer.method_name(own.method), known(own.line), frames.collect());
-        if traits.is_application {
+        let draft = self.at(context.analyzer.method_name(own.method), known(own.line), frames.collect());
+        if facts.is_application {
             return draft;
         }
         draft.trust(
@@ -124,8 +124,8 @@ impl Draft {
         self
     }
 
-    pub fn in_jvm(mut self, case: &Case, jvm: JvmId) -> Self {
-        self.finding.target = case.profile.target_of(jvm);
+    pub fn in_jvm(mut self, context: &Context, jvm: JvmId) -> Self {
+        self.finding.target = context.profile.target_of(jvm);
         self
     }
 

@@ -3,10 +3,10 @@
 use jetlag_profile::{Counter, JvmId, Reading, Sample, Track};
 
 use super::Verdict;
-use super::blame::Suspect;
-use super::case::{ALLOC, CPU, Case};
+use super::blame::MethodCost;
+use super::context::{ALLOC, CPU, Context};
 use super::draft::{Draft, Reach, link_to};
-use super::stacks::{is_throwable, sign};
+use super::stacks::{flag, is_throwable};
 use crate::format::{count, duration};
 use crate::views::FindingKind::{AllocationPressure, CpuHotspot, ExceptionStorm, GcPauses};
 use crate::views::Trust;
@@ -20,14 +20,14 @@ const LEAST_CORES: f64 = 0.05;
 
 /// By the JVM's running count, or else by its events. Both have each `Error` twice: its constructor and that of
 /// `Throwable` each report it.
-fn created(case: &Case, jvm: JvmId) -> f64 {
+fn created(context: &Context, jvm: JvmId) -> f64 {
     let mut events = 0.0;
-    case.for_each(Track::Exceptions, |row| {
-        events += if case.jvm_of(row) == jvm { row.weight as f64 } else { 0.0 }
+    context.for_each(Track::Exceptions, |row| {
+        events += if context.jvm_of(row) == jvm { row.weight as f64 } else { 0.0 }
     });
-    let readings = case.readings(&Counter::THROWABLES, jvm);
+    let readings = context.readings(&Counter::THROWABLES, jvm);
     let counted: f64 = readings.windows(2).map(|pair| (pair[1].value - pair[0].value).max(0.0)).sum();
-    let errors = case.readings(&Counter::NEW_ERRORS, jvm);
+    let errors = context.readings(&Counter::NEW_ERRORS, jvm);
     let is_counted = |errors: &&Reading| {
         readings.first().is_some_and(|first| first.time < errors.time)
             && readings.last().is_some_and(|last| errors.time <= last.time)
@@ -36,20 +36,22 @@ fn created(case: &Case, jvm: JvmId) -> f64 {
     (counted - counted_errors).max(events - errors.iter().map(|errors| errors.value).sum::<f64>())
 }
 
-fn throwers(case: &Case, track: Track) -> impl Iterator<Item = Suspect> {
+fn throwers(context: &Context, track: Track) -> impl Iterator<Item = MethodCost> {
     let throws = |row: &Sample| {
         track == Track::Exceptions
-            || case.stacks.of(row.stack).shows(sign::THROWS)
-            || is_throwable(&case.profile.symbols.strings[row.subject])
+            || context.stacks.of(row.stack).has(flag::THROWS)
+            || is_throwable(&context.profile.symbols.strings[row.subject])
     };
-    case.blame(track, |row| if throws(row) { row.weight } else { 0 })
+    context
+        .blame(track, |row| if throws(row) { row.weight } else { 0 })
         .into_iter()
         .filter(|each| each.method.is_some())
 }
 
-pub fn find(case: &Case) -> Verdict {
-    let counts = case.jvms().map(|jvm| (jvm, created(case, jvm)));
-    let storm = counts.filter(|(jvm, count)| *count >= LEAST_COUNT.max(LEAST_A_SECOND * case.seconds(*jvm)));
+pub fn find(context: &Context) -> Verdict {
+    let counts = context.jvms().map(|jvm| (jvm, created(context, jvm)));
+    let storm =
+        counts.filter(|(jvm, count)| *count >= LEAST_COUNT.max(LEAST_A_SECOND * context.seconds(*jvm)));
     let storm = storm.max_by(|one, other| one.1.total_cmp(&other.1));
     let draft = |cost: u64| {
         Draft::new(ExceptionStorm, "Exception storm", cost, link_to(CPU))
@@ -57,11 +59,13 @@ pub fn find(case: &Case) -> Verdict {
             .causes(&[CpuHotspot, AllocationPressure, GcPauses], Reach::Around { most_ns: cost.saturating_mul(20) })
     };
     let Some((jvm, created)) = storm else {
-        let is_counted = case.has_readings(&Counter::THROWABLES) || case.has(Track::Exceptions);
-        return match throwers(case, CPU).find(|each| case.has(CPU) && each.occupies(case, LEAST_CORES)) {
+        let is_counted = context.has_readings(&Counter::THROWABLES) || context.has(Track::Exceptions);
+        return match throwers(context, CPU)
+            .find(|each| context.has(CPU) && each.occupies(context, LEAST_CORES))
+        {
             Some(thrower) => Ok(vec![
                 draft(thrower.weight)
-                    .blaming(case, &thrower)
+                    .blaming(context, &thrower)
                     .detail(format!("Creating exceptions took {} of CPU time.", duration(thrower.weight))),
             ]),
             None if is_counted => Ok(Vec::new()),
@@ -70,27 +74,30 @@ pub fn find(case: &Case) -> Verdict {
     };
     let thrower = [Track::Exceptions, ALLOC, CPU]
         .into_iter()
-        .flat_map(|track| throwers(case, track))
+        .flat_map(|track| throwers(context, track))
         .find(|each| each.is_in(jvm));
-    if thrower.is_none() && case.is_filtered() {
+    if thrower.is_none() && context.is_filtered() {
         return Ok(Vec::new());
     }
-    let rate = count((created / case.seconds(jvm)) as u64);
+    let rate = count((created / context.seconds(jvm)) as u64);
     let draft = draft((created * NANOS_EACH) as u64)
         .detail(format!("The JVM created {} exceptions, or {rate} a second.", count(created as u64)));
     let draft = match thrower {
         Some(thrower) => {
-            let mut classes =
-                thrower.subjects.ranked().into_iter().map(|(class, _)| &*case.profile.symbols.strings[class]);
-            let mut draft = draft.blaming(case, &thrower);
+            let mut classes = thrower
+                .subjects
+                .ranked()
+                .into_iter()
+                .map(|(class, _)| &*context.profile.symbols.strings[class]);
+            let mut draft = draft.blaming(context, &thrower);
             draft.finding.link = link_to(thrower.track);
             draft.with(classes.find(|class| is_throwable(class)), |draft, class| {
                 draft.detail(format!("Here most are `{class}`."))
             })
         }
         None => draft
-            .with(case.cpu.iter().find(|user| user.is_in(jvm)), |draft, user| draft.blaming(case, user))
+            .with(context.cpu.iter().find(|user| user.is_in(jvm)), |draft, user| draft.blaming(context, user))
             .trust(Trust::Low, "No sample caught one being created, so a method is only the busiest one."),
     };
-    Ok(vec![draft.in_jvm(case, jvm)])
+    Ok(vec![draft.in_jvm(context, jvm)])
 }

@@ -5,9 +5,9 @@
 
 use jetlag_profile::{Sample, State};
 
-use super::blame::Suspect;
-use super::case::Case;
-use super::stacks::{DEEP_STEPS, sign};
+use super::blame::MethodCost;
+use super::context::Context;
+use super::stacks::{DEEP_STEPS, flag};
 
 /// Splits `pollForWork` and `poll_for_work` alike.
 fn words(method: &str) -> impl Iterator<Item = String> {
@@ -44,9 +44,9 @@ pub fn takes_next(class: &str, method: &str) -> bool {
 }
 
 /// Whether a socket's other end called us, so that a read waits for its next request.
-fn is_a_client(case: &Case, row: &Sample, address: &str) -> bool {
+fn is_a_client(context: &Context, row: &Sample, address: &str) -> bool {
     // Our agent looks whether the socket came from one of the JVM's listeners.
-    if case.is_watched(row) { address.ends_with(" (client)") } else { is_an_outgoing_port(address) }
+    if context.is_watched(row) { address.ends_with(" (client)") } else { is_an_outgoing_port(address) }
 }
 
 /// The JDK's events name only the other end. Linux gives outgoing connections the even ports of this range, and
@@ -61,35 +61,35 @@ fn is_a_terminal_or_pipe(file: &str) -> bool {
 }
 
 /// For a row of a thread that waits for I/O, or for anything else but a lock.
-pub fn may_hold_up_work(case: &Case, row: &Sample) -> bool {
-    let (traits, subject) = (case.stacks.of(row.stack), &*case.profile.symbols.strings[row.subject]);
-    let is_deep = traits.steps >= DEEP_STEPS || traits.is_application && traits.shows(sign::SERVES);
-    if !(traits.is_application || is_deep) || traits.shows(sign::JOINS | sign::COLLECTS | sign::PINNED) {
+pub fn may_hold_up_work(context: &Context, row: &Sample) -> bool {
+    let (facts, subject) = (context.stacks.of(row.stack), &*context.profile.symbols.strings[row.subject]);
+    let is_deep = facts.steps >= DEEP_STEPS || facts.is_application && facts.has(flag::SERVES);
+    if !(facts.is_application || is_deep) || facts.has(flag::JOINS | flag::COLLECTS | flag::PINNED) {
         return false;
     }
-    let loops = traits.shows(sign::LOOPS) && !is_deep;
+    let loops = facts.has(flag::LOOPS) && !is_deep;
     if row.state == State::Io {
-        let awaits_input = !is_deep && (is_a_client(case, row, subject) || is_a_terminal_or_pipe(subject));
+        let awaits_input = !is_deep && (is_a_client(context, row, subject) || is_a_terminal_or_pipe(subject));
         // With an address there is no need to go by a loop's name.
-        return !(traits.shows(sign::TAKES) || awaits_input || subject.is_empty() && loops);
+        return !(facts.has(flag::TAKES) || awaits_input || subject.is_empty() && loops);
     }
     // Deeper in, a queue or a condition is a pool of connections or the like. In a library, it is a future.
     let awaits_work =
-        traits.shows(sign::TAKES) || traits.shows(sign::AWAITS_SIGNAL) && !traits.shows(sign::IN_LIBRARY);
-    let least_steps = if awaits_work && !traits.shows(sign::SERVES) { 2 } else { 1 };
-    traits.steps >= least_steps && !loops
+        facts.has(flag::TAKES) || facts.has(flag::AWAITS_SIGNAL) && !facts.has(flag::IN_LIBRARY);
+    let least_steps = if awaits_work && !facts.has(flag::SERVES) { 2 } else { 1 };
+    facts.steps >= least_steps && !loops
 }
 
 /// For the rows that passed [`may_hold_up_work`], once they are summed.
-pub fn holds_up_work(case: &Case, suspect: &Suspect) -> bool {
-    let traits = case.stacks.of(suspect.stack());
-    let is_in_task = traits.shows(sign::IN_TASK);
-    match suspect.state {
+pub fn holds_up_work(context: &Context, cost: &MethodCost) -> bool {
+    let facts = context.stacks.of(cost.stack());
+    let is_in_task = facts.has(flag::IN_TASK);
+    match cost.state {
         // A thread that never wakes has parked for good, unless it is in the middle of a task or of a call.
-        State::Io if suspect.stands_still() => traits.steps >= 2 && suspect.subject(case).is_some(),
-        _ if suspect.stands_still() => is_in_task && traits.steps >= 2,
+        State::Io if cost.stands_still() => facts.steps >= 2 && cost.subject(context).is_some(),
+        _ if cost.stands_still() => is_in_task && facts.steps >= 2,
         // A lone thread that sleeps right under its entry point is a timer.
-        State::Sleeping => traits.steps >= 2 || is_in_task || suspect.threads.len() >= 2,
+        State::Sleeping => facts.steps >= 2 || is_in_task || cost.threads.len() >= 2,
         _ => true,
     }
 }

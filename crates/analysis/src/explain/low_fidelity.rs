@@ -3,16 +3,16 @@
 use jetlag_profile::{Id, JvmId, ThreadId};
 
 use super::Verdict;
-use super::blame::Suspect;
-use super::case::{CPU, Case};
+use super::blame::MethodCost;
+use super::context::{CPU, Context};
 use super::cpu::LEAST_CORES;
 use super::draft::{Draft, Reach};
-use crate::fidelity::{Expected, Gaps};
+use crate::base::{Expected, Gaps};
 use crate::views::{FindingKind, FindingLink, Flaw, Grade, Topic, Trust};
 
-pub fn find(case: &Case) -> Verdict {
-    let view = &case.fidelity;
-    if !case.has(CPU) {
+pub fn find(context: &Context) -> Verdict {
+    let view = &context.fidelity;
+    if !context.has(CPU) {
         return Err("There are no CPU samples to check.");
     }
     let flawed =
@@ -26,7 +26,7 @@ pub fn find(case: &Case) -> Verdict {
                 .map(|time| (time.balance.missing_ns as f64 / time.checked_share.max(0.2)) as u64)?,
             // So is the time in a gap.
             Topic::Gaps => {
-                let share = Gaps::find(case.profile, CPU, case.range, Expected::WhileRecorded)?.share();
+                let share = Gaps::find(context.profile, CPU, context.range, Expected::WhileRecorded)?.share();
                 (view.scope.total as f64 * share / (1.0 - share)) as u64
             }
             Topic::FailedWalks => flawed(Flaw::Failed),
@@ -36,7 +36,7 @@ pub fn find(case: &Case) -> Verdict {
         };
         Some((check, cost))
     });
-    let seconds: f64 = case.jvms().map(|jvm| case.seconds(jvm)).sum();
+    let seconds: f64 = context.jvms().map(|jvm| context.seconds(jvm)).sum();
     let worst = poor
         .max_by_key(|(_, cost)| *cost)
         .filter(|(_, cost)| *cost as f64 >= LEAST_CORES * seconds.max(3.0) * 1e9);
@@ -48,17 +48,17 @@ pub fn find(case: &Case) -> Verdict {
     let seen = threads
         .iter()
         .take_while(|each| each.balance.missing_ns >= threads[0].balance.missing_ns / 2)
-        .find_map(|thread| seen_most(case, &thread.name));
+        .find_map(|thread| seen_most(context, &thread.name));
     let misses_most = view.missing_share >= Some(0.5);
     let draft = Draft::new(FindingKind::LowFidelity, "Unreliable CPU samples", cost, FindingLink::Fidelity)
         .detail(&check.finding)
         .with(thread, |draft, thread| {
             draft
                 .detail(format!("`{}` lacks most.", thread.name))
-                .in_jvm(case, JvmId::from_index(thread.jvm as usize))
+                .in_jvm(context, JvmId::from_index(thread.jvm as usize))
         })
         .with(seen, |draft, user| {
-            draft.at_stack(case, user.stack()).trust(
+            draft.at_stack(context, user.stack()).trust(
                 Trust::Medium,
                 "The method is where such a thread was seen most, which may not be where the time went.",
             )
@@ -69,11 +69,15 @@ pub fn find(case: &Case) -> Verdict {
     Ok(vec![draft])
 }
 
-fn seen_most<'a>(case: &'a Case, thread_name: &str) -> Option<&'a Suspect> {
-    let weight = |user: &Suspect| -> u64 {
+fn seen_most<'a>(context: &'a Context, thread_name: &str) -> Option<&'a MethodCost> {
+    let weight = |user: &MethodCost| -> u64 {
         let is_named =
-            |id: ThreadId| case.profile.threads[id].display_name(&case.profile.symbols) == thread_name;
+            |id: ThreadId| context.profile.threads[id].display_name(&context.profile.symbols) == thread_name;
         user.threads.ranked().into_iter().filter(|(id, _)| is_named(*id)).map(|(_, weight)| weight).sum()
     };
-    case.cpu.iter().filter(|user| user.method.is_some() && weight(user) > 0).max_by_key(|user| weight(user))
+    context
+        .cpu
+        .iter()
+        .filter(|user| user.method.is_some() && weight(user) > 0)
+        .max_by_key(|user| weight(user))
 }

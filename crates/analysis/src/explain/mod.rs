@@ -5,7 +5,7 @@
 mod allocation;
 mod blame;
 mod blind_spots;
-mod case;
+mod context;
 mod cpu;
 mod deadlock;
 mod draft;
@@ -19,22 +19,21 @@ mod ranking;
 mod repeated_calls;
 mod stacks;
 mod starvation;
-mod stirrings;
 mod throttling;
 mod waits;
+mod wakeups;
 
 use jetlag_profile::{Query, TimeRange, Track};
 
-use self::case::Case;
+use self::context::Context;
 use self::draft::Draft;
-use crate::analyzer::{Analyzer, RequestError};
-use crate::evidence;
-use crate::request::Selection;
+use crate::base::{Analyzer, evidence};
+use crate::request::{RequestError, Selection};
 use crate::views::{BlindSpot, BlindTopic, Conclusion, Explanation, Finding, FindingKind, Unchecked};
 
 /// What a rule found, or why it could not look.
 type Verdict = Result<Vec<Draft>, &'static str>;
-type Rule = fn(&Case) -> Verdict;
+type Rule = fn(&Context) -> Verdict;
 
 const RULES: [(FindingKind, Rule); 15] = [
     (FindingKind::Deadlock, deadlock::find),
@@ -79,31 +78,31 @@ pub fn explain_query() -> Query {
 
 /// It uses the selection's range, threads, stacks and application, and looks at every kind.
 pub fn explain(analyzer: &Analyzer, selection: &Selection) -> Result<Explanation, RequestError> {
-    let case = Case::new(analyzer, selection)?;
+    let context = Context::new(analyzer, selection)?;
     let (thread, thread_name, pool, contains) = Default::default();
     let all_threads = Selection { thread, thread_name, pool, contains, ..selection.clone() };
-    let unfiltered = case.is_filtered().then(|| Case::new(analyzer, &all_threads)).transpose()?;
-    let whole = unfiltered.as_ref().unwrap_or(&case);
-    let (findings, mut unchecked) = apply_rules(&case, whole);
-    let evidence = evidence::outside_recording(case.profile, case.range).or_else(|| {
+    let unfiltered = context.is_filtered().then(|| Context::new(analyzer, &all_threads)).transpose()?;
+    let whole = unfiltered.as_ref().unwrap_or(&context);
+    let (findings, mut unchecked) = apply_rules(&context, whole);
+    let evidence = evidence::outside_recording(context.profile, context.range).or_else(|| {
         // That no thread is virtual says too little by itself.
         let kinds = unchecked.iter().filter(|each| each.kind != FindingKind::PinnedVirtualThreads);
         (findings.is_empty() && kinds.count() == RULES.len() - 1)
             .then(|| evidence::not_recorded("any event that a rule reads"))
     });
-    if case.deadlocks.evidence.is_none() && !case.deadlocks.checked {
-        let reasons = Vec::from_iter(case.deadlocks.unchecked.iter().map(|hole| hole.reason.as_str()));
+    if context.deadlocks.evidence.is_none() && !context.deadlocks.checked {
+        let reasons = Vec::from_iter(context.deadlocks.unchecked.iter().map(|hole| hole.reason.as_str()));
         unchecked.insert(0, Unchecked { kind: FindingKind::Deadlock, reason: reasons.join(" ") });
     }
 
-    let TimeRange { start: from, end: to } = case.range.held_to(case.profile.range());
+    let TimeRange { start: from, end: to } = context.range.held_to(context.profile.range());
     // A store's profile holds only the range that was asked for.
     let is_cut =
-        case.profile.window.is_none() && (TimeRange { start: from, end: to }) != case.profile.range();
+        context.profile.window.is_none() && (TimeRange { start: from, end: to }) != context.profile.range();
     let elsewhere = if findings.iter().any(is_a_fault) {
         Vec::new()
     } else if is_cut {
-        let everything = Case::new(analyzer, &Selection { from: None, to: None, ..all_threads })?;
+        let everything = Context::new(analyzer, &Selection { from: None, to: None, ..all_threads })?;
         apply_rules(&everything, &everything).0
     } else {
         unfiltered.as_ref().map(|whole| apply_rules(whole, whole).0).unwrap_or_default()
@@ -116,24 +115,24 @@ pub fn explain(analyzer: &Analyzer, selection: &Selection) -> Result<Explanation
         hidden: elsewhere.into_iter().filter(is_a_fault).map(|finding| finding.title).collect(),
         unchecked,
         blind_spots: blind_spots::find(whole),
-        notes: Vec::from_iter(waits::passed_over(&case)),
+        notes: Vec::from_iter(waits::passed_over(&context)),
         evidence,
     };
     view.conclude();
     Ok(view)
 }
 
-/// `whole` is `case` without its filters on threads and stacks.
-fn apply_rules<'a>(case: &Case<'a>, whole: &Case<'a>) -> (Vec<Finding>, Vec<Unchecked>) {
+/// `whole` is `context` without its filters on threads and stacks.
+fn apply_rules<'a>(context: &Context<'a>, whole: &Context<'a>) -> (Vec<Finding>, Vec<Unchecked>) {
     let (mut drafts, mut unchecked) = (Vec::new(), Vec::new());
     for (kind, rule) in RULES {
-        match rule(if OF_A_WHOLE_JVM.contains(&kind) { whole } else { case }) {
+        match rule(if OF_A_WHOLE_JVM.contains(&kind) { whole } else { context }) {
             Ok(found) => drafts.extend(found),
             Err(reason) => unchecked.push(Unchecked { kind, reason: reason.to_owned() }),
         }
     }
-    if let [only] = Vec::from_iter(case.jvms())[..] {
-        drafts = drafts.into_iter().map(|draft| draft.in_jvm(case, only)).collect();
+    if let [only] = Vec::from_iter(context.jvms())[..] {
+        drafts = drafts.into_iter().map(|draft| draft.in_jvm(context, only)).collect();
     }
     (ranking::rank(drafts), unchecked)
 }

@@ -3,29 +3,29 @@
 use jetlag_profile::Counter;
 
 use super::Verdict;
-use super::case::Case;
+use super::context::Context;
 use super::draft::{Draft, MOST_FINDINGS, Reach};
-use crate::memory::{Failure, MemoryCase};
+use crate::memory::{Failure, JvmMemory};
 use crate::request::ChartOptions;
 use crate::views::FindingKind::{GcPauses, OutOfMemory};
 use crate::views::{FindingLink, Trust};
 
-pub fn find(case: &Case) -> Verdict {
+pub fn find(context: &Context) -> Verdict {
     // A JVM that dies young may have no recorded time.
-    let jvms = MemoryCase::all(case.profile, case.range);
+    let jvms = JvmMemory::all(context.profile, context.range);
     let drafts = jvms.clone().filter_map(|jvm| {
         let Failure { verdict, is_certain } = jvm.failure(&jvm.memory(&ChartOptions::default()))?;
         let draft =
-            Draft::new(OutOfMemory, &verdict.title, (case.seconds(jvm.jvm) * 1e9) as u64, FindingLink::Gc);
+            Draft::new(OutOfMemory, &verdict.title, (context.seconds(jvm.jvm) * 1e9) as u64, FindingLink::Gc);
         let draft = match is_certain {
             true => draft.trust(Trust::High, "The agent, the JVM's exit status or the kernel tells of it."),
             false => draft.trust(Trust::Medium, "It is inferred from the JVM's collections and its end."),
         };
         let draft = draft.detail(verdict.explanation).advice(&verdict.next_check);
-        Some(draft.causes(&[GcPauses], Reach::Anywhere).in_jvm(case, jvm.jvm))
+        Some(draft.causes(&[GcPauses], Reach::Anywhere).in_jvm(context, jvm.jvm))
     });
     let drafts = Vec::from_iter(drafts.take(MOST_FINDINGS));
-    let recorded = Vec::from_iter(case.jvms());
+    let recorded = Vec::from_iter(context.jvms());
     match jvms.filter(|jvm| recorded.contains(&jvm.jvm)).find_map(|jvm| doubt(&jvm)) {
         _ if !drafts.is_empty() => Ok(drafts),
         None if !recorded.is_empty() => Ok(drafts),
@@ -33,7 +33,7 @@ pub fn find(case: &Case) -> Verdict {
     }
 }
 
-fn doubt(jvm: &MemoryCase) -> Option<&'static str> {
+fn doubt(jvm: &JvmMemory) -> Option<&'static str> {
     if jvm.unexplained_end().is_some() {
         Some(
             "The JVM ended with an error or for an unknown reason, which may be a lack of memory. Read its log.",

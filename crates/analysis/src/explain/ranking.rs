@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 
 use super::draft::{Draft, Reach, Wait};
-use super::stacks::sign;
+use super::stacks::flag;
 use crate::views::{Category, Finding, FindingKind};
 
 pub fn rank(drafts: Vec<Draft>) -> Vec<Finding> {
@@ -66,7 +66,7 @@ fn is_awaited(work: &Draft, waiter: &Draft) -> bool {
     let fits = match waiter.wait {
         // A client that runs beside its server, as in a load test. A server that only sleeps stands in for another.
         Some(Wait::Loopback) => {
-            let serves = |draft: &Draft| draft.traits.shows(sign::SERVES);
+            let serves = |draft: &Draft| draft.facts.has(flag::SERVES);
             (serves(work) || stops_all) && !serves(waiter) && work.wait != Some(Wait::Time) && share >= 0.1
         }
         Some(Wait::Thread) => {
@@ -75,7 +75,7 @@ fn is_awaited(work: &Draft, waiter: &Draft) -> bool {
             matches!(
                 work.finding.kind,
                 FindingKind::CpuHotspot | FindingKind::LockContention | FindingKind::IoWait
-            ) && work.traits.shows(sign::IN_TASK)
+            ) && work.facts.has(flag::IN_TASK)
                 && work.wait != Some(Wait::Loopback)
                 && (least..1.25).contains(&share)
         }

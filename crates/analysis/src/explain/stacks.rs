@@ -4,9 +4,7 @@ use hashbrown::HashSet;
 use jetlag_profile::{FrameId, Id, Marker, MethodId, Origin, Profile, StackId, names};
 
 use super::idleness;
-use crate::analyzer::Analyzer;
-use crate::categories::Categories;
-use crate::fidelity::is_recorders_class;
+use crate::base::{Analyzer, Categories, is_recorders_class};
 use crate::views::Category;
 
 const SERVERS: [&str; 5] = [
@@ -20,8 +18,8 @@ const SERVERS: [&str; 5] = [
 /// With this many steps, a thread is in the middle of some work, whatever its methods are called.
 pub const DEEP_STEPS: u8 = 4;
 
-/// Things that a frame shows. They hold for all that it calls, up to the next application frame.
-pub mod sign {
+/// What a frame shows about its thread. A flag holds for all that it calls, up to the next application frame.
+pub mod flag {
     pub const RECORDER: u16 = 1;
     pub const THROWS: u16 = 1 << 1;
     pub const PINNED: u16 = 1 << 2;
@@ -45,18 +43,18 @@ pub mod sign {
 }
 
 #[derive(Clone, Copy, Default)]
-pub struct Traits {
+pub struct StackFacts {
     /// The innermost frame of the application, or else of a library, or else of the JDK.
     pub frame: Option<FrameId>,
     pub is_application: bool,
     /// The application's frames that are steps of some work: no entry points, lambdas or wrappers of a sleep.
     pub steps: u8,
-    signs: u16,
+    flags: u16,
 }
 
-impl Traits {
-    pub fn shows(self, signs: u16) -> bool {
-        self.signs & signs != 0
+impl StackFacts {
+    pub fn has(self, flags: u16) -> bool {
+        self.flags & flags != 0
     }
 
     /// Whether the stack's last frame is the application's.
@@ -66,15 +64,15 @@ impl Traits {
 
     /// Whether a thread that does not run was stopped by the JVM, as for a collection, and did not ask to wait.
     pub fn is_stopped(self) -> bool {
-        self.shows(sign::IN_JVM) && !self.shows(sign::BLOCKS)
+        self.has(flag::IN_JVM) && !self.has(flag::BLOCKS)
     }
 
     pub fn is_recorders(self) -> bool {
-        self.shows(sign::RECORDER)
+        self.has(flag::RECORDER)
     }
 }
 
-pub struct Stacks(Vec<Traits>);
+pub struct Stacks(Vec<StackFacts>);
 
 #[derive(Clone, Copy)]
 enum Role {
@@ -96,52 +94,52 @@ impl Stacks {
         let exceptions = constructors_of_exceptions(profile);
         let methods = symbols.methods.iter().map(|(id, method)| {
             let (class, name) = symbols.java_parts(id);
-            let signs = if exceptions.contains(&id) { sign::THROWS } else { signs_of(class, name) };
+            let flags = if exceptions.contains(&id) { flag::THROWS } else { flags_of(class, name) };
             match categories.of(id) {
-                _ if id == Marker::Truncated.method() => (Role::Cut, sign::IN_TASK),
-                Category::Jvm => (Role::Unseen, sign::IN_JVM),
+                _ if id == Marker::Truncated.method() => (Role::Cut, flag::IN_TASK),
+                Category::Jvm => (Role::Unseen, flag::IN_JVM),
                 _ if method.origin != Origin::Java || names::is_plumbing(class, name) => {
-                    (Role::Unseen, signs)
+                    (Role::Unseen, flags)
                 }
                 // The place that creates an exception is responsible, and not the exception's constructor.
-                _ if signs & (sign::THROWS | sign::RECORDER) != 0 => (Role::Jdk, signs),
+                _ if flags & (flag::THROWS | flag::RECORDER) != 0 => (Role::Jdk, flags),
                 Category::Application if idleness::only_sleeps(name) => (Role::Wrapper, 0),
                 Category::Application => {
-                    let loops = if idleness::is_loop(name) { sign::LOOPS } else { 0 };
-                    (Role::Application { is_step: !idleness::is_entry(name) }, loops | signs & sign::TAKES)
+                    let loops = if idleness::is_loop(name) { flag::LOOPS } else { 0 };
+                    (Role::Application { is_step: !idleness::is_entry(name) }, loops | flags & flag::TAKES)
                 }
-                Category::Library => (Role::Library, signs | sign::IN_LIBRARY),
-                _ => (Role::Jdk, signs),
+                Category::Library => (Role::Library, flags | flag::IN_LIBRARY),
+                _ => (Role::Jdk, flags),
             }
         });
         let methods: Vec<(Role, u16)> = methods.collect();
         let mut all = Vec::with_capacity(profile.stacks.node_count());
-        all.push(Traits::default());
+        all.push(StackFacts::default());
         for (parent, frame) in profile.stacks.nodes() {
-            let (mut traits, (role, signs)): (Traits, _) =
+            let (mut facts, (role, flags)): (StackFacts, _) =
                 (all[parent.index()], methods[symbols.frames[frame].method.index()]);
             match role {
-                Role::Library if !traits.is_application => traits.frame = Some(frame),
-                Role::Jdk if !traits.is_application && !traits.shows(sign::IN_LIBRARY) => {
-                    traits.frame = Some(frame)
+                Role::Library if !facts.is_application => facts.frame = Some(frame),
+                Role::Jdk if !facts.is_application && !facts.has(flag::IN_LIBRARY) => {
+                    facts.frame = Some(frame)
                 }
                 Role::Unseen | Role::Library | Role::Jdk => {}
-                Role::Cut => traits.steps = DEEP_STEPS,
-                Role::Wrapper => (traits.frame, traits.is_application) = (Some(frame), true),
+                Role::Cut => facts.steps = DEEP_STEPS,
+                Role::Wrapper => (facts.frame, facts.is_application) = (Some(frame), true),
                 Role::Application { is_step } => {
-                    let steps = traits.steps.saturating_add(is_step.into());
-                    let signs = traits.signs & (sign::IN_TASK | sign::SERVES);
-                    traits = Traits { frame: Some(frame), is_application: true, steps, signs };
+                    let steps = facts.steps.saturating_add(is_step.into());
+                    let flags = facts.flags & (flag::IN_TASK | flag::SERVES);
+                    facts = StackFacts { frame: Some(frame), is_application: true, steps, flags };
                 }
             }
-            traits.signs |= signs;
-            all.push(traits);
+            facts.flags |= flags;
+            all.push(facts);
         }
         Self(all)
     }
 
     #[inline]
-    pub fn of(&self, stack: StackId) -> Traits {
+    pub fn of(&self, stack: StackId) -> StackFacts {
         self.0[stack.index()]
     }
 }
@@ -165,22 +163,22 @@ pub fn is_throwable(class: &str) -> bool {
     ["Exception", "Error", "Throwable"].iter().any(|ending| class.ends_with(ending))
 }
 
-fn signs_of(class: &str, method: &str) -> u16 {
+fn flags_of(class: &str, method: &str) -> u16 {
     match (class.rsplit('.').next().unwrap_or(class), method) {
-        _ if is_recorders_class(class) => sign::RECORDER,
-        _ if SERVERS.iter().any(|prefix| class.starts_with(prefix)) => sign::SERVES,
-        (_, "<init>" | "fillInStackTrace") if is_throwable(class) => sign::THROWS,
-        ("VirtualThread", "parkOnCarrierThread") => sign::PINNED,
-        ("Unsafe", "park") => sign::BLOCKS,
-        ("Object", "wait" | "wait0") => sign::BLOCKS | sign::AWAITS_SIGNAL,
-        (name, _) if name.ends_with("$ConditionObject") => sign::AWAITS_SIGNAL,
-        ("Thread", _) if method.starts_with("sleep") => sign::BLOCKS,
-        ("Runtime" | "System", "gc") => sign::COLLECTS,
+        _ if is_recorders_class(class) => flag::RECORDER,
+        _ if SERVERS.iter().any(|prefix| class.starts_with(prefix)) => flag::SERVES,
+        (_, "<init>" | "fillInStackTrace") if is_throwable(class) => flag::THROWS,
+        ("VirtualThread", "parkOnCarrierThread") => flag::PINNED,
+        ("Unsafe", "park") => flag::BLOCKS,
+        ("Object", "wait" | "wait0") => flag::BLOCKS | flag::AWAITS_SIGNAL,
+        (name, _) if name.ends_with("$ConditionObject") => flag::AWAITS_SIGNAL,
+        ("Thread", _) if method.starts_with("sleep") => flag::BLOCKS,
+        ("Runtime" | "System", "gc") => flag::COLLECTS,
         ("Thread", "join") | (_, "awaitTermination" | "waitFor") | ("ExecutorService", "close") => {
-            sign::JOINS
+            flag::JOINS
         }
-        (_, "runWorker" | "runJob") | ("VirtualThread", "run") => sign::IN_TASK,
-        (name, method) if idleness::takes_next(name, method) => sign::TAKES,
+        (_, "runWorker" | "runJob") | ("VirtualThread", "run") => flag::IN_TASK,
+        (name, method) if idleness::takes_next(name, method) => flag::TAKES,
         _ => 0,
     }
 }

@@ -1,15 +1,15 @@
 //! `cpu_starvation`: other processes keep the JVM from the processors that it is allowed.
 
 use super::Verdict;
-use super::case::Case;
+use super::context::Context;
 use super::draft::{Draft, Reach};
-use crate::evidence::RECORD_WITH_AGENT;
+use crate::base::evidence::RECORD_WITH_AGENT;
 use crate::fidelity::starvation::{self, REMEDY};
 use crate::views::FindingKind::{CpuHotspot, CpuStarvation};
 use crate::views::{FindingLink, Trust};
 
-pub fn find(case: &Case) -> Verdict {
-    let drafts = starvation::worst(case.profile, case.range)?.map(|starvation| {
+pub fn find(context: &Context) -> Verdict {
+    let drafts = starvation::worst(context.profile, context.range)?.map(|starvation| {
         let cost = starvation.lost_ns.unwrap_or(0.0) as u64;
         let draft = Draft::new(CpuStarvation, "CPU starvation", cost, FindingLink::Fidelity);
         let draft = match starvation.lost_ns {
@@ -28,7 +28,7 @@ pub fn find(case: &Case) -> Verdict {
         };
         // A method that waits for longer than it runs is slow because of the machine, more than of its code.
         let effects: &[_] = if starvation.share >= 0.5 { &[CpuHotspot] } else { &[] };
-        draft.in_jvm(case, starvation.jvm).detail(starvation.describe()).advice(REMEDY).causes(effects, Reach::Anywhere)
+        draft.in_jvm(context, starvation.jvm).detail(starvation.describe()).advice(REMEDY).causes(effects, Reach::Anywhere)
     });
     Ok(Vec::from_iter(drafts))
 }

@@ -3,11 +3,12 @@
 use jetlag_profile::{Kind, Sample, State, Track};
 
 use super::Verdict;
-use super::blame::{Suspect, either};
-use super::case::{Case, WALL};
+use super::blame::{MethodCost, either};
+use super::context::{Context, WALL};
 use super::draft::{Draft, MOST_FINDINGS, Reach, Wait, link_to, short};
 use super::idleness::{holds_up_work, may_hold_up_work};
-use super::stacks::sign;
+use super::stacks::flag;
+use crate::base::has_had_virtual_threads;
 use crate::format::{counted, duration};
 use crate::views::FindingKind::{self, CpuHotspot, IoWait, LockContention, OffCpuWait, PinnedVirtualThreads};
 use crate::views::Trust;
@@ -19,28 +20,29 @@ const NO_STACKS: &str =
     "The events have no stacks. Record them with `stackTrace=true`, as `jetlag record` does.";
 
 /// Timed events miss short waits and those that have not ended, which wall-clock samples see.
-fn waiters(case: &Case, events: Track, is_taken: impl Fn(&Sample) -> bool) -> Vec<Suspect> {
+fn waiters(context: &Context, events: Track, is_taken: impl Fn(&Sample) -> bool) -> Vec<MethodCost> {
     let weigh = |row: &Sample| if is_taken(row) { row.weight } else { 0 };
-    let sampled = if case.has(WALL) { case.blame(WALL, weigh) } else { Vec::new() };
-    let mut all = either(if case.has(events) { case.blame(events, weigh) } else { Vec::new() }, sampled);
-    all.retain(|suspect| suspect.occupies(case, LEAST_THREADS));
+    let sampled = if context.has(WALL) { context.blame(WALL, weigh) } else { Vec::new() };
+    let mut all =
+        either(if context.has(events) { context.blame(events, weigh) } else { Vec::new() }, sampled);
+    all.retain(|cost| cost.occupies(context, LEAST_THREADS));
     all
 }
 
 /// Leaves out the threads that have nothing to do.
-fn held_up(case: &Case, events: Track, is_taken: impl Fn(&Sample) -> bool) -> Vec<Suspect> {
-    let mut held = waiters(case, events, |row| is_taken(row) && may_hold_up_work(case, row));
-    held.retain(|suspect| holds_up_work(case, suspect));
+fn held_up(context: &Context, events: Track, is_taken: impl Fn(&Sample) -> bool) -> Vec<MethodCost> {
+    let mut held = waiters(context, events, |row| is_taken(row) && may_hold_up_work(context, row));
+    held.retain(|cost| holds_up_work(context, cost));
     // Where names and shapes decided, the user may know better.
-    let is_doubtful = |row: &Sample| is_taken(row) && case.stacks.of(row.stack).steps > 0;
-    let idle = waiters(case, events, is_doubtful).into_iter().filter_map(|suspect| suspect.method);
-    let idle = idle.filter(|method| held.iter().all(|suspect| suspect.method != Some(*method)));
-    case.passed_over.borrow_mut().extend(idle.map(|method| case.analyzer.method_name(method)));
+    let is_doubtful = |row: &Sample| is_taken(row) && context.stacks.of(row.stack).steps > 0;
+    let idle = waiters(context, events, is_doubtful).into_iter().filter_map(|cost| cost.method);
+    let idle = idle.filter(|method| held.iter().all(|cost| cost.method != Some(*method)));
+    context.passed_over.borrow_mut().extend(idle.map(|method| context.analyzer.method_name(method)));
     held
 }
 
-pub fn passed_over(case: &Case) -> Option<String> {
-    let methods = case.passed_over.borrow();
+pub fn passed_over(context: &Context) -> Option<String> {
+    let methods = context.passed_over.borrow();
     let names = Vec::from_iter(methods.iter().take(MOST_NAMES).map(|method| format!("`{}`", short(method))));
     let others = (methods.len() > MOST_NAMES).then(|| format!(" and {} more", methods.len() - MOST_NAMES));
     (!names.is_empty()).then(|| {
@@ -49,67 +51,71 @@ pub fn passed_over(case: &Case) -> Option<String> {
     })
 }
 
-fn draft(case: &Case, kind: FindingKind, title: &str, suspect: &Suspect) -> Draft {
-    let mut draft = Draft::of(case, kind, title, suspect).detail(format!(
+fn draft(context: &Context, kind: FindingKind, title: &str, cost: &MethodCost) -> Draft {
+    let mut draft = Draft::of(context, kind, title, cost).detail(format!(
         "{} waited here for {}, which is {:.2} threads at any time.",
-        counted(suspect.threads.len() as u64, "thread"),
-        duration(suspect.weight),
-        suspect.busy_threads(case)
+        counted(cost.threads.len() as u64, "thread"),
+        duration(cost.weight),
+        cost.busy_threads(context)
     ));
-    if !matches!(suspect.track, Track::Kind(_)) && case.has(WALL) {
+    if !matches!(cost.track, Track::Kind(_)) && context.has(WALL) {
         draft.finding.link = link_to(WALL);
     }
-    draft.with(suspect.is_timed.then(|| duration(suspect.weight / suspect.count.max(1))), |draft, mean| {
+    draft.with(cost.is_timed.then(|| duration(cost.weight / cost.count.max(1))), |draft, mean| {
         draft
             .detail(format!("A wait took {mean} on average."))
             .trust(Trust::High, "It is a lower bound, since short waits have no event.")
     })
 }
 
-pub fn locks(case: &Case) -> Verdict {
+pub fn locks(context: &Context) -> Verdict {
     let track = Track::Kind(Kind::Lock);
-    if !case.has(track) && !case.has(WALL) {
+    if !context.has(track) && !context.has(WALL) {
         return Err("There are no lock events. `jetlag record` takes them, as does `asprof --lock`.");
     }
-    if case.lacks_stacks(track) {
+    if context.lacks_stacks(track) {
         return Err(NO_STACKS);
     }
-    let waiters = waiters(case, track, |row| row.state == State::Lock);
+    let waiters = waiters(context, track, |row| row.state == State::Lock);
     // A deadlock has its own finding.
-    let cycles = case.deadlocks.cycles.iter();
+    let cycles = context.deadlocks.cycles.iter();
     let stuck: Vec<&String> = cycles
         .flat_map(|cycle| cycle.threads.iter().map(|thread| &thread.name).chain(&cycle.blocked_behind))
         .collect();
-    let name = |thread| case.profile.threads[thread].display_name(&case.profile.symbols).into_owned();
+    let name = |thread| context.profile.threads[thread].display_name(&context.profile.symbols).into_owned();
     let is_deadlocked =
-        |suspect: &&Suspect| suspect.threads.heaviest().is_some_and(|thread| stuck.contains(&&name(thread)));
-    let drafts = waiters.iter().filter(|suspect| !is_deadlocked(suspect)).take(MOST_FINDINGS).map(|suspect| {
-        draft(case, LockContention, "Lock contention", suspect)
-            .with(suspect.subject(case), |draft, class| draft.detail(format!("The lock is a `{class}`.")))
-            .with(suspect.holders.heaviest(), |draft, holder| draft.detail(format!("`{}` held it most.", name(holder))))
-            .advice("Move I/O, sleeps and long computations out of the locked region, or split the lock by key.")
+        |cost: &&MethodCost| cost.threads.heaviest().is_some_and(|thread| stuck.contains(&&name(thread)));
+    let drafts = waiters.iter().filter(|cost| !is_deadlocked(cost)).take(MOST_FINDINGS).map(|cost| {
+        draft(context, LockContention, "Lock contention", cost)
+            .with(cost.subject(context), |draft, class| draft.detail(format!("The lock is a `{class}`.")))
+            .with(cost.holders.heaviest(), |draft, holder| {
+                draft.detail(format!("`{}` held it most.", name(holder)))
+            })
+            .advice(
+                "Move I/O, sleeps and long computations out of the locked region, or split the lock by key.",
+            )
             .causes(&[CpuHotspot, IoWait, OffCpuWait], Reach::Within)
     });
     Ok(drafts.collect())
 }
 
-pub fn io(case: &Case) -> Verdict {
+pub fn io(context: &Context) -> Verdict {
     let track = Track::Kind(Kind::Io);
-    if !case.has(track) {
+    if !context.has(track) {
         return Err(
             "There are no socket or file events, and no wall-clock samples. `jetlag record` takes them.",
         );
     }
-    if case.lacks_stacks(track) {
+    if context.lacks_stacks(track) {
         return Err(NO_STACKS);
     }
-    let waiters = held_up(case, track, |row| row.state == State::Io);
-    let drafts = waiters.iter().take(MOST_FINDINGS).map(|suspect| {
-        let place = suspect.subject(case);
+    let waiters = held_up(context, track, |row| row.state == State::Io);
+    let drafts = waiters.iter().take(MOST_FINDINGS).map(|cost| {
+        let place = cost.subject(context);
         let may_be_local = place.is_none_or(|place| ["localhost", "127.", "[::1]"].iter().any(|host| place.starts_with(host)));
-        draft(case, IoWait, "Waiting for I/O", suspect)
+        draft(context, IoWait, "Waiting for I/O", cost)
             .with(place, |draft, place| draft.detail(format!("Most of it was for `{place}`.")))
-            .with(suspect.stands_still().then_some(Trust::Medium), |draft, trust| {
+            .with(cost.stands_still().then_some(Trust::Medium), |draft, trust| {
                 draft.trust(trust, "The waits are so long that they may be a subscription or a long poll.")
             })
             .advice("Find out why the other end is slow. Then batch or cache the calls, or make them side by side.")
@@ -120,17 +126,17 @@ pub fn io(case: &Case) -> Verdict {
     Ok(drafts.collect())
 }
 
-pub fn off_cpu(case: &Case) -> Verdict {
-    if !case.has(Track::OtherWaits) && !case.has(WALL) {
+pub fn off_cpu(context: &Context) -> Verdict {
+    if !context.has(Track::OtherWaits) && !context.has(WALL) {
         return Err(
             "There are no sleep or park events, and no wall-clock samples. `jetlag record` takes them.",
         );
     }
-    let waiters = held_up(case, Track::OtherWaits, |row| {
-        matches!(row.state, State::Waiting | State::Sleeping) && !case.stacks.of(row.stack).is_stopped()
+    let waiters = held_up(context, Track::OtherWaits, |row| {
+        matches!(row.state, State::Waiting | State::Sleeping) && !context.stacks.of(row.stack).is_stopped()
     });
-    let drafts = waiters.iter().take(MOST_FINDINGS).map(|suspect| {
-        let (title, advice) = match suspect.state {
+    let drafts = waiters.iter().take(MOST_FINDINGS).map(|cost| {
+        let (title, advice) = match cost.state {
             State::Sleeping => {
                 ("Sleeping", "Remove or shorten the sleep, or wait for the event that it stands for.")
             }
@@ -139,32 +145,31 @@ pub fn off_cpu(case: &Case) -> Verdict {
                 "Find the thread or pool that it waits for, and make that faster or larger.",
             ),
         };
-        draft(case, OffCpuWait, title, suspect)
-            .waiting_for(Some(if suspect.state == State::Sleeping { Wait::Time } else { Wait::Thread }))
+        draft(context, OffCpuWait, title, cost)
+            .waiting_for(Some(if cost.state == State::Sleeping { Wait::Time } else { Wait::Thread }))
             .trust(Trust::Medium, "The stack suggests that work is held up, but the wait may be meant.")
             .advice(advice)
     });
     Ok(drafts.collect())
 }
 
-pub fn pinning(case: &Case) -> Verdict {
-    let has_virtual_threads = case.profile.threads.iter().any(|(_, thread)| thread.is_virtual);
-    if !case.has(Track::Pinning) && !case.has(WALL) && has_virtual_threads {
+pub fn pinning(context: &Context) -> Verdict {
+    let has_virtual_threads = context.jvms().any(|jvm| has_had_virtual_threads(context.profile, jvm));
+    if !context.has(Track::Pinning) && !context.has(WALL) && has_virtual_threads {
         return Err("`jdk.VirtualThreadPinned` was off. `jetlag record` has it on.");
     }
-    let is_pinned = |row: &Sample| case.stacks.of(row.stack).shows(sign::PINNED);
-    let sampled = case.blame(WALL, |row| if is_pinned(row) && case.has(WALL) { row.weight } else { 0 });
-    let all = either(case.blame(Track::Pinning, |row| row.weight), sampled);
-    let drafts = all.iter().filter(|suspect| suspect.occupies(case, LEAST_THREADS)).take(MOST_FINDINGS).map(
-        |suspect| {
-            draft(case, PinnedVirtualThreads, "Pinned virtual threads", suspect)
+    let is_pinned = |row: &Sample| context.stacks.of(row.stack).has(flag::PINNED);
+    let sampled = context.blame(WALL, |row| if is_pinned(row) && context.has(WALL) { row.weight } else { 0 });
+    let all = either(context.blame(Track::Pinning, |row| row.weight), sampled);
+    let drafts =
+        all.iter().filter(|cost| cost.occupies(context, LEAST_THREADS)).take(MOST_FINDINGS).map(|cost| {
+            draft(context, PinnedVirtualThreads, "Pinned virtual threads", cost)
             .detail("Each held on to its carrier meanwhile, so other virtual threads could not run.")
             .advice(
                 "Do not block under a native frame or a class initialiser. Before JDK 24, also replace the \
                  `synchronized` around this call with a `ReentrantLock`.",
             )
             .causes(&[LockContention, IoWait, OffCpuWait], Reach::Around { most_ns: u64::MAX })
-        },
-    );
+        });
     Ok(drafts.collect())
 }

@@ -4,13 +4,10 @@ use std::io::{self, Write};
 
 use jetlag_profile::{Id, Track};
 
-use crate::analyzer::{Analyzer, RequestError};
-use crate::call_tree::Node;
+use crate::base::{Analyzer, Node, Selected, Weights};
 use crate::format;
-use crate::request::{ExportOptions, Selection};
-use crate::selected::Selected;
+use crate::request::{ExportOptions, RequestError, Selection};
 use crate::views::Scope;
-use crate::weights::Weights;
 
 /// Written piece by piece, since the text can be larger than the recording.
 pub struct Collapsed {

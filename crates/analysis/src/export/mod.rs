@@ -12,11 +12,9 @@ pub use self::collapsed::{Collapsed, collapsed};
 pub use self::pprof::{Pprof, pprof};
 pub use self::report::report;
 pub use self::trace::{Trace, trace};
-use crate::analyzer::{Analyzer, RequestError};
-use crate::request::{ExportOptions, Selection};
-use crate::selected::Selected;
+use crate::base::{Analyzer, Selected, Weights};
+use crate::request::{ExportOptions, RequestError, Selection};
 use crate::views::Scope;
-use crate::weights::Weights;
 
 /// Visits the selected rows that the focus keeps.
 fn focused_rows(

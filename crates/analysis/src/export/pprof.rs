@@ -10,10 +10,9 @@ use jetlag_profile::{Frame, Id, Kind, MethodId, StackId, StringId, Symbols, Thre
 use prost::Message;
 
 use super::focused_rows;
-use crate::analyzer::{Analyzer, RequestError};
+use crate::base::{Analyzer, StackReader};
 use crate::format::inert;
-use crate::request::{ExportOptions, Selection};
-use crate::shown_frames::StackReader;
+use crate::request::{ExportOptions, RequestError, Selection};
 use crate::views::{Scope, Unit};
 
 /// An index into the table of strings.

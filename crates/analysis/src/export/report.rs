@@ -1,7 +1,9 @@
 //! The views that a page of its own needs.
 
-use crate::analyzer::{Analyzer, RequestError};
-use crate::request::{Direction, ExportOptions, FlameOptions, Grouping, Selection, TopOptions};
+use crate::base::Analyzer;
+use crate::hotspots::flame::flame;
+use crate::hotspots::top::top;
+use crate::request::{Direction, ExportOptions, FlameOptions, Grouping, RequestError, Selection, TopOptions};
 use crate::views::Report;
 
 /// The graph is searched and focused without a server, so it is drawn far finer than a screen.
@@ -15,11 +17,8 @@ pub fn report(
     let (selection, focus) =
         (&options.weigh(selection), &options.focus.clone().filter(|path| !path.is_empty()));
     let table = |group: Grouping| {
-        let mut top = crate::top(
-            analyzer,
-            selection,
-            &TopOptions { group, focus: focus.clone(), ..TopOptions::default() },
-        )?;
+        let mut top =
+            top(analyzer, selection, &TopOptions { group, focus: focus.clone(), ..TopOptions::default() })?;
         // The page works them out, and they would be half its size.
         top.rows.iter_mut().for_each(|row| row.intervals = None);
         Ok::<_, RequestError>(top)
@@ -51,8 +50,8 @@ pub fn report(
             .flat_map(|(what, values)| values.iter().map(move |value| format!("{what} {value}")))
             .collect(),
         reading_warnings: profile.provenance.warnings.len() as u64,
-        top_down: crate::flame(analyzer, selection, &top_down)?,
-        leaf_first: focus.is_none().then(|| crate::flame(analyzer, selection, &leaf_first)).transpose()?,
+        top_down: flame(analyzer, selection, &top_down)?,
+        leaf_first: focus.is_none().then(|| flame(analyzer, selection, &leaf_first)).transpose()?,
         method: table(Grouping::Method)?,
         class: table(Grouping::Class)?,
         package: table(Grouping::Package)?,

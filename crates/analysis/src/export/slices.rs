@@ -2,7 +2,7 @@
 
 use jetlag_profile::{Nanos, Sample, StringId, TimeRange, Timestamp};
 
-use crate::call_tree::{CallTree, Node};
+use crate::base::{CallTree, Node};
 use crate::views::{Scope, Unit};
 
 /// For a row whose weight is no time.

@@ -8,11 +8,9 @@ use jetlag_profile::{Id, JvmId, Nanos, Sample, TimeRange, Timestamp};
 use serde_json::{Value, json};
 
 use super::{focused_rows, slices};
-use crate::analyzer::{Analyzer, RequestError};
-use crate::call_tree::{CallTree, Node};
-use crate::categories::Categories;
+use crate::base::{Analyzer, CallTree, Categories, Node};
 use crate::format::inert;
-use crate::request::{ExportOptions, Selection};
+use crate::request::{ExportOptions, RequestError, Selection};
 use crate::views::{Scope, Unit};
 
 /// Above any that Linux gives to a process or a thread.

@@ -4,11 +4,10 @@ use std::collections::BTreeSet;
 
 use jetlag_profile::{Kind, SourceType};
 
-use super::recorders::{Recorder, remedies};
 use super::starvation;
-use crate::evidence::RECORD_WITH_AGENT;
+use crate::base::evidence::RECORD_WITH_AGENT;
+use crate::base::{Recorder, Selected, remedies};
 use crate::format::{self, duration, percent};
-use crate::selected::Selected;
 use crate::views::{Check, CpuTime, DebugInformation, Fidelity, Grade, Topic, Unit};
 
 const READINGS: &str = "`jetlag record` has them every second, and the JDK's own settings every 10 s";

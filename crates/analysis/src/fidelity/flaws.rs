@@ -7,12 +7,9 @@ use std::ops::Range;
 use hashbrown::HashSet;
 use jetlag_profile::{JvmId, Kind, Lost, Marker, Origin, Symbols};
 
-use crate::analyzer::{Analyzer, RequestError};
-use crate::call_tree::Node;
+use crate::base::{Analyzer, Node, Selected, ThreadFilter};
 use crate::format;
-use crate::request::Selection;
-use crate::selected::Selected;
-use crate::thread_filter::ThreadFilter;
+use crate::request::{RequestError, Selection};
 use crate::views::{Flaw, FlawRow, Scope};
 
 const NOT_SAMPLED: &str = "not sampled: ";

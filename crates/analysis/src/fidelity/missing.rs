@@ -4,13 +4,11 @@ use std::cmp::Reverse;
 
 use jetlag_profile::{Id, Kind, Profile, Track};
 
-use super::ledger::{self, Account};
-use super::recorders::Recorder;
+use super::thread_cpu::{self, ThreadCpu};
 use super::window::Sums;
-use crate::analyzer::{Analyzer, RequestError};
+use crate::base::{Analyzer, Recorder, ThreadFilter};
 use crate::format;
-use crate::request::Selection;
-use crate::thread_filter::ThreadFilter;
+use crate::request::{RequestError, Selection};
 use crate::views::{Balance, CpuTime, Interval, Scope, ThreadBalance, Unit};
 
 const CARRIERS: &str = "[virtual threads and their carriers]";
@@ -27,7 +25,7 @@ pub(super) fn cpu_time(
     selection: &Selection,
     limit: Option<usize>,
 ) -> Result<Option<CpuTime>, RequestError> {
-    Ok(Books::of(analyzer, selection)?.map(|books| books.describe(analyzer.profile(), limit)))
+    Ok(CpuBalance::of(analyzer, selection)?.map(|totals| totals.describe(analyzer.profile(), limit)))
 }
 
 /// The time to draw beside the stacks of `scope`, so that all that is missing takes its share of the graph.
@@ -40,18 +38,18 @@ pub(crate) fn undrawn_time(
     if scope.kind != Kind::Cpu || scope.unit != Unit::Ns || !selection.contains.is_empty() {
         return Ok(0);
     }
-    let Some(books) = Books::of(analyzer, selection)? else { return Ok(0) };
-    let drawn_samples = books.stated.sampled.min(scope.total as f64);
+    let Some(totals) = CpuBalance::of(analyzer, selection)? else { return Ok(0) };
+    let drawn_samples = totals.stated.sampled.min(scope.total as f64);
     // The time that could not be checked is taken to be like the rest.
-    let scale = if books.sums.sampled > 0.0 { drawn_samples / books.sums.sampled } else { 1.0 };
-    let possible = scope.to.since(scope.from).0 as f64 * books.accounts.len() as f64;
-    let missing = (books.missing * scale).min(books.missing.max(possible));
-    Ok((missing - (books.stated.cpu - books.stated.sampled)) as u64)
+    let scale = if totals.sums.sampled > 0.0 { drawn_samples / totals.sums.sampled } else { 1.0 };
+    let possible = scope.to.since(scope.from).0 as f64 * totals.accounts.len() as f64;
+    let missing = (totals.missing * scale).min(totals.missing.max(possible));
+    Ok((missing - (totals.stated.cpu - totals.stated.sampled)) as u64)
 }
 
-struct Books {
+struct CpuBalance {
     /// Those with known CPU time, each with the sums that count for it.
-    accounts: Vec<(Account, Sums)>,
+    accounts: Vec<(ThreadCpu, Sums)>,
     sums: Sums,
     /// Of every selected account.
     stated: Sums,
@@ -60,10 +58,10 @@ struct Books {
     is_estimate: bool,
 }
 
-impl Books {
+impl CpuBalance {
     fn of(analyzer: &Analyzer, selection: &Selection) -> Result<Option<Self>, RequestError> {
         let (profile, range) = (analyzer.profile(), analyzer.range(selection)?);
-        let mut accounts = ledger::accounts(profile, &ThreadFilter::new(selection)?, range);
+        let mut accounts = thread_cpu::accounts(profile, &ThreadFilter::new(selection)?, range);
         accounts.sort_by_key(|account| account.jvm);
         let mut counts_its_losses = vec![true; profile.jvms.len()];
         let sources = profile.track(Track::Kind(Kind::Cpu)).map(|series| &series.source);
@@ -76,24 +74,24 @@ impl Books {
         }
 
         let (sums, stated, missing, surplus, is_estimate) = Default::default();
-        let mut books = Self { accounts: Vec::new(), sums, stated, missing, surplus, is_estimate };
+        let mut totals = Self { accounts: Vec::new(), sums, stated, missing, surplus, is_estimate };
         for account in accounts {
             let is_stated = counts_its_losses[account.jvm.index()];
             let sums = if is_stated { account.stated } else { account.measured };
-            books.stated += account.stated;
+            totals.stated += account.stated;
             if sums.cpu > 0.0 {
                 // One thread's samples make up for another's only as far as chance could have moved them.
                 let chance = 2.0 * sums.sampled / sums.samples.max(1.0).sqrt();
-                books.missing += (sums.cpu - sums.sampled).max(-chance);
-                books.surplus += (sums.sampled - sums.cpu - chance).max(0.0);
-                books.sums += sums;
-                books.is_estimate |= !is_stated;
-                books.accounts.push((account, sums));
+                totals.missing += (sums.cpu - sums.sampled).max(-chance);
+                totals.surplus += (sums.sampled - sums.cpu - chance).max(0.0);
+                totals.sums += sums;
+                totals.is_estimate |= !is_stated;
+                totals.accounts.push((account, sums));
             }
         }
-        books.missing = books.missing.max(0.0);
-        let checked = books.sums.cpu.max(books.sums.sampled);
-        Ok((checked > LEAST_CHECKED * books.stated.sampled).then_some(books))
+        totals.missing = totals.missing.max(0.0);
+        let checked = totals.sums.cpu.max(totals.sums.sampled);
+        Ok((checked > LEAST_CHECKED * totals.stated.sampled).then_some(totals))
     }
 
     fn describe(self, profile: &Profile, limit: Option<usize>) -> CpuTime {
@@ -133,7 +131,7 @@ impl Books {
 }
 
 /// Whether one JVM's rows have CPU time in them, and its readings do not show them to be short of it.
-fn is_stated_believable(accounts: &[Account]) -> bool {
+fn is_stated_believable(accounts: &[ThreadCpu]) -> bool {
     let (mut stated, mut measured) = (Sums::default(), Sums::default());
     for account in accounts {
         stated += account.stated;

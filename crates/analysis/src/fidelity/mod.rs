@@ -3,27 +3,20 @@
 mod cpu_checks;
 pub(crate) mod cpu_supply;
 mod flaws;
-mod gaps;
-mod ledger;
 mod missing;
-mod recorders;
 mod sample_checks;
 pub(crate) mod starvation;
+mod thread_cpu;
 mod window;
 
 use std::cmp::Reverse;
-use std::collections::BTreeSet;
 
-use jetlag_profile::{Id, JvmId, Kind, Query, Track};
+use jetlag_profile::{Id, Kind, Query, Track};
 
-pub(crate) use self::gaps::{Expected, Gaps};
 pub(crate) use self::missing::undrawn_time;
-use self::recorders::Recorder;
-pub(crate) use self::recorders::{is_recorders_class, is_recorders_thread};
-use crate::analyzer::{Analyzer, RequestError};
+use crate::base::{Analyzer, Expected, Gaps, Recorder, Selected, debug_information};
 use crate::format;
-use crate::request::{ListOptions, Selection};
-use crate::selected::Selected;
+use crate::request::{ListOptions, RequestError, Selection};
 use crate::views::{Check, Fidelity, Grade, Interval, JvmFidelity, Topic};
 
 const GAP_REMEDY: &str = "Choose a range without a gap, or record again. Recording stops when `jetlag record` or the \
@@ -45,12 +38,11 @@ pub fn fidelity(
     let selected = Selected::new(analyzer, Track::Kind(kind), selection)?;
     let found = flaws::find(analyzer, selection, &selected)?;
     let cpu_time = missing::cpu_time(analyzer, selection, options.limit)?;
-    let jvms: BTreeSet<JvmId> = selected.sources().map(|source| source.jvm).collect();
-    let jvms = jvms.into_iter().map(|jvm| {
+    let jvms = selected.jvms().into_iter().map(|jvm| {
         let (facts, processors) = (&profile.jvms[jvm.index()], profile.accounts.processors.get(&jvm));
         JvmFidelity {
             jvm: jvm.index() as u32,
-            debug_information: recorders::debug_information(facts),
+            debug_information: debug_information(facts),
             processors: processors.map(|processors| processors.count),
             processors_guessed: processors.is_some_and(|processors| processors.is_guess),
             cpu_engine: facts.facts.agent.as_ref().map(|agent| agent.cpu_engine.clone()),
@@ -101,11 +93,6 @@ impl Fidelity {
             |check: &Check| format!("{} {}", check.finding, check.remedy.as_deref().unwrap_or(""));
         self.warnings = warnings.map(sentences).collect();
     }
-}
-
-/// How to get the selection's stacks whole.
-pub(crate) fn depth_remedy(selected: &Selected) -> String {
-    recorders::remedies(&Recorder::all(selected), Recorder::depth_remedy)
 }
 
 impl Check {

@@ -4,11 +4,9 @@ use std::collections::BTreeSet;
 
 use jetlag_profile::Kind;
 
-use super::recorders::{Recorder, remedies};
-use crate::dumps::has_had_virtual_threads;
-use crate::evidence::RECORD_WITH_AGENT;
+use crate::base::evidence::RECORD_WITH_AGENT;
+use crate::base::{Recorder, Selected, depth_remedy, remedies};
 use crate::format::{self, counted, percent};
-use crate::selected::Selected;
 use crate::views::{Check, Fidelity, Flaw, Grade, Topic};
 
 /// From this share on, flawed samples can change which methods lead.
@@ -55,7 +53,7 @@ pub(super) fn all(
         let check = Check::new(Topic::SafepointBias, grade, format!("{share} biased"), finding);
         checks.push(check.remedy(sampling_remedy));
     }
-    checks.push(stack_depth(view, depth_limit).remedy(super::depth_remedy(selected)));
+    checks.push(stack_depth(view, depth_limit).remedy(depth_remedy(selected)));
     checks.push(view.margin.map_or_else(|| thresholds(selected), |margin| sample_count(view, margin)));
     checks
 }
@@ -118,10 +116,9 @@ fn thresholds(selected: &Selected) -> Check {
 
 fn virtual_threads(view: &Fidelity, selected: &Selected) -> Option<Check> {
     let is_of_waits = matches!(view.scope.kind, Kind::Wall | Kind::Io | Kind::Lock);
-    let has_any = || selected.sources().any(|source| has_had_virtual_threads(selected.profile, source.jvm));
     let finding =
         "The JVM uses virtual threads. One that waits has no wall-clock sample, and often no event.";
-    (is_of_waits && has_any()).then(|| {
+    (is_of_waits && selected.has_virtual_threads()).then(|| {
         Check::new(Topic::VirtualThreads, Grade::Warning, "Virtual threads' waits unseen", finding)
             .remedy("`jcmd PID Thread.dump_to_file FILE` shows where they wait.")
     })

@@ -10,9 +10,8 @@ use jetlag_profile::{
 };
 
 use super::cpu_supply::{CpuSupply, LEAST_THROTTLED, mean};
-use super::recorders::{is_recorders_class, is_recorders_thread};
+use crate::base::{Tally, is_recorders_class, is_recorders_thread};
 use crate::format::{duration, percent};
-use crate::tally::Tally;
 
 /// Of the time that the application could have run for.
 const LEAST_SHARE: f64 = 0.25;

@@ -1,24 +1,17 @@
 //! The calls that a selection takes.
 
-use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::sync::Arc;
 
-use hashbrown::HashMap;
 use jetlag_profile::{Profile, TimeRange, Timestamp};
 
 use super::forest::{Forest, Lane, Node};
 use super::{estimate, traced};
-use crate::analyzer::{Analyzer, RequestError};
-use crate::categories::Categories;
-use crate::request::{Selection, ViewMode};
-use crate::shown_frames::FrameRule;
-use crate::thread_filter::ThreadFilter;
+use crate::base::{Analyzer, Categories, FrameRule, Memo, ThreadFilter};
+use crate::request::{RequestError, Selection, ViewMode};
 use crate::views::{CallId, CallSummary, FlowThread, Place, Stretch};
 
-/// None for the exact trace. An estimate depends on the frames shown, and on whether idle time is.
-type Recipe = Option<(FrameRule, bool)>;
-
-#[derive(Default)]
-pub(crate) struct Forests(Mutex<HashMap<Recipe, Arc<OnceLock<Arc<Forest>>>>>);
+/// The key is None for the exact trace. An estimate depends on the frames shown, and on whether idle time is.
+type Forests = Memo<Option<(FrameRule, bool)>, Forest>;
 
 pub(super) struct Chosen<'a> {
     pub profile: &'a Profile,
@@ -41,17 +34,9 @@ impl<'a> Chosen<'a> {
         let (profile, filter, range) =
             (analyzer.profile(), ThreadFilter::new(selection)?, analyzer.range(selection)?);
         let is_exact = !wants_estimate && !profile.trace.is_empty();
-        let recipe = (!is_exact).then(|| (FrameRule::new(selection, &profile.symbols), selection.idle));
-        let slot = analyzer
-            .forests
-            .0
-            .lock()
-            .unwrap_or_else(PoisonError::into_inner)
-            .entry(recipe)
-            .or_default()
-            .clone();
+        let key = (!is_exact).then(|| (FrameRule::new(selection, &profile.symbols), selection.idle));
         let build = || if is_exact { traced::forest(profile) } else { estimate::forest(analyzer, selection) };
-        let forest = slot.get_or_init(|| Arc::new(build())).clone();
+        let forest = analyzer.forests.get(Forests::default).get(key, build);
 
         let hides_jvm_threads = !is_exact && selection.view == ViewMode::User;
         let takes = |lane: &Lane| {

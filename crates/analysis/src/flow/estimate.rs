@@ -8,9 +8,8 @@ use jetlag_profile::{
 };
 
 use super::forest::{Forest, Span};
-use crate::analyzer::Analyzer;
+use crate::base::{Analyzer, StackReader};
 use crate::request::Selection;
-use crate::shown_frames::StackReader;
 
 /// For samples whose period the recording does not state. It is the JDK's usual one.
 const ASSUMED_PERIOD: Nanos = Nanos::MILLISECOND.times(20);
@@ -18,9 +17,9 @@ const ASSUMED_PERIOD: Nanos = Nanos::MILLISECOND.times(20);
 /// Samplers miss some turns, so a sample lasts until the next if that comes within this many periods.
 const BRIDGED_PERIODS: u64 = 3;
 
-struct Sighting {
+struct Occurrence {
     range: TimeRange,
-    /// The next sighting continues it, if it starts by then.
+    /// The next occurrence continues it, if it starts by then.
     reach: Timestamp,
     /// None for idle time that is hidden.
     stack: Option<StackId>,
@@ -39,7 +38,7 @@ pub(super) fn series(profile: &Profile) -> impl Iterator<Item = &Series> + Clone
 
 pub(super) fn forest(analyzer: &Analyzer, selection: &Selection) -> Forest {
     let profile = analyzer.profile();
-    let mut lanes: BTreeMap<ThreadIdentity, (Thread, Vec<Sighting>)> = BTreeMap::new();
+    let mut lanes: BTreeMap<ThreadIdentity, (Thread, Vec<Occurrence>)> = BTreeMap::new();
     for series in series(profile) {
         for row in series.samples.iter() {
             let period = if series.source.is_weighed { Nanos(row.weight) } else { ASSUMED_PERIOD };
@@ -48,7 +47,7 @@ pub(super) fn forest(analyzer: &Analyzer, selection: &Selection) -> Forest {
                 known => (known, Nanos(known.0.saturating_add(Nanos::MILLISECOND.0))),
             };
             let thread = profile.threads[row.thread];
-            lanes.entry(thread.identity()).or_insert((thread, Vec::new())).1.push(Sighting {
+            lanes.entry(thread.identity()).or_insert((thread, Vec::new())).1.push(Occurrence {
                 range: TimeRange { start: row.time, end: row.time.plus(length) },
                 reach: row.time.plus(reach),
                 stack: (selection.idle || row.state != State::Idle).then_some(row.stack),
@@ -57,10 +56,10 @@ pub(super) fn forest(analyzer: &Analyzer, selection: &Selection) -> Forest {
     }
     let (mut forest, mut stacks) =
         (Forest::new(profile.symbols.methods.len()), StackReader::new(analyzer, selection));
-    for (thread, mut sightings) in lanes.into_values() {
-        sightings.sort_by_key(|sighting| sighting.range.start);
+    for (thread, mut occurrences) in lanes.into_values() {
+        occurrences.sort_by_key(|occurrence| occurrence.range.start);
         let mut builder = Builder::default();
-        for (range, stack) in without_overlaps(&sightings) {
+        for (range, stack) in without_overlaps(&occurrences) {
             builder.add(range, stacks.read(stack, usize::MAX).iter().rev().map(|frame| frame.method));
         }
         forest.add_lane(thread, &builder.spans);
@@ -68,13 +67,13 @@ pub(super) fn forest(analyzer: &Analyzer, selection: &Selection) -> Forest {
     forest
 }
 
-/// At each instant, the sighting that began last. A long one goes on after the short ones inside it.
-fn without_overlaps(sightings: &[Sighting]) -> Vec<(TimeRange, StackId)> {
-    let (mut pieces, mut open) = (Vec::new(), Vec::<&Sighting>::new());
-    for (position, sighting) in sightings.iter().enumerate() {
-        let next = sightings.get(position + 1).map_or(Timestamp::MAX, |next| next.range.start);
-        let mut start = sighting.range.start;
-        open.push(sighting);
+/// At each instant, the occurrence that began last. A long one goes on after the short ones inside it.
+fn without_overlaps(occurrences: &[Occurrence]) -> Vec<(TimeRange, StackId)> {
+    let (mut pieces, mut open) = (Vec::new(), Vec::<&Occurrence>::new());
+    for (position, occurrence) in occurrences.iter().enumerate() {
+        let next = occurrences.get(position + 1).map_or(Timestamp::MAX, |next| next.range.start);
+        let mut start = occurrence.range.start;
+        open.push(occurrence);
         while let Some(current) = open.last().filter(|_| start < next) {
             let end = if next <= current.reach { next } else { current.range.end };
             if start < end {

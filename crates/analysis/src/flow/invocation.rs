@@ -6,9 +6,8 @@ use hashbrown::HashMap;
 use jetlag_profile::MethodId;
 
 use super::chosen::Chosen;
-use super::request::FlowCallOptions;
-use crate::analyzer::{Analyzer, RequestError};
-use crate::request::Selection;
+use crate::base::Analyzer;
+use crate::request::{FlowCallOptions, RequestError, Selection};
 use crate::views::{CallId, Callee, Invocation};
 
 const MOST_CALLERS: usize = 50;

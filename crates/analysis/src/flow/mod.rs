@@ -7,12 +7,10 @@ mod invocation;
 mod notes;
 mod repetitions;
 mod report;
-pub mod request;
 mod statistics;
 mod traced;
 mod viewport;
 
-pub(crate) use chosen::Forests;
 pub use invocation::flow_call;
 pub use notes::{TraceSummary, trace_summary};
 pub use report::{flow, flow_query};

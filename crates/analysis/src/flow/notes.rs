@@ -4,11 +4,10 @@ use jetlag_profile::{Kind, Profile, Trace, Tracer, Tracing, Track};
 
 use super::chosen::Chosen;
 use super::estimate;
-use crate::analyzer::Analyzer;
+use crate::base::{Analyzer, evidence, source_name};
+use crate::format;
 use crate::request::Selection;
-use crate::selected::source_name;
 use crate::views::{Evidence, EvidenceStatus};
-use crate::{evidence, format};
 
 const TRACE: &str = "`jetlag record --trace 'com.acme.*'`";
 

@@ -7,10 +7,9 @@ use jetlag_profile::{Kind, MethodId, Query, TimeRange, Timestamp, Tracing, Track
 
 use super::chosen::Chosen;
 use super::repetitions::{Run, Symbol};
-use super::request::FlowOptions;
 use super::{notes, statistics};
-use crate::analyzer::{Analyzer, RequestError};
-use crate::request::Selection;
+use crate::base::Analyzer;
+use crate::request::{FlowOptions, RequestError, Selection};
 use crate::views::{Flow, Place, Repetition};
 
 const MOST_THREADS: usize = 1_000;

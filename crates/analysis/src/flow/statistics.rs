@@ -5,7 +5,7 @@ use std::cmp::Reverse;
 use jetlag_profile::{CallTotals, Id, MethodId, Nanos};
 
 use super::chosen::Chosen;
-use super::request::FlowOrder;
+use crate::request::FlowOrder;
 use crate::views::{CallId, FlowMethod};
 
 #[derive(Clone, Default)]

@@ -6,9 +6,8 @@ use jetlag_profile::{Id, MethodId, Nanos, Table, TimeRange, TimeSpec};
 
 use super::chosen::Chosen;
 use super::repetitions::{Repetitions, Run};
-use super::request::FlowViewportOptions;
-use crate::analyzer::{Analyzer, RequestError};
-use crate::request::Selection;
+use crate::base::Analyzer;
+use crate::request::{FlowViewportOptions, RequestError, Selection};
 use crate::views::{CallId, FlowLane, FlowViewport, RepetitionMarker, Rounds, Stripe};
 
 /// In pixels: shorter calls join a crowd.

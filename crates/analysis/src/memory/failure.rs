@@ -7,7 +7,7 @@ use super::rise::Rise;
 use super::wording::{
     HEAP_TOO_LARGE, IN_METASPACE, IN_THE_HEAP, OUTSIDE_THE_HEAP, READ_THE_LOG, grown, heap_left, verdict,
 };
-use super::{MemoryCase, NEAR, STEEP, TIGHT};
+use super::{JvmMemory, NEAR, STEEP, TIGHT};
 use crate::format::{bytes, share};
 use crate::views::MemoryPlace::{Heap, OutsideHeap};
 use crate::views::{Memory, MemoryTrouble as Trouble, MemoryVerdict};
@@ -23,7 +23,7 @@ pub struct Failure {
     pub is_certain: bool,
 }
 
-impl MemoryCase<'_> {
+impl JvmMemory<'_> {
     pub(crate) fn failure(&self, memory: &Memory) -> Option<Failure> {
         let end = self.unexplained_end();
         let certain = |verdict| Some(Failure { verdict, is_certain: true });

@@ -5,7 +5,7 @@
 
 use jetlag_profile::{Counter, Timestamp};
 
-use super::MemoryCase;
+use super::JvmMemory;
 use crate::views::{Memory, MemoryPlace, MemoryReading};
 
 /// Of the container's limit. Less is the usual to and fro.
@@ -21,7 +21,7 @@ pub struct Growth {
 
 impl Growth {
     /// None when the container did not grow.
-    pub fn of(case: &MemoryCase, memory: &Memory) -> Option<Self> {
+    pub fn of(case: &JvmMemory, memory: &Memory) -> Option<Self> {
         let container = case.readings(&Counter::CONTAINER_MEMORY);
         let (first, peak) = (container.first()?, highest(&container)?);
         let limit = memory.container_limit_bytes.unwrap_or(peak);
@@ -58,7 +58,7 @@ impl Growth {
     }
 }
 
-fn heap_growth(case: &MemoryCase, since: Timestamp, heap_limit: u64) -> Option<u64> {
+fn heap_growth(case: &JvmMemory, since: Timestamp, heap_limit: u64) -> Option<u64> {
     let rise = |readings: &[MemoryReading], end: u64| {
         let before = highest(&readings[..readings.partition_point(|reading| reading.time <= since)])?;
         Some(highest(readings)?.max(end).saturating_sub(before))

@@ -1,7 +1,10 @@
-//! One JVM's memory against its limits, and whether it was the heap or the rest that ran out.
+//! Allocation, collections, and one JVM's memory against its limits, and whether it was the heap or the rest that ran out.
 
+pub(crate) mod allocation;
 mod failure;
+pub(crate) mod gc;
 mod growth;
+pub(crate) mod insights;
 mod rise;
 #[cfg(test)]
 mod tests;
@@ -14,7 +17,7 @@ use jetlag_profile::{
 
 pub use self::failure::{Failure, USUAL_LOSS};
 pub use self::rise::{LEAST_READINGS, Proof, Rise};
-use crate::charts::Buckets;
+use crate::base::Buckets;
 use crate::request::ChartOptions;
 use crate::views::{Course, Memory, MemoryReading, OutOfMemoryErrors};
 
@@ -26,7 +29,7 @@ const STEEP: f64 = 0.25;
 
 /// One JVM in one range.
 #[derive(Clone, Copy)]
-pub struct MemoryCase<'a> {
+pub struct JvmMemory<'a> {
     pub profile: &'a Profile,
     pub jvm: JvmId,
     pub range: TimeRange,
@@ -38,7 +41,7 @@ pub fn memory_query() -> Query {
     Query { runtime: true, ..Query::kinds(&[Kind::Alloc]) }
 }
 
-impl<'a> MemoryCase<'a> {
+impl<'a> JvmMemory<'a> {
     pub fn all(profile: &'a Profile, range: TimeRange) -> impl Iterator<Item = Self> + Clone {
         (0..profile.jvms.len()).map(JvmId::from_index).map(move |jvm| Self {
             profile,

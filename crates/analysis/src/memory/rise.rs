@@ -5,7 +5,7 @@
 
 use jetlag_profile::{Collection, Counter, Extent, Id, Nanos, Timestamp};
 
-use super::MemoryCase;
+use super::JvmMemory;
 use crate::format::{bytes, duration};
 use crate::views::MemoryReading;
 
@@ -39,7 +39,7 @@ pub struct Rise {
 }
 
 impl Rise {
-    pub fn of(case: &MemoryCase) -> Option<Self> {
+    pub fn of(case: &JvmMemory) -> Option<Self> {
         let readings = case.readings(&Counter::HEAP_AFTER_GC);
         let rise = Self::in_readings(&readings, last_of_whole_heap(&case.collections()))?;
         let jvm = &case.profile.jvms[case.jvm.index()];

@@ -47,7 +47,7 @@ fn judged_after(
     if let Some((exit_status, is_oom_kill)) = ending {
         profile.runtime.note_end(JvmId::default(), JvmEnd { time, exit_status, is_oom_kill });
     }
-    let case = MemoryCase { profile: &profile, jvm: JvmId::default(), range, has_gaps: false };
+    let case = JvmMemory { profile: &profile, jvm: JvmId::default(), range, has_gaps: false };
     let verdict = case.verdict(&case.memory(&ChartOptions::default()));
     (verdict.trouble, verdict.place)
 }

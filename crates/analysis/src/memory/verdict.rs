@@ -8,12 +8,12 @@ use super::wording::{
     HEAP_TOO_LARGE, IN_METASPACE, IN_THE_HEAP, OUTSIDE_THE_HEAP, READ_THE_LOG, grown, heap_left, peak,
     verdict,
 };
-use super::{MemoryCase, NEAR, STEEP, TIGHT};
+use super::{JvmMemory, NEAR, STEEP, TIGHT};
 use crate::format::{bytes, share};
 use crate::views::MemoryPlace::{Heap, OutsideHeap};
 use crate::views::{Course, Memory, MemoryTrouble as Trouble, MemoryVerdict};
 
-impl MemoryCase<'_> {
+impl JvmMemory<'_> {
     pub fn verdict(&self, memory: &Memory) -> MemoryVerdict {
         let container = peak("The container used", &memory.container, memory.container_limit_bytes);
         let levels = format!("{} {container}", heap_left(memory));

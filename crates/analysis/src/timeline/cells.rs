@@ -6,7 +6,7 @@ use super::chosen::Chosen;
 use super::columns::Columns;
 use super::lanes::{Event, Lane};
 use super::sweep::{Part, sweep};
-use crate::stack_marks::{Marks, StackMarks};
+use crate::base::{Marks, StackMarks};
 use crate::views::{EventSort, StateShares};
 
 const STATES: usize = State::ALL.len();
@@ -14,22 +14,22 @@ const STATES: usize = State::ALL.len();
 /// An amount for each state, in columns.
 type Times = [f32; STATES];
 
-/// The time in each state by three witnesses, from the most exact: timed events, CPU samples, wall samples.
+/// The time in each state by three sources, from the most exact: timed events, CPU samples, wall samples.
 #[derive(Clone, Copy, Default)]
-struct Testimony([Times; 3]);
+struct StateTimes([Times; 3]);
 
-impl Testimony {
+impl StateTimes {
     #[inline]
     fn add(&mut self, event: &Event, share: f32) {
-        let witness = match event.sort {
+        let source = match event.sort {
             EventSort::Wait | EventSort::GcWork | EventSort::Allocation => 0,
             EventSort::CpuSample => 1,
             EventSort::WallSample => 2,
         };
-        self.0[witness][event.state as usize] += share;
+        self.0[source][event.state as usize] += share;
     }
 
-    /// Witnesses may have seen the same time, so each adds only what the more exact ones missed, while there is room.
+    /// Sources may have seen the same time, so each adds only what the more exact ones missed, while there is room.
     fn shares(&self, threads: usize) -> Times {
         let (mut agreed, mut room) = ([0.0; STATES], threads as f32);
         for seen in &self.0 {
@@ -43,14 +43,14 @@ impl Testimony {
     }
 }
 
-/// An event's claim to stand for a column: its sort, how much it covers, and its position in the lane.
-type Claim = (EventSort, f32, u32);
+/// An event that a column may draw: its sort, how much it covers, and its position in the lane.
+type Candidate = (EventSort, f32, u32);
 
 /// One column of a thread's row.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Cell {
-    testimony: Testimony,
-    claims: [Option<Claim>; STATES],
+    times: StateTimes,
+    candidates: [Option<Candidate>; STATES],
     pub count: u32,
     pub colours: Marks,
 }
@@ -58,22 +58,22 @@ pub(super) struct Cell {
 impl Cell {
     /// The position in its lane of the event that the column draws.
     pub fn drawn(&self) -> Option<usize> {
-        let shares = self.testimony.shares(1);
-        let claims = self.claims.iter().zip(State::ALL).filter_map(|(claim, state)| {
-            Some(((state != State::Idle, shares[state as usize].to_bits()), (*claim)?.2))
+        let shares = self.times.shares(1);
+        let candidates = self.candidates.iter().zip(State::ALL).filter_map(|(candidate, state)| {
+            Some(((state != State::Idle, shares[state as usize].to_bits()), (*candidate)?.2))
         });
-        claims.max().map(|(_, position)| position as usize)
+        candidates.max().map(|(_, position)| position as usize)
     }
 }
 
 pub(super) fn of_thread(chosen: &Chosen, columns: Columns, lane: &Lane, coloured: &StackMarks) -> Vec<Cell> {
     let mut cells = vec![Cell::default(); columns.count];
     sweep(chosen, columns, lane, &mut cells, |cell, Part { event, position, share, is_first }| {
-        cell.testimony.add(event, share);
+        cell.times.add(event, share);
         if chosen.draws(event) {
             cell.count += u32::from(is_first);
             cell.colours |= coloured.of(event.stack);
-            let best = &mut cell.claims[event.state as usize];
+            let best = &mut cell.candidates[event.state as usize];
             if best.is_none_or(|(sort, covered, _)| (event.sort, share) > (sort, covered)) {
                 *best = Some((event.sort, share, position));
             }
@@ -83,16 +83,16 @@ pub(super) fn of_thread(chosen: &Chosen, columns: Columns, lane: &Lane, coloured
 }
 
 pub(super) fn thread_states(cells: &[Cell]) -> Vec<StateShares> {
-    states(cells.iter().map(|cell| cell.testimony.shares(1)).collect())
+    states(cells.iter().map(|cell| cell.times.shares(1)).collect())
 }
 
 /// The states of `lanes`, together.
 pub(super) fn pool_states(chosen: &Chosen, columns: Columns, lanes: &[&Lane]) -> Vec<StateShares> {
-    let mut testimony = vec![Testimony::default(); columns.count];
+    let mut times = vec![StateTimes::default(); columns.count];
     for lane in lanes {
-        sweep(chosen, columns, lane, &mut testimony, |cell, part| cell.add(part.event, part.share));
+        sweep(chosen, columns, lane, &mut times, |cell, part| cell.add(part.event, part.share));
     }
-    states(testimony.iter().map(|cell| cell.shares(lanes.len())).collect())
+    states(times.iter().map(|cell| cell.shares(lanes.len())).collect())
 }
 
 fn states(shares: Vec<Times>) -> Vec<StateShares> {

@@ -3,11 +3,8 @@
 use jetlag_profile::{Profile, State, TimeRange, TimeSpec};
 
 use super::lanes::{Event, Lane, Lanes, Row, RowKey};
-use super::request::EventChoice;
-use crate::analyzer::{Analyzer, RequestError};
-use crate::request::{Selection, ViewMode};
-use crate::stack_marks::StackMarks;
-use crate::thread_filter::ThreadFilter;
+use crate::base::{Analyzer, StackMarks, ThreadFilter};
+use crate::request::{EventChoice, RequestError, Selection, ViewMode};
 use crate::views::EventSort;
 
 pub(super) struct Chosen<'a> {
@@ -31,7 +28,7 @@ impl<'a> Chosen<'a> {
             range: analyzer.range(selection)?,
             threads: ThreadFilter::new(selection)?,
             contains: StackMarks::new(analyzer, &selection.contains)?,
-            lanes: analyzer.lanes.get_or_init(|| Lanes::build(analyzer.profile())),
+            lanes: analyzer.lanes.get(|| Lanes::build(analyzer.profile())),
             selection,
             events,
         })

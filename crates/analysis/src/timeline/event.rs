@@ -6,12 +6,8 @@ use super::cells;
 use super::chosen::{Chosen, between};
 use super::columns::Columns;
 use super::lanes::{Event, Lane};
-use super::request::{EventOptions, Step};
-use crate::analyzer::{Analyzer, RequestError};
-use crate::categories::Categories;
-use crate::request::Selection;
-use crate::shown_frames::StackReader;
-use crate::stack_marks::{StackMarks, marks_of};
+use crate::base::{Analyzer, Categories, StackMarks, StackReader, marks_of};
+use crate::request::{EventOptions, RequestError, Selection, Step};
 use crate::views::{EventFrame, EventSort, TimelineEvent, Unit};
 
 /// None when the selection has no such event.

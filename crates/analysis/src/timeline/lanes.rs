@@ -8,8 +8,8 @@ use jetlag_profile::{
 };
 
 use super::bands::CpuUse;
-use crate::focus::stable_hash;
-use crate::thread_filter::pool_name;
+use crate::base::focus::stable_hash;
+use crate::base::pool_name;
 use crate::views::EventSort;
 
 /// What drawing needs of a row of the profile.

@@ -9,12 +9,10 @@ mod columns;
 mod event;
 mod lanes;
 mod parallel;
-pub mod request;
-mod roster;
 mod sweep;
+mod thread_list;
 mod viewport;
 
 pub use event::timeline_event;
-pub(crate) use lanes::Lanes;
-pub use roster::timeline_threads;
+pub use thread_list::timeline_threads;
 pub use viewport::timeline;

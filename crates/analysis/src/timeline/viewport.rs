@@ -9,12 +9,8 @@ use super::chosen::{Chosen, between};
 use super::columns::Columns;
 use super::lanes::{Event, Lane, Row};
 use super::parallel;
-use super::request::ViewportOptions;
-use crate::analyzer::{Analyzer, RequestError};
-use crate::categories::Categories;
-use crate::request::Selection;
-use crate::shown_frames::StackReader;
-use crate::stack_marks::{StackMarks, marks_of};
+use crate::base::{Analyzer, Categories, StackMarks, StackReader, marks_of};
+use crate::request::{RequestError, Selection, ViewportOptions};
 use crate::views::{
     Category, EventSort, Timeline, TimelineBlocks, TimelineMethod, TimelineRow, TimelineStack,
 };

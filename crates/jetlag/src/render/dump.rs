@@ -7,7 +7,7 @@ use jetlag_analysis::views::{Category, DumpedThread, ThreadDumps};
 use super::deadlocks::{inert_lines, stack};
 
 /// A thread's state, whether it is deadlocked, and its frames' methods and lines.
-type Place<'a> = (Option<&'a str>, bool, Vec<(&'a str, &'a str)>);
+type GroupKey<'a> = (Option<&'a str>, bool, Vec<(&'a str, &'a str)>);
 
 /// `limit` holds for each stack, and for the names above it.
 pub fn dump(view: &ThreadDumps, shows_idle: bool, limit: Option<usize>) -> String {
@@ -20,7 +20,7 @@ pub fn dump(view: &ThreadDumps, shows_idle: bool, limit: Option<usize>) -> Strin
         !thread.frames.is_empty() && (shows_idle || !thread.idle || innermost_own_frame(thread).is_some())
     };
     let (shown, hidden): (Vec<&DumpedThread>, Vec<&DumpedThread>) = view.threads.iter().partition(is_shown);
-    let mut groups: IndexMap<Place, Vec<&DumpedThread>> = IndexMap::new();
+    let mut groups: IndexMap<GroupKey, Vec<&DumpedThread>> = IndexMap::new();
     for thread in shown {
         let frames = thread.frames.iter().map(|frame| (frame.method.as_str(), frame.location.as_str()));
         groups

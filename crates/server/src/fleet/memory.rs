@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 
 use jetlag_analysis::request::ChartOptions;
-use jetlag_analysis::{MemoryCase, USUAL_LOSS, format};
+use jetlag_analysis::{JvmMemory, USUAL_LOSS, format};
 use jetlag_profile::{Nanos, TimeRange};
 use serde::Deserialize;
 use utoipa::IntoParams;
@@ -34,14 +34,14 @@ pub fn incident(
     let Loaded { analyzer, standing, .. } = fleet.load(subject, Need::memory(chart))?;
     let (profile, range) = (analyzer.profile(), standing.times.range);
     let (members, all_gaps) =
-        (MemoryCase::all(profile, range).zip(&standing.members), gaps::find(&standing, profile));
+        (JvmMemory::all(profile, range).zip(&standing.members), gaps::find(&standing, profile));
     let scope = Vec::from_iter(standing.members.iter().map(|member| member.known.id));
-    let mut cases: Vec<(Suspect, MemoryCase, &Member)> = members
+    let mut cases: Vec<(Suspect, JvmMemory, &Member)> = members
         .filter(|(_, member)| member.end().is_none_or(|end| end.time >= range.start))
         .filter(|(_, member)| !member.known.is_another_name(&scope))
         .map(|(case, member)| {
             let has_gaps = !own_gaps(&all_gaps, member).is_empty() || stops_short(member, range);
-            let case = MemoryCase { has_gaps, ..case };
+            let case = JvmMemory { has_gaps, ..case };
             let (id, verdict) = (format!("{:x}", member.known.id.0), case.verdict(&case.memory(chart)));
             (Suspect { id, status: health::target(member), verdict }, case, member)
         })
@@ -57,7 +57,7 @@ pub fn incident(
             || cases.iter().filter(|(.., other)| other.known.target.shares_container(&member.known.target));
         let lives = kin().map(|(.., other)| other.known.known).fold(member.known.known, TimeRange::hull);
         let charted = TimeRange { end: lives.end.plus(Nanos::SECOND), ..lives }.held_to(range);
-        let memory = |case: &MemoryCase| MemoryCase { range: charted, ..*case }.memory(chart);
+        let memory = |case: &JvmMemory| JvmMemory { range: charted, ..*case }.memory(chart);
         let life = TimeRange { end: member.known.known.end.plus(Nanos::SECOND), ..member.known.known };
         let (own, gaps) = (life.held_to(range), own_gaps(&all_gaps, member));
         let collectors = health::collectors(fleet, &standing)?;

@@ -1,0 +1,131 @@
+//! What a view's numbers mean, and what they miss.
+
+use std::collections::BTreeSet;
+
+use jetlag_profile::{Counter, JvmId, Kind, Marker, Profile, Source, SourceType};
+
+use super::{Selected, depth_remedy};
+use crate::base::evidence::RECORD_WITH_AGENT;
+use crate::format;
+use crate::views::Unit;
+
+pub(crate) fn for_sources(selected: &Selected, kind: Kind) -> Vec<String> {
+    let sources: Vec<&Source> = selected.sources().collect();
+    if sources.is_empty() {
+        return Vec::new();
+    }
+    let mut notes: Vec<String> = Vec::new();
+    notes.extend(meaning(kind).map(str::to_owned));
+    let types: BTreeSet<SourceType> = sources.iter().map(|source| source.source_type).collect();
+    notes.extend(types.iter().filter_map(|source_type| caveat(*source_type, kind)).map(str::to_owned));
+    if types.contains(&SourceType::ExecutionSample) {
+        notes.push(format!(
+            "The JDK's sampler sees Java code only, and silently drops stacks that it cannot walk. \
+             Native code, GC and some intrinsics are missing: {RECORD_WITH_AGENT} has them."
+        ));
+    }
+    if selected.unit == Unit::Samples {
+        notes.push(
+            "The recording does not give the sampling period as a time, so these are counts of samples."
+                .to_owned(),
+        );
+    }
+    if types.iter().any(|source_type| source_type.is_timed()) {
+        notes.push(match sources.iter().filter_map(|source| source.threshold).max() {
+            Some(threshold) if threshold.0 > 0 => format!(
+                "This is a lower bound: waits under {} have no event, nor has a wait that had not ended.",
+                format::duration(threshold.0)
+            ),
+            Some(_) => "This is a lower bound: a wait that had not ended has no event.".to_owned(),
+            None => {
+                "This is a lower bound: short waits may have no event, nor has a wait that had not ended."
+                    .to_owned()
+            }
+        });
+    }
+    notes.extend(unseen_virtual_waits(selected, kind).map(str::to_owned));
+    if sources.iter().any(|source| source.is_throttled) {
+        notes.push(
+            "The JVM dropped these events above a set rate. Record with `throttle=off` to keep all."
+                .to_owned(),
+        );
+    }
+    let sum =
+        |amount: fn(&Source) -> u64| sources.iter().map(|source| amount(source)).fold(0, u64::saturating_add);
+    if let lost @ 1.. = sum(|source| source.lost_samples) {
+        notes.push(format!(
+            "The JVM lost {} more samples in these chunks, which are not counted.",
+            format::count(lost)
+        ));
+    }
+    if let excluded @ 1.. = sum(|source| source.excluded_weight) {
+        notes.push(format!(
+            "About {} are left out: the JVM charged what threads had allocated before the recording to their first samples.",
+            format::bytes(excluded)
+        ));
+    }
+    notes
+}
+
+/// For the stacks that start with `marker`, which weigh `share` of the whole.
+pub(crate) fn for_marker(selected: &Selected, marker: Marker, share: f64) -> String {
+    let share = format::percent(share);
+    match marker {
+        Marker::Truncated => format!(
+            "{share} of this is in stacks that the recorder cut short, so callers' totals are too low. {}",
+            depth_remedy(selected)
+        ),
+        Marker::FailedWalk => format!("{share} of this is in samples whose stack the JVM failed to walk."),
+        _ => format!("{share} of this is in events without a stack."),
+    }
+}
+
+/// What this kind misses of the selected JVMs' virtual threads.
+pub(crate) fn unseen_virtual_waits(selected: &Selected, kind: Kind) -> Option<&'static str> {
+    let note = match kind {
+        Kind::Lock => {
+            "A virtual thread that parks has no event, so its waits for `java.util.concurrent` locks are missing."
+        }
+        Kind::Io => {
+            "A virtual thread that waits for a socket leaves its carrier, so that wait may be missing."
+        }
+        Kind::Wall => "A virtual thread that waits has no samples, unless it holds on to its carrier.",
+        Kind::Cpu | Kind::Alloc => return None,
+    };
+    selected.has_virtual_threads().then_some(note)
+}
+
+/// By the JVM's own count of them, or by an event of one.
+pub(crate) fn has_had_virtual_threads(profile: &Profile, jvm: JvmId) -> bool {
+    let counts = profile.runtime.readings(&Counter::VIRTUAL_THREADS);
+    counts.iter().any(|reading| reading.jvm == jvm && reading.value > 0.0)
+        || profile.threads.iter().any(|(_, thread)| thread.jvm == jvm && thread.is_virtual)
+}
+
+fn meaning(kind: Kind) -> Option<&'static str> {
+    match kind {
+        Kind::Wall => Some("Wall time is evidence of latency, not of CPU use. It adds up over threads."),
+        Kind::Alloc => Some("This estimates where objects were created, not what keeps them alive."),
+        Kind::Io => Some(
+            "A wait for a call that another thread carries out, as in `HttpClient` or Netty, is not here. \
+             The wall clock has it.",
+        ),
+        Kind::Cpu | Kind::Lock => None,
+    }
+}
+
+fn caveat(source_type: SourceType, kind: Kind) -> Option<&'static str> {
+    Some(match source_type {
+        SourceType::AsyncProfilerWall if kind == Kind::Cpu => {
+            "These are wall-clock samples of runnable threads, which include time spent waiting for a CPU."
+        }
+        SourceType::DatadogMethodSample => {
+            "Datadog's profiler samples only some threads at each tick, so times are a lower bound."
+        }
+        SourceType::TlabEvents => {
+            "Totals from TLAB events can be too low, so trust their shares more than their sums."
+        }
+        SourceType::AsyncProfilerLocks => "async-profiler may sample lock waits rather than record each.",
+        _ => return None,
+    })
+}

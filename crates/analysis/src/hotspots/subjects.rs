@@ -1,0 +1,83 @@
+//! Weight by the lock's class, the address or file, or the allocated class.
+
+use hashbrown::HashMap;
+use jetlag_profile::{MethodId, Sample, StringId, ThreadId, Track};
+
+use crate::base::{Analyzer, Categories, Selected, Tally, UNKNOWN_SUBJECT};
+use crate::request::{ListOptions, RequestError, Selection};
+use crate::views::{Holder, SubjectRow, Subjects};
+
+const MAX_HOLDERS: usize = 10;
+
+pub fn subjects(
+    analyzer: &Analyzer,
+    selection: &Selection,
+    options: &ListOptions,
+) -> Result<Subjects, RequestError> {
+    let selected = Selected::new(analyzer, Track::Kind(selection.kind), selection)?;
+    let (categories, tree) = (Categories::new(analyzer, selection), analyzer.tree(selection.kind, selection));
+    let responsible = categories.responsible(&tree);
+    let mut tallies = SubjectTallies::default();
+    let scope = selected.scope(selection.kind, |row| tallies.add(row, responsible(tree.node_of(row.stack))));
+    let rows = tallies.rows(&selected, &categories, options.limit.unwrap_or(usize::MAX));
+    Ok(Subjects { scope, rows, row_count: tallies.count() })
+}
+
+#[derive(Default)]
+struct SubjectTally {
+    samples: u64,
+    longest: u64,
+    threads: Tally<ThreadId>,
+    methods: Tally<MethodId>,
+    holders: Tally<ThreadId>,
+}
+
+#[derive(Default)]
+pub(crate) struct SubjectTallies(HashMap<StringId, SubjectTally>);
+
+impl SubjectTallies {
+    #[inline]
+    pub fn add(&mut self, row: &Sample, responsible: MethodId) {
+        let tally = self.0.entry(row.subject).or_default();
+        tally.samples += u64::from(row.count);
+        tally.longest = tally.longest.max(row.duration.0);
+        tally.threads.add(row.thread, row.weight);
+        tally.methods.add(responsible, row.weight);
+        if let Some(holder) = row.holder {
+            tally.holders.add(holder, row.weight);
+        }
+    }
+
+    pub fn count(&self) -> u64 {
+        self.0.len() as u64
+    }
+
+    pub fn rows(&self, selected: &Selected, categories: &Categories, limit: usize) -> Vec<SubjectRow> {
+        let profile = selected.profile;
+        let is_timed = !profile.is_summed && selected.sources().all(|source| source.source_type.is_timed());
+        let mut totals = Tally::default();
+        self.0.iter().for_each(|(subject, tally)| totals.add(*subject, tally.threads.total()));
+        let holder = |(thread, total): (ThreadId, u64)| Holder {
+            thread: profile.threads[thread].display_name(&profile.symbols).into_owned(),
+            total,
+        };
+        let rows = totals.ranked().into_iter().take(limit).map(|(subject, total)| {
+            let tally = &self.0[&subject];
+            SubjectRow {
+                name: if subject == StringId::EMPTY {
+                    UNKNOWN_SUBJECT
+                } else {
+                    &profile.symbols.strings[subject]
+                }
+                .to_owned(),
+                total,
+                samples: tally.samples,
+                longest_ns: is_timed.then_some(tally.longest),
+                threads: tally.threads.len() as u64,
+                method: tally.methods.heaviest().map(|method| categories.named(method)),
+                holders: tally.holders.ranked().into_iter().take(MAX_HOLDERS).map(holder).collect(),
+            }
+        });
+        rows.collect()
+    }
+}

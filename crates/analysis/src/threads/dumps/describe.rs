@@ -1,0 +1,54 @@
+//! Turns a dump's stacks and locks into their views.
+
+use jetlag_profile::names;
+
+use super::dump::{Lock, LockId, Thread};
+use crate::base::{Categories, ThreadFilter, covers};
+use crate::request::{Selection, ViewMode};
+use crate::views::{AwaitedLock, Category, DumpFrame};
+
+impl Thread<'_> {
+    pub fn is_selected(&self, filter: &ThreadFilter, selection: &Selection) -> bool {
+        let holds = |name: &String| {
+            self.frames.iter().any(|frame| covers(name, &format!("{}.{}", frame.class_name(), frame.method)))
+        };
+        filter.takes_name(&self.name) && selection.contains.iter().all(holds)
+    }
+}
+
+pub fn frames(thread: &Thread, categories: &Categories, mode: ViewMode) -> Vec<DumpFrame> {
+    let frames = thread.frames.iter().filter_map(|frame| {
+        let class = frame.class_name();
+        let is_hidden =
+            mode == ViewMode::User && frame.remarks.is_empty() && names::is_plumbing(&class, frame.method);
+        (!is_hidden).then(|| {
+            let method = format!("{class}.{}", frame.method);
+            DumpFrame {
+                category: categories.of_java(&class, &method),
+                method,
+                location: frame.location.to_owned(),
+                locks: frame.remarks.iter().map(|remark| remark.replace("  <", " <")).collect(),
+            }
+        })
+    });
+    frames.collect()
+}
+
+/// The innermost application frame, or else the leaf.
+pub fn responsible_method(frames: &[DumpFrame]) -> Option<String> {
+    let frame = frames.iter().find(|frame| frame.category == Category::Application).or(frames.first());
+    frame.map(|frame| frame.method.clone())
+}
+
+pub fn lock(lock: Lock) -> AwaitedLock {
+    let (class, address) = match (lock.id, lock.class.strip_prefix("java.lang.Class for ")) {
+        (LockId::Initialization(class), _) => {
+            (format!("{} (class initialization)", names::class_name(class)), "")
+        }
+        (LockId::Monitor(address), Some(class)) => (format!("{}.class", names::class_name(class)), address),
+        (LockId::Monitor(address) | LockId::Synchronizer(address), _) => {
+            (names::class_name(lock.class), address)
+        }
+    };
+    AwaitedLock { kind: lock.kind(), class, address: address.to_owned() }
+}
