@@ -36,7 +36,7 @@ fn a_sample_weighs_the_period_in_force_at_its_time() {
 }
 
 #[test]
-fn without_a_period_in_time_all_samples_are_counted() {
+fn samples_without_a_period_are_counted_alone_and_left_out_beside_others() {
     let known = Synthetic::sampled().sample(1, "main", "a.A.known").bytes();
     let silent = Synthetic::new(1, 10_000).jvm(8, "a.Main").sample(1, "main", "a.A.unknown").bytes();
     let misses = async_profiler_in("cache-misses", "1000")
@@ -47,7 +47,14 @@ fn without_a_period_in_time_all_samples_are_counted() {
         assert_eq!((top.scope.unit, top.scope.total), (Unit::Samples, 1));
         assert!(top.scope.notes.iter().any(|note| note.contains("counts of samples")));
     }
-    assert_eq!(stacks(&analyzer_of(&[&known, &silent]), &kind(Kind::Cpu)), ["a.A.known 1", "a.A.unknown 1"]);
+    let both = analyzer_of(&[&known, &silent]);
+    assert_eq!(stacks(&both, &kind(Kind::Cpu)), ["a.A.known 10ms"]);
+    assert_eq!(
+        top_of(&both, &kind(Kind::Cpu)).scope.notes[0],
+        "Left out for lack of a sampling period: 1 sample of 1 JVM (pid 8). Select only those, to see them as counts."
+    );
+    let only_unknown = Selection { contains: vec!["a.A.unknown".into()], ..kind(Kind::Cpu) };
+    assert_eq!(stacks(&both, &only_unknown), ["a.A.unknown 1"]);
 }
 
 #[test]

@@ -24,26 +24,29 @@ mod memory;
 
 mod explain;
 
-pub use base::{Analyzer, ThreadFilter, application, categorizer};
+pub use base::{
+    APPLICATION, Analyzer, Needs, Resolution, ThreadFilter, Times, View, application, categorizer,
+    samples_query,
+};
 pub use diff::{Side, diff, diff_query};
-pub use explain::{explain, explain_query};
+pub use explain::{EXPLAIN, explain, explain_query};
 pub use export::{Collapsed, Pprof, Trace, collapsed, pprof, report, trace};
-pub use fidelity::{fidelity, fidelity_query};
-pub use flow::{TraceSummary, flow, flow_call, flow_query, flow_viewport, trace_summary};
-pub use hotspots::flame::flame;
-pub use hotspots::lines::lines;
-pub use hotspots::subjects::subjects;
-pub use hotspots::top::{top, top_query};
-pub use memory::allocation::allocation;
-pub use memory::gc::gc;
-pub use memory::{JvmMemory, USUAL_LOSS, memory_query};
-pub use overview::charts::{activity, overview};
-pub use overview::heatmap::heatmap;
-pub use overview::summary::summary;
+pub use fidelity::{FIDELITY, fidelity};
+pub use flow::{FLOW, FLOW_CALL, FLOW_VIEWPORT, TraceSummary, flow, flow_call, flow_viewport, trace_summary};
+pub use hotspots::flame::{FLAME, flame};
+pub use hotspots::lines::{LINES, lines};
+pub use hotspots::subjects::{SUBJECTS, subjects};
+pub use hotspots::top::{TOP, top, top_query};
+pub use memory::allocation::{ALLOCATION, allocation};
+pub use memory::gc::{GC, gc};
+pub use memory::{JvmMemory, USUAL_LOSS};
+pub use overview::charts::{ACTIVITY, OVERVIEW, activity, overview};
+pub use overview::heatmap::{HEATMAP, heatmap};
+pub use overview::summary::{SUMMARY, summary};
 pub use request::RequestError;
-pub use threads::dumps::{deadlocks, thread_dumps};
-pub use threads::table::{threads, threads_query};
-pub use timeline::{timeline, timeline_event, timeline_threads};
+pub use threads::dumps::{DEADLOCKS, THREAD_DUMPS, deadlocks, thread_dumps};
+pub use threads::table::{THREADS, threads};
+pub use timeline::{TIMELINE, TIMELINE_EVENT, TIMELINE_THREADS, timeline, timeline_event, timeline_threads};
 
 #[cfg(test)]
 mod tests {

@@ -3,16 +3,12 @@
 use std::io::{self, Write};
 
 use jetlag_analysis as analysis;
-use jetlag_analysis::request::{FlowOptions, ListOptions, Selection, ThreadOptions, TopOptions};
-use jetlag_profile::{Kind, Query};
+use jetlag_analysis::request::{FlowOptions, ListOptions, NoOptions, Selection, ThreadOptions, TopOptions};
+use jetlag_profile::Kind;
 use serde::Serialize;
 
 use crate::arguments::{Command, Live};
 use crate::{demo, export, live, open, record, render, server, source, upload};
-
-/// For a view that takes none.
-#[derive(Serialize)]
-struct NoOptions {}
 
 pub fn run(command: Command) -> anyhow::Result<()> {
     match command {
@@ -39,17 +35,11 @@ pub fn run(command: Command) -> anyhow::Result<()> {
             print(&trust.client(&server)?.view("status", &parameters)?, json, render::status)
         }
         Command::Summary { source, range, json } => {
-            let summary = |analyzer: &_, _: &_, _: &_| Ok(analysis::summary(analyzer));
-            print(
-                &source.view("summary", summary, Query::default(), &range.selection(), &NoOptions {})?,
-                json,
-                render::summary,
-            )
+            print(&source.view(&analysis::SUMMARY, &range.selection(), &NoOptions {})?, json, render::summary)
         }
         Command::Explain(report) => {
-            let explain = |analyzer: &_, selection: &_, _: &_| analysis::explain(analyzer, selection);
-            let (selection, query) = (report.selection.selection(), analysis::explain_query());
-            let view = report.source.view("explain", explain, query, &selection, &NoOptions {})?;
+            let selection = report.selection.selection();
+            let view = report.source.view(&analysis::EXPLAIN, &selection, &NoOptions {})?;
             let arguments =
                 Vec::from_iter(std::env::args_os().skip(2).map(|word| word.display().to_string()));
             print(&view, report.json, |view| {
@@ -60,13 +50,7 @@ pub fn run(command: Command) -> anyhow::Result<()> {
         Command::Top { report, by, sort } => {
             let selection = report.selection.selection();
             let options = TopOptions { group: by, sort, limit: report.limit(), ..TopOptions::default() };
-            let view = report.source.view(
-                "top",
-                analysis::top,
-                analysis::top_query(selection.kind),
-                &selection,
-                &options,
-            )?;
+            let view = report.source.view(&analysis::TOP, &selection, &options)?;
             print(&view, report.json, |top| render::top(top, by))
         }
         Command::Threads { report, live: Live { pid: Some(jvm) }, .. } => {
@@ -77,47 +61,33 @@ pub fn run(command: Command) -> anyhow::Result<()> {
         Command::Threads { report, sort, .. } => {
             let (selection, options) =
                 (report.selection.selection(), ThreadOptions { sort, limit: report.limit() });
-            let view = report.source.view(
-                "threads",
-                analysis::threads,
-                analysis::threads_query(),
-                &selection,
-                &options,
-            )?;
+            let view = report.source.view(&analysis::THREADS, &selection, &options)?;
             print(&view, report.json, render::threads)
         }
         Command::Gc(report) => {
-            let (selection, query) =
-                (report.selection.selection(), Query { runtime: true, ..Query::default() });
+            let selection = report.selection.selection();
             // The text lists the longest pauses, so it needs all of them.
             let options = ListOptions { limit: report.limit().filter(|_| report.json) };
-            let view = report.source.view("gc", analysis::gc, query, &selection, &options)?;
+            let view = report.source.view(&analysis::GC, &selection, &options)?;
             print(&view, report.json, |view| render::gc(view, report.limit().unwrap_or(usize::MAX)))
         }
         Command::Locks(report) => {
             let selection = Selection { kind: Kind::Lock, ..report.selection.selection() };
-            let (query, options) = (Query::kinds(&[Kind::Lock]), ListOptions { limit: report.limit() });
-            print(
-                &report.source.view("subjects", analysis::subjects, query, &selection, &options)?,
-                report.json,
-                render::locks,
-            )
+            let options = ListOptions { limit: report.limit() };
+            print(&report.source.view(&analysis::SUBJECTS, &selection, &options)?, report.json, render::locks)
         }
         Command::Deadlocks { report, live } => {
-            let (selection, query) =
-                (report.selection.selection(), Query { dumps: true, ..Query::default() });
-            let deadlocks = |analyzer: &_, selection: &_, _: &_| analysis::deadlocks(analyzer, selection);
+            let selection = report.selection.selection();
             let view = match live.pid {
                 Some(jvm) => analysis::deadlocks(&live::dump(&jvm)?, &selection)?,
-                None => report.source.view("deadlocks", deadlocks, query, &selection, &NoOptions {})?,
+                None => report.source.view(&analysis::DEADLOCKS, &selection, &NoOptions {})?,
             };
             print(&view, report.json, |view| render::deadlocks(view, report.limit().unwrap_or(usize::MAX)))
         }
         Command::Fidelity(report) => {
             let (selection, options) = (report.selection.selection(), ListOptions { limit: report.limit() });
-            let query = analysis::fidelity_query(selection.kind);
             print(
-                &report.source.view("fidelity", analysis::fidelity, query, &selection, &options)?,
+                &report.source.view(&analysis::FIDELITY, &selection, &options)?,
                 report.json,
                 render::fidelity,
             )
@@ -125,8 +95,7 @@ pub fn run(command: Command) -> anyhow::Result<()> {
         Command::Flow { report, sort, search, estimate } => {
             let selection = report.selection.selection();
             let options = FlowOptions { estimate, sort, search, reverse: false, limit: report.limit() };
-            let view =
-                report.source.view("flow", analysis::flow, analysis::flow_query(), &selection, &options)?;
+            let view = report.source.view(&analysis::FLOW, &selection, &options)?;
             print(&view, report.json, |view| render::flow(view, report.limit().unwrap_or(usize::MAX)))
         }
         Command::Events(arguments) => crate::events::run(arguments),

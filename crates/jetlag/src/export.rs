@@ -7,7 +7,6 @@ use anyhow::Context;
 use jetlag_analysis as analysis;
 use jetlag_analysis::request::{ExportOptions, ListOptions, Selection};
 use jetlag_analysis::views::{Scope, Unit};
-use jetlag_profile::Query;
 use jetlag_server::{Export, ExportFormat};
 
 use crate::listening::BadUsage;
@@ -31,11 +30,10 @@ pub fn run(
     }
     let options = ExportOptions { count, focus: None };
     if let Some(mut file) = source.download(format.route(), selection, &options)? {
-        let (query, none) = (Query::kinds(&[selection.kind]), ListOptions { limit: Some(0) });
-        warn(&source.view("subjects", analysis::subjects, query, selection, &none)?.scope, count);
+        warn(&source.view(&analysis::SUBJECTS, selection, &ListOptions { limit: Some(0) })?.scope, count);
         return write(output, |mut writer| io::copy(&mut file, &mut writer).map(drop));
     }
-    let analyzer = inputs::load(&source.paths, &format.query(selection))?;
+    let analyzer = inputs::load(&source.paths, &format.needs(selection).query)?;
     let mut export = Export::new(format, analyzer.into(), selection, &options)?;
     warn(export.scope(), count);
     write(output, |writer| export.write(writer))
@@ -49,7 +47,12 @@ fn refuse_to_overwrite(output: Option<&Path>, inputs: &[PathBuf]) -> anyhow::Res
 }
 
 fn warn(scope: &Scope, count: bool) {
-    scope.held.iter().chain(&scope.gaps).for_each(|warning| render::complain("warning", warning));
+    scope
+        .held
+        .iter()
+        .chain(&scope.gaps)
+        .chain(scope.left_out())
+        .for_each(|warning| render::complain("warning", warning));
     if let Some(evidence) = &scope.evidence {
         render::complain("warning", &format!("{} {}", evidence.explanation, evidence.next_check));
     } else if scope.unit == Unit::Samples && !count {

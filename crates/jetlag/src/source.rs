@@ -4,11 +4,10 @@ use std::io::Read;
 use std::path::PathBuf;
 
 use clap::Args;
+use jetlag_analysis::View;
 use jetlag_analysis::request::Selection;
-use jetlag_analysis::{Analyzer, RequestError};
 use jetlag_batch::{Label, Scope};
 use jetlag_client::{Client, ClientError, TOKEN_VARIABLE};
-use jetlag_profile::Query;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
@@ -78,20 +77,21 @@ pub fn parameters(scope: &Scope, selection: &Selection, options: &impl Serialize
 }
 
 impl Source {
-    /// A server's `route` gives what `compute` does.
-    pub fn view<View: DeserializeOwned, Options: Serialize>(
+    pub fn view<Options: Serialize, Output: DeserializeOwned>(
         &self,
-        route: &str,
-        compute: impl FnOnce(&Analyzer, &Selection, &Options) -> Result<View, RequestError>,
-        query: Query,
+        view: &View<Options, Output>,
         selection: &Selection,
         options: &Options,
-    ) -> anyhow::Result<View> {
+    ) -> anyhow::Result<Output> {
         Ok(match &self.server {
-            Some(url) => {
-                self.trust.client(url)?.view(route, &parameters(&self.scope.scope(), selection, options)?)?
+            Some(url) => self
+                .trust
+                .client(url)?
+                .view(view.name, &parameters(&self.scope.scope(), selection, options)?)?,
+            None => {
+                let analyzer = inputs::load(&self.paths, &view.needs(selection, options).query)?;
+                (view.compute)(&analyzer, selection, options)?
             }
-            None => compute(&inputs::load(&self.paths, &selection.refine(query))?, selection, options)?,
         })
     }
 

@@ -10,12 +10,11 @@ use axum::{Json, Router};
 use jetlag_analysis::request::{
     ChartOptions, Direction, DumpOptions, EventChoice, EventOptions, FlameOptions, FlowCallOptions,
     FlowOptions, FlowOrder, FlowViewportOptions, Grouping, HeatmapOptions, ListOptions, MethodOptions,
-    Selection, Step, ThreadListOptions, ThreadOptions, ThreadOrder, TopOptions, TopOrder, ViewMode,
-    ViewportOptions,
+    NoOptions, Selection, Step, ThreadListOptions, ThreadOptions, ThreadOrder, TopOptions, TopOrder,
+    ViewMode, ViewportOptions,
 };
-use jetlag_analysis::{self as analysis, Analyzer, views};
+use jetlag_analysis::{self as analysis, Analyzer, Needs, View, views};
 use jetlag_batch::Scope;
-use jetlag_profile::Query as ProfileQuery;
 use jetlag_source::Lookup;
 use jetlag_store::Audience;
 use utoipa::OpenApi;
@@ -23,8 +22,8 @@ use utoipa::OpenApi;
 use crate::access::Reader;
 use crate::app::{App, Data};
 use crate::error::ApiError;
+use crate::explained::Explained;
 use crate::fleet::Loaded;
-use crate::needs::Need;
 use crate::opened::Opened;
 use crate::parameters::{Query, RecordingChoice, Window};
 
@@ -65,22 +64,44 @@ impl Subject {
     }
 
     /// For a store, the selection gets the range that was read.
-    pub fn load(&mut self, app: &App, need: Need) -> Result<(Arc<Analyzer>, Option<Loaded>), ApiError> {
+    pub fn load(&mut self, app: &App, needs: Needs) -> Result<(Arc<Analyzer>, Option<Loaded>), ApiError> {
         if let Some(opened) = self.files(app)? {
             return Ok((opened.analyzer.clone(), None));
         }
         if self.audience.scope.namespace.is_none() {
             return Err(ApiError::bad_request("A view is of one namespace. Name it with `namespace`."));
         }
-        let loaded = app.fleet()?.load(self, need)?;
+        let loaded = app.fleet()?.load(self, needs)?;
         self.selection = loaded.standing.times.select(&self.selection);
         Ok((loaded.analyzer.clone(), Some(loaded)))
     }
+
+    fn view<Options, Output: Explained>(
+        mut self,
+        app: &App,
+        view: &View<Options, Output>,
+        options: &Options,
+    ) -> Result<Output, ApiError> {
+        let needs = view.needs(&self.selection, options);
+        let (analyzer, loaded) = self.load(app, needs)?;
+        let mut output = (view.compute)(&analyzer, &self.selection, options)?;
+        loaded.into_iter().for_each(|loaded| loaded.explain(&mut output));
+        Ok(output)
+    }
 }
 
-/// Declares each view's handler, route and description from one line, which ends with what it needs of a store.
+macro_rules! or_no_options {
+    () => {
+        NoOptions {}
+    };
+    ($options:ident) => {
+        $options
+    };
+}
+
+/// Declares each view's handler, route and description from one line.
 macro_rules! views {
-    ($selection:ident; $($path:literal: $name:ident($($options:ident: $type:ident)?) -> $view:ty = $need:expr,)*) => {
+    ($($path:literal: $name:ident($($options:ident: $type:ident)?) -> $view:ty = $declared:ident,)*) => {
         $(
             #[utoipa::path(
                 get,
@@ -88,17 +109,9 @@ macro_rules! views {
                 params(Selection, $($type,)? Scope, Window, RecordingChoice),
                 responses((status = OK, body = $view))
             )]
-            async fn $name(State(app): Shared, mut subject: Subject, $(Query($options): Query<$type>,)?) -> Result<Response, ApiError> {
-                app.compute(move |app| {
-                    let $selection = &subject.selection;
-                    let need: Need = $need;
-                    let need = Need { query: $selection.refine(need.query), ..need };
-                    let (analyzer, loaded) = subject.load(app, need)?;
-                    let mut view = analysis::$name(&analyzer, &subject.selection $(, &$options)?)?;
-                    loaded.into_iter().for_each(|loaded| loaded.explain(&mut view));
-                    Ok(Json(view).into_response())
-                })
-                .await
+            async fn $name(State(app): Shared, subject: Subject, $(Query($options): Query<$type>,)?) -> Result<Response, ApiError> {
+                let options = or_no_options!($($options)?);
+                app.compute(move |app| Ok(Json::<$view>(subject.view(app, &analysis::$declared, &options)?).into_response())).await
             }
         )*
 
@@ -119,39 +132,32 @@ macro_rules! views {
 }
 
 views! {
-    selection;
-    "/api/application": application() -> views::ApplicationPackages = Need::kind(selection),
-    "/api/overview": overview(options: ChartOptions) -> views::Overview = Need::runtime().charted(selection, &options),
-    "/api/activity": activity(options: ChartOptions) -> views::Activity = Need::kind(selection).charted(selection, &options),
-    "/api/top": top(options: TopOptions) -> views::Top = Need::totals(analysis::top_query(selection.kind)),
-    "/api/flame": flame(options: FlameOptions) -> views::Flame = Need::flame(selection, &options),
-    "/api/heatmap": heatmap(options: HeatmapOptions) -> views::Heatmap = Need::heatmap(selection),
-    "/api/subjects": subjects(options: ListOptions) -> views::Subjects = Need::kind(selection),
-    "/api/allocation": allocation(options: ListOptions) -> views::Allocation = Need::allocation(),
-    "/api/fidelity": fidelity(options: ListOptions) -> views::Fidelity = Need::totals(analysis::fidelity_query(selection.kind)),
-    "/api/explain": explain() -> views::Explanation = Need::totals(analysis::explain_query()),
-    "/api/gc": gc(options: ListOptions) -> views::Gc = Need::runtime(),
-    "/api/threads": threads(options: ThreadOptions) -> views::Threads = Need::totals(analysis::threads_query()),
-    "/api/dumps": thread_dumps(options: DumpOptions) -> views::ThreadDumps = Need::dumps(),
-    "/api/deadlocks": deadlocks() -> views::Deadlocks = Need::totals(ProfileQuery { dumps: true, runtime: true, ..ProfileQuery::default() }),
-    "/api/timeline": timeline(options: ViewportOptions) -> views::Timeline = Need::timeline(),
-    "/api/timeline/threads": timeline_threads(options: ThreadListOptions) -> views::TimelineThreads = Need::timeline(),
-    "/api/timeline/event": timeline_event(options: EventOptions) -> Option<views::TimelineEvent> = Need::timeline(),
-    "/api/flow": flow(options: FlowOptions) -> views::Flow = Need::flow(),
-    "/api/flow/viewport": flow_viewport(options: FlowViewportOptions) -> views::FlowViewport = Need::flow(),
-    "/api/flow/call": flow_call(options: FlowCallOptions) -> Option<views::Invocation> = Need::flow(),
-    "/api/lines": lines(options: MethodOptions) -> views::Lines = Need::lines(selection),
+    "/api/application": application() -> views::ApplicationPackages = APPLICATION,
+    "/api/overview": overview(options: ChartOptions) -> views::Overview = OVERVIEW,
+    "/api/activity": activity(options: ChartOptions) -> views::Activity = ACTIVITY,
+    "/api/top": top(options: TopOptions) -> views::Top = TOP,
+    "/api/flame": flame(options: FlameOptions) -> views::Flame = FLAME,
+    "/api/heatmap": heatmap(options: HeatmapOptions) -> views::Heatmap = HEATMAP,
+    "/api/subjects": subjects(options: ListOptions) -> views::Subjects = SUBJECTS,
+    "/api/allocation": allocation(options: ListOptions) -> views::Allocation = ALLOCATION,
+    "/api/fidelity": fidelity(options: ListOptions) -> views::Fidelity = FIDELITY,
+    "/api/explain": explain() -> views::Explanation = EXPLAIN,
+    "/api/gc": gc(options: ListOptions) -> views::Gc = GC,
+    "/api/threads": threads(options: ThreadOptions) -> views::Threads = THREADS,
+    "/api/dumps": thread_dumps(options: DumpOptions) -> views::ThreadDumps = THREAD_DUMPS,
+    "/api/deadlocks": deadlocks() -> views::Deadlocks = DEADLOCKS,
+    "/api/timeline": timeline(options: ViewportOptions) -> views::Timeline = TIMELINE,
+    "/api/timeline/threads": timeline_threads(options: ThreadListOptions) -> views::TimelineThreads = TIMELINE_THREADS,
+    "/api/timeline/event": timeline_event(options: EventOptions) -> Option<views::TimelineEvent> = TIMELINE_EVENT,
+    "/api/flow": flow(options: FlowOptions) -> views::Flow = FLOW,
+    "/api/flow/viewport": flow_viewport(options: FlowViewportOptions) -> views::FlowViewport = FLOW_VIEWPORT,
+    "/api/flow/call": flow_call(options: FlowCallOptions) -> Option<views::Invocation> = FLOW_CALL,
+    "/api/lines": lines(options: MethodOptions) -> views::Lines = LINES,
 }
 
 #[utoipa::path(get, path = "/api/summary", params(Scope, Window, RecordingChoice), responses((status = OK, body = views::Summary)))]
-async fn summary(State(app): Shared, mut subject: Subject) -> Result<Json<views::Summary>, ApiError> {
-    app.compute(move |app| {
-        let (analyzer, loaded) = subject.load(app, Need::totals(ProfileQuery::default()))?;
-        let mut view = analysis::summary(&analyzer);
-        loaded.into_iter().for_each(|loaded| loaded.explain(&mut view));
-        Ok(Json(view))
-    })
-    .await
+async fn summary(State(app): Shared, subject: Subject) -> Result<Json<views::Summary>, ApiError> {
+    app.compute(move |app| subject.view(app, &analysis::SUMMARY, &NoOptions {}).map(Json)).await
 }
 
 #[utoipa::path(
@@ -166,7 +172,7 @@ async fn source(
     Query(options): Query<MethodOptions>,
 ) -> Result<Json<Lookup>, ApiError> {
     app.compute(move |app| {
-        let (analyzer, _) = subject.load(app, Need::totals(ProfileQuery::default()))?;
+        let (analyzer, _) = subject.load(app, Needs::totals(Default::default()))?;
         Ok(Json(app.sources.find(&options.method, &analyzer.profile().jvms)))
     })
     .await

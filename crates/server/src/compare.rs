@@ -5,7 +5,7 @@ use std::sync::Arc;
 use axum::Json;
 use axum::extract::State;
 use jetlag_analysis::request::{DiffOptions, Selection};
-use jetlag_analysis::{self as analysis, Side, views};
+use jetlag_analysis::{self as analysis, Needs, Side, views};
 use jetlag_batch::{Label, Scope};
 use jetlag_profile::TimeSpec;
 use serde::{Deserialize, Serialize};
@@ -14,7 +14,6 @@ use utoipa::IntoParams;
 use crate::api::Subject;
 use crate::app::App;
 use crate::error::ApiError;
-use crate::needs::Need;
 use crate::parameters::{Query, RecordingChoice, Window};
 
 /// The other parameters describe "after". "Before" is the same, but for these.
@@ -74,8 +73,8 @@ pub async fn diff(
     app.compute(move |app| {
         let (mut before, query) =
             (before.subject(&after), after.selection.refine(analysis::diff_query(after.selection.kind)));
-        let (earlier, loaded_before) = before.load(app, Need::totals(query.clone()))?;
-        let (later, loaded_after) = after.load(app, Need::totals(query))?;
+        let (earlier, loaded_before) = before.load(app, Needs::totals(query.clone()))?;
+        let (later, loaded_after) = after.load(app, Needs::totals(query))?;
         let mut view = analysis::diff(
             Side { analyzer: &earlier, selection: &before.selection },
             Side { analyzer: &later, selection: &after.selection },

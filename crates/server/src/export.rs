@@ -8,8 +8,8 @@ use std::sync::Arc;
 
 use jetlag_analysis::request::{ExportOptions, Selection};
 use jetlag_analysis::views::{Report, Scope};
-use jetlag_analysis::{self as analysis, Analyzer, Collapsed, Pprof, RequestError, Trace};
-use jetlag_profile::{Detail, Query};
+use jetlag_analysis::{self as analysis, Analyzer, Collapsed, Needs, Pprof, RequestError, Trace};
+use jetlag_profile::Detail;
 use serde::Deserialize;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
@@ -32,13 +32,14 @@ impl ExportFormat {
         }
     }
 
-    /// What it needs of a profile.
-    pub fn query(self, selection: &Selection) -> Query {
-        selection.refine(match self {
-            Self::Collapsed | Self::Trace => Query::kinds(&[selection.kind]),
-            Self::Html => analysis::top_query(selection.kind),
-            Self::Pprof => Query { detail: Detail::Lines, ..Query::kinds(&[selection.kind]) },
-        })
+    pub fn needs(self, selection: &Selection) -> Needs {
+        let samples = |detail: Detail| selection.refine(analysis::samples_query(selection.kind, detail));
+        match self {
+            Self::Collapsed => Needs::totals(samples(Detail::Methods)),
+            Self::Html => analysis::TOP.needs(selection, &Default::default()),
+            Self::Pprof => Needs::totals(samples(Detail::Lines)),
+            Self::Trace => Needs::events(samples(Detail::Methods)),
+        }
     }
 }
 

@@ -16,7 +16,7 @@ mod export;
 mod fleet;
 mod guard;
 mod ingest;
-mod needs;
+mod lru;
 mod opened;
 mod operations;
 mod parameters;

@@ -2,11 +2,17 @@
 
 use std::collections::BTreeSet;
 
-use jetlag_profile::{Id, MethodId, Origin, StringId, names};
+use jetlag_profile::{Id, MethodId, Origin, Query, StringId, names};
 
-use super::{Analyzer, CallTree, Node, libraries};
-use crate::request::{Grouping, RequestError, Selection};
+use super::{Analyzer, CallTree, Needs, Node, View, libraries};
+use crate::request::{Grouping, NoOptions, RequestError, Selection};
 use crate::views::{ApplicationPackages, Category, MethodName};
+
+pub const APPLICATION: View<NoOptions, ApplicationPackages> = View {
+    name: "application",
+    compute: |analyzer, selection, _| application(analyzer, selection),
+    needs: |selection, _| Needs::totals(Query::kinds(&[selection.kind])),
+};
 
 /// The packages that the views treat as the application's.
 pub fn application(analyzer: &Analyzer, selection: &Selection) -> Result<ApplicationPackages, RequestError> {

@@ -2,19 +2,19 @@
 
 use std::collections::BTreeSet;
 
-use jetlag_profile::{Counter, JvmId, Kind, Marker, Profile, Source, SourceType};
+use jetlag_profile::{Counter, Id, JvmId, Kind, Marker, Profile, Source, SourceType};
 
 use super::{Selected, depth_remedy};
 use crate::base::evidence::RECORD_WITH_AGENT;
 use crate::format;
-use crate::views::Unit;
+use crate::views::{Scope, Unit};
 
 pub(crate) fn for_sources(selected: &Selected, kind: Kind) -> Vec<String> {
     let sources: Vec<&Source> = selected.sources().collect();
     if sources.is_empty() {
         return Vec::new();
     }
-    let mut notes: Vec<String> = Vec::new();
+    let mut notes = Vec::from_iter(without_period(selected));
     notes.extend(meaning(kind).map(str::to_owned));
     let types: BTreeSet<SourceType> = sources.iter().map(|source| source.source_type).collect();
     notes.extend(types.iter().filter_map(|source_type| caveat(*source_type, kind)).map(str::to_owned));
@@ -65,6 +65,31 @@ pub(crate) fn for_sources(selected: &Selected, kind: Kind) -> Vec<String> {
         ));
     }
     notes
+}
+
+const LEFT_OUT: &str = "Left out for lack of a sampling period:";
+
+fn without_period(selected: &Selected) -> Option<String> {
+    let (samples, jvms) = selected.without_period();
+    let (profile, first) = (selected.profile, *jvms.first()?);
+    let pid = || Some(format!("pid {}", profile.jvms[first.index()].facts.pid?));
+    let name = profile
+        .target_of(first)
+        .or_else(pid)
+        .map(|name| format!(" ({name}{})", if jvms.len() > 1 { ", …" } else { "" }));
+    Some(format!(
+        "{LEFT_OUT} {} of {}{}. Select only those, to see them as counts.",
+        format::counted(samples, "sample"),
+        format::counted(jvms.len() as u64, "JVM"),
+        name.unwrap_or_default()
+    ))
+}
+
+impl Scope {
+    /// The note on samples that are not in `total` because their time is unknown.
+    pub fn left_out(&self) -> Option<&String> {
+        self.notes.iter().find(|note| note.starts_with(LEFT_OUT))
+    }
 }
 
 /// For the stacks that start with `marker`, which weigh `share` of the whole.

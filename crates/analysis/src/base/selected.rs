@@ -67,15 +67,43 @@ impl<'a> Selected<'a> {
             subject: subject.map(|name| profile.symbols.strings.find(name)),
             contains: StackMarks::new(analyzer, &selection.contains)?,
         };
-        // Counts and nanoseconds cannot be added, so one source without a period turns all into counts.
-        if selection.counts || selected.sources().any(|source| source.saw_events && !source.is_weighed) {
+        if selection.counts || selected.has_only_counts() {
             selected.unit = Unit::Samples;
         }
         Ok(selected)
     }
 
-    /// The sources that were on in the range. Those that wrote nothing count only when all did so.
+    /// Whether some source has no sampling period, and no selected row is from one that has.
+    fn has_only_counts(&self) -> bool {
+        let mut series = self.profile.track(self.track).filter(|series| series.source.is_weighed);
+        self.sources_in_range().any(|source| source.saw_events && !source.is_weighed)
+            && !series.any(|series| series.samples.iter().any(|row| self.take(row).is_some()))
+    }
+
+    /// Counts cannot be added to times, so a source without a period is left out of a view in time.
+    fn is_in_unit(&self, source: &Source) -> bool {
+        source.is_weighed || !source.saw_events || self.unit == Unit::Samples
+    }
+
+    /// The selected samples that are left out for that reason, and their JVMs.
+    pub fn without_period(&self) -> (u64, BTreeSet<JvmId>) {
+        let (mut samples, mut jvms) = (0, BTreeSet::new());
+        for series in self.profile.track(self.track).filter(|series| !self.is_in_unit(&series.source)) {
+            for row in series.samples.iter().filter_map(|row| self.take(row)) {
+                samples += u64::from(row.count);
+                jvms.insert(series.source.jvm);
+            }
+        }
+        (samples, jvms)
+    }
+
+    /// The sources of the shown rows.
     pub fn sources(&self) -> impl Iterator<Item = &'a Source> + Clone {
+        self.sources_in_range().filter(|source| self.is_in_unit(source))
+    }
+
+    /// The sources that were on in the range. Those that wrote nothing count only when all did so.
+    fn sources_in_range(&self) -> impl Iterator<Item = &'a Source> + Clone {
         let range = self.range;
         let touches = move |series: &&Series| {
             series.source.range.overlaps(range) || series.samples.iter().any(|row| range.contains(row.time))
@@ -179,14 +207,10 @@ impl<'a> Selected<'a> {
 
     #[inline]
     fn for_each_even_hidden(&self, mut visit: impl FnMut(&Sample, Option<Hidden>)) {
-        for series in self.profile.track(self.track) {
+        for series in self.profile.track(self.track).filter(|series| self.is_in_unit(&series.source)) {
             for row in series.samples.iter() {
+                let Some(mut row) = self.take(row) else { continue };
                 let choice = self.threads[row.thread.index()];
-                let is_out = choice == ThreadChoice::Out
-                    || self.subject.is_some_and(|subject| subject != Some(row.subject))
-                    || (self.only_running && row.state != State::Running)
-                    || !self.contains.has_all(row.stack);
-                let Some(mut row) = row.clipped(self.range).filter(|_| !is_out) else { continue };
                 if self.unit == Unit::Samples {
                     row.weight = row.count.into();
                 }
@@ -200,6 +224,16 @@ impl<'a> Selected<'a> {
                 visit(&row, hidden);
             }
         }
+    }
+
+    /// The part of a row that passes the filters and lies in the range.
+    #[inline]
+    fn take(&self, row: Sample) -> Option<Sample> {
+        let is_out = self.threads[row.thread.index()] == ThreadChoice::Out
+            || self.subject.is_some_and(|subject| subject != Some(row.subject))
+            || (self.only_running && row.state != State::Running)
+            || !self.contains.has_all(row.stack);
+        row.clipped(self.range).filter(|_| !is_out)
     }
 
     fn methods(&self, row: &Sample) -> impl Iterator<Item = jetlag_profile::MethodId> {

@@ -29,7 +29,7 @@ fn by_the_heap(context: &Context, jvm: JvmId) -> f64 {
     let gain = |pair: &[&Collection]| {
         Some(pair[1].heap_before_bytes?.saturating_sub(pair[0].heap_after_bytes?) as f64)
     };
-    if context.profile.is_summed { 0.0 } else { collections(context, jvm).windows(2).filter_map(gain).sum() }
+    collections(context, jvm).windows(2).filter(|_| context.resolution.has_times()).filter_map(gain).sum()
 }
 
 pub fn find(context: &Context) -> Verdict {
@@ -38,7 +38,7 @@ pub fn find(context: &Context) -> Verdict {
         return without_samples(context);
     }
     let total = costs.iter().map(|cost| cost.weight).fold(0, u64::saturating_add);
-    // JDK 8's events report too little.
+    // JDK 8's events report too little, so the bar and the rank go by each method's share of what the heap gained.
     let gained: f64 =
         context.jvms().filter(|_| !context.is_filtered()).map(|jvm| by_the_heap(context, jvm)).sum();
     let is_short = costs.iter().any(|cost| cost.source.contains("TLAB") && cost.count >= 50);
@@ -46,31 +46,38 @@ pub fn find(context: &Context) -> Verdict {
     let heavy = costs
         .iter()
         .filter(|each| each.method.is_some() && each.worst(context).1 * scale >= LEAST_BYTES_A_SECOND);
-    let drafts =
-        heavy.take(MOST_FINDINGS).map(|cost| {
-            let (allocated, class) = (cost.weight as f64 * scale, cost.subject(context));
-            let draft = draft(allocated, link_to(ALLOC)).blaming(context, cost);
-            let frames = draft
-                .finding
-                .stack
-                .iter()
-                .take_while(|frame| Some(&frame.method.name) != draft.finding.method.as_ref());
-            let reasons = frames
-                .filter_map(|frame| frame.method.name.rsplit_once('.'))
-                .filter_map(|(class, method)| insights::of_method(class, method));
-            let reason = reasons.chain(class.and_then(insights::of_class)).min();
-            draft
-                .detail(format!(
-                    "It allocated {}: {} a second, and {} of all allocation.",
-                    bytes(allocated as u64),
-                    bytes((cost.worst(context).1 * scale) as u64),
-                    percent(share(cost.weight, total))
-                ))
-                .with(class, |draft, class| draft.detail(format!("The largest part is `{class}`.")))
-                .advice(reason.map_or("Reuse these objects, or make fewer of them.", |reason| {
+    let drafts = heavy.take(MOST_FINDINGS).map(|cost| {
+        let (allocated, class) = (cost.weight as f64 * scale, cost.subject(context));
+        let draft = draft(allocated, link_to(ALLOC)).blaming(context, cost);
+        let frames = draft
+            .finding
+            .stack
+            .iter()
+            .take_while(|frame| Some(&frame.method.name) != draft.finding.method.as_ref());
+        let reasons = frames
+            .filter_map(|frame| frame.method.name.rsplit_once('.'))
+            .filter_map(|(class, method)| insights::of_method(class, method));
+        let reason = reasons.chain(class.and_then(insights::of_class)).min();
+        draft
+            .detail(format!(
+                "It allocated {}: {} a second, and {} of all allocation.",
+                bytes(cost.weight),
+                bytes(cost.worst(context).1 as u64),
+                percent(share(cost.weight, total))
+            ))
+            .with((scale > 1.0).then(|| bytes(gained as u64)), |draft, gained| {
+                let reported = bytes(total);
+                draft
+                    .detail(format!("The heap gained {gained}, of which the events report only {reported}."))
+                    .trust(Trust::High, "Its cost is estimated from its share of what the heap gained.")
+            })
+            .with(class, |draft, class| draft.detail(format!("The largest part is `{class}`.")))
+            .advice(
+                reason.map_or("Reuse these objects, or make fewer of them.", |reason| {
                     insights::describe(reason).1
-                }))
-        });
+                }),
+            )
+    });
     Ok(drafts.collect())
 }
 

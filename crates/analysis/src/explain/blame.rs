@@ -57,9 +57,15 @@ impl MethodCost {
     }
 
     pub fn occupies(&self, context: &Context, threads: f64) -> bool {
+        self.occupies_with(context, threads, 0)
+    }
+
+    /// The same, if `more_ns` in its worst JVM were its time too.
+    pub fn occupies_with(&self, context: &Context, threads: f64, more_ns: u64) -> bool {
+        let (jvm, rate) = self.worst(context);
         self.method.is_some()
-            && self.busy_threads(context) >= threads
-            && self.weight as f64 >= LEAST_SECONDS * 1e9
+            && (rate + more_ns as f64 / context.seconds(jvm)) / 1e9 >= threads
+            && self.weight.saturating_add(more_ns) as f64 >= LEAST_SECONDS * 1e9
     }
 
     pub fn stacks(&self) -> impl Iterator<Item = (StackId, u64)> {
@@ -133,7 +139,7 @@ impl MethodCosts {
         let wait = match row.state {
             State::Running | State::Runnable => return,
             _ if cost.is_timed => row.weight / u64::from(row.count.max(1)),
-            _ => context.wakeups.stillness(context, row).0,
+            _ => context.wakeups.as_ref().map_or(0, |wakeups| wakeups.wait_around(row).0),
         };
         if wait as f64 / 1e9 >= STANDSTILL_SECONDS.min(context.seconds(jvm) / 3.0) {
             cost.standing = cost.standing.saturating_add(weight);

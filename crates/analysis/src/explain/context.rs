@@ -10,8 +10,7 @@ use jetlag_profile::{
 
 use super::blame::{MethodCost, MethodCosts};
 use super::stacks::Stacks;
-use super::wakeups::Wakeups;
-use crate::base::{Analyzer, Categories, Selected, is_recorders_thread};
+use crate::base::{Analyzer, Categories, Resolution, Selected, Wakeups, is_recorders_thread};
 use crate::request::{FlowOptions, ListOptions, RequestError, Selection};
 use crate::views::{Deadlocks, Fidelity, Flow, Unit};
 
@@ -25,9 +24,9 @@ pub struct Context<'a> {
     pub range: TimeRange,
     pub categories: Categories<'a>,
     pub stacks: Stacks,
-    pub wakeups: Wakeups,
-    /// Whether the JDK's recorder wrote an event for each long sleep or park.
-    pub times_waits: bool,
+    pub resolution: Resolution,
+    /// None unless the JDK's recorder wrote an event for each long sleep or park. Nothing else shows a wait's end.
+    pub wakeups: Option<Wakeups<'a>>,
     pub fidelity: Fidelity,
     pub deadlocks: Deadlocks,
     /// None without a trace.
@@ -74,8 +73,8 @@ impl<'a> Context<'a> {
             range,
             stacks: Stacks::new(analyzer, &categories),
             categories,
-            wakeups: Wakeups::of(profile),
-            times_waits,
+            resolution: Resolution::of(profile),
+            wakeups: times_waits.then(|| Wakeups::of(profile)),
             fidelity: crate::fidelity::fidelity(analyzer, selection, &ListOptions::default())?,
             deadlocks: crate::threads::dumps::deadlocks(analyzer, selection)?,
             flow: flow.transpose()?,

@@ -1,6 +1,6 @@
 //! `cpu_hotspot`: a method that keeps a good part of a core busy.
 
-use hashbrown::{HashMap, HashSet};
+use hashbrown::HashSet;
 use jetlag_profile::{Id, JvmId, StackId, State};
 
 use super::Verdict;
@@ -18,8 +18,8 @@ const LEAST_SPREAD_CORES: f64 = 0.5;
 const LEAST_STARVED_NS: u64 = 250_000_000;
 /// More than a program's start takes.
 const LEAST_STARVED_SPREAD_NS: u64 = 5_000_000_000;
-/// A thread with fewer samples than one in this many may have spent its time anywhere.
-const MOST_SCALE: f64 = 20.0;
+/// Fewer samples than this say too little about where a thread spent its unsampled time.
+const LEAST_SAMPLES: u64 = 10;
 
 /// The time that each method ran or wanted to.
 pub fn users(context: &Context) -> Vec<MethodCost> {
@@ -27,20 +27,38 @@ pub fn users(context: &Context) -> Vec<MethodCost> {
     if context.has(CPU) { either(used.clone(), starved(context, &used, running)) } else { running }
 }
 
-/// A thread's samples stand for its unsampled time too.
 fn used(context: &Context) -> Vec<MethodCost> {
-    let balances = context.fidelity.cpu_time.iter().flat_map(|time| &time.threads);
-    let scales: HashMap<(usize, &str), f64> = balances
-        .map(|thread| {
-            ((thread.jvm as usize, &*thread.name), share(thread.balance.cpu_ns, thread.balance.sampled_ns))
-        })
-        .collect();
-    let scales = context.profile.threads.iter().map(|(_, thread)| {
-        let scale = scales.get(&(thread.jvm.index(), &*context.profile.symbols.strings[thread.name]));
-        scale.map_or(1.0, |scale| scale.clamp(1.0, MOST_SCALE))
+    with_methods(context.blame(CPU, |row| row.weight))
+}
+
+/// The CPU time without a sample, of the threads of `jvm` most of whose samples are in `users`.
+fn unsampled(context: &Context, users: &[MethodCost], jvm: JvmId) -> u64 {
+    let users = users.iter().filter(|user| user.track == CPU);
+    if users.clone().map(|user| user.count).sum::<u64>() < LEAST_SAMPLES {
+        return 0;
+    }
+    let mut sampled: Tally<&str> = Tally::default();
+    for (thread, weight) in users.flat_map(|user| user.threads.ranked()) {
+        let thread = &context.profile.threads[thread];
+        if thread.jvm == jvm {
+            sampled.add(&*context.profile.symbols.strings[thread.name], weight);
+        }
+    }
+    let threads = context.fidelity.cpu_time.iter().flat_map(|time| &time.threads);
+    let own = threads.filter(|thread| {
+        thread.jvm as usize == jvm.index()
+            && sampled.get(thread.name.as_str()) > thread.balance.sampled_ns / 2
     });
-    let scales: Vec<f64> = scales.collect();
-    with_methods(context.blame(CPU, |row| (row.weight as f64 * scales[row.thread.index()]) as u64))
+    own.map(|thread| thread.balance.missing_ns).fold(0, u64::saturating_add)
+}
+
+/// Names the unsampled time, unless it is as small as the sampler's usual error.
+fn with_unsampled(draft: Draft, sampled: u64, unsampled: u64) -> Draft {
+    draft.with((unsampled > sampled / 20).then(|| duration(unsampled)), |draft, unsampled| {
+        draft.detail(format!(
+            "Its threads used another {unsampled} of CPU time, which has no sample and is not counted here."
+        ))
+    })
 }
 
 fn running(context: &Context) -> Vec<MethodCost> {
@@ -78,10 +96,12 @@ pub fn find(context: &Context) -> Verdict {
         return Err("There are no CPU samples with a known period. `jetlag record` takes them.");
     }
     let used = if context.has(CPU) { used(context) } else { running(context) };
-    let hot = context.cpu.iter().filter(|user| user.occupies(context, LEAST_CORES));
+    let rest = |user: &MethodCost| unsampled(context, std::slice::from_ref(user), user.worst(context).0);
+    // A sampler that misses most of a busy thread must not hide the method that it does see there.
+    let hot = context.cpu.iter().filter(|user| user.occupies_with(context, LEAST_CORES, rest(user)));
     let drafts = hot.take(MOST_FINDINGS).map(|user| {
         let ran = used.iter().find(|each| each.method == user.method).unwrap_or(user);
-        Draft::of(context, CpuHotspot, "CPU hotspot", user)
+        let draft = Draft::of(context, CpuHotspot, "CPU hotspot", user)
             .detail(format!(
                 "It {} for {}, with what it asked of the JDK and libraries: {:.2} cores, and {} of the \
                  application's CPU time.",
@@ -92,7 +112,8 @@ pub fn find(context: &Context) -> Verdict {
             ))
             .with((ran.track != user.track).then_some(user.weight), |draft, wanted| {
                 draft.detail(format!("With its waits for a free CPU, that took {}.", duration(wanted)))
-            })
+            });
+        with_unsampled(draft, ran.weight, rest(ran))
             .advice("Call it less often, cache its results, or find a cheaper algorithm for this line.")
     });
     let mut drafts = Vec::from_iter(drafts);
@@ -106,12 +127,13 @@ fn verb(user: &MethodCost) -> &'static str {
     if user.track == CPU { "ran" } else { "ran or waited for a CPU" }
 }
 
-/// A large program is busy in many small methods. This is the narrowest method under which half of that is.
+/// A large program is busy in many small methods. This finds the deepest one whose calls take half of that time.
 fn spread(context: &Context, used: &[MethodCost]) -> Option<Draft> {
     let cores_of = |users: &[MethodCost], jvm: JvmId| {
         users.iter().map(|user| user.weight_in(jvm) as f64).sum::<f64>() / 1e9 / context.seconds(jvm)
     };
-    let by_jvm = context.jvms().map(|jvm| (jvm, cores_of(used, jvm)));
+    let unsampled_cores = |jvm: JvmId| unsampled(context, used, jvm) as f64 / 1e9 / context.seconds(jvm);
+    let by_jvm = context.jvms().map(|jvm| (jvm, cores_of(used, jvm) + unsampled_cores(jvm)));
     let (jvm, cores) = by_jvm.max_by(|one, other| one.1.total_cmp(&other.1))?;
     let wants_more = || {
         cores >= LEAST_SPREAD_CORES / 2.0
@@ -143,7 +165,7 @@ fn spread(context: &Context, used: &[MethodCost]) -> Option<Draft> {
         .at_stack(context, site)
         .in_jvm(context, jvm)
         .detail(format!(
-            "The application keeps {cores:.2} cores busy, and {} of that is under this method. No method stands out \
+            "The application keeps {cores:.2} cores busy, and {} of its samples are under this method. No method stands out \
              by itself: the heaviest is `{}`, with {}.",
             percent(share(weight, total)),
             short(context.analyzer.method_name(heaviest.method?)),
@@ -151,7 +173,7 @@ fn spread(context: &Context, used: &[MethodCost]) -> Option<Draft> {
         ))
         .trust(Trust::Medium, &format!("{} from {}.", counted(samples, "sample"), heaviest.source))
         .advice("Do this work less often, or follow its widest branches in the flame graph.");
-    Some(draft)
+    Some(with_unsampled(draft, total, unsampled(context, used, jvm)))
 }
 
 fn with_doubts(context: &Context, mut draft: Draft) -> Draft {
@@ -160,10 +182,8 @@ fn with_doubts(context: &Context, mut draft: Draft) -> Draft {
     doubts.fold(draft, |draft, check| match check.topic {
         Topic::MissingTime => {
             let trust = if check.grade == Grade::Poor { Trust::Low } else { Trust::Medium };
-            draft.trust(
-                trust,
-                &format!("{}, so each thread's samples are scaled up to its CPU time.", check.title),
-            )
+            draft
+                .trust(trust, &format!("{}, so the method may cost more than its samples show.", check.title))
         }
         Topic::DebugInformation => draft.trust(
             Trust::Medium,

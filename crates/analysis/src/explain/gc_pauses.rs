@@ -118,7 +118,7 @@ fn coinciding(context: &Context, draft: Draft, jvm: JvmId, collections: &[&Colle
     let overall: HashMap<_, u64> = overall.iter().map(|each| (each.method, each.weight)).collect();
     let charged = context.blame(track, |row| match collections.get(next(row)) {
         _ if context.jvm_of(row) != jvm => 0,
-        _ if context.profile.is_summed => row.weight,
+        _ if !context.resolution.has_times() => row.weight,
         Some(collection) => (collection.total_pause.0 as f64 * row.weight as f64 / weights[next(row)]) as u64,
         None => 0,
     });
@@ -134,9 +134,14 @@ fn coinciding(context: &Context, draft: Draft, jvm: JvmId, collections: &[&Colle
         return draft.trust(Trust::High, "The JVM timed each pause. No sample says who caused them.");
     };
     let (trust, verb) = if track == ALLOC { (Trust::Medium, "allocation") } else { (Trust::Low, "CPU time") };
-    let reason = format!(
-        "The pauses are exact. The method is the one whose {verb} most often comes just before them."
-    );
+    let reason = match context.resolution.has_times() {
+        true => format!(
+            "The pauses are exact. The method is the one whose {verb} most often comes just before them."
+        ),
+        false => format!(
+            "The pauses are exact. Over a range this wide, the method is only the one with most {verb}."
+        ),
+    };
     draft.blaming(context, best).trust(trust, &reason)
 }
 

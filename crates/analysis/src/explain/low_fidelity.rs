@@ -63,6 +63,13 @@ pub fn find(context: &Context) -> Verdict {
                 "The method is where such a thread was seen most, which may not be where the time went.",
             )
         })
+        .with(
+            (check.topic == Topic::Gaps || time.is_some_and(|time| time.checked_share < 0.9))
+                .then_some(Trust::High),
+            |draft, trust| {
+                draft.trust(trust, "Its cost takes the time that could not be checked to be like the rest.")
+            },
+        )
         .trust(Trust::High, "This is a fault of the recording, and not of the program.")
         .advice(check.remedy.as_deref().unwrap_or_default())
         .causes(if misses_most { &[FindingKind::CpuHotspot] } else { &[] }, Reach::Anywhere);

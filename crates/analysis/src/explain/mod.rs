@@ -21,14 +21,13 @@ mod stacks;
 mod starvation;
 mod throttling;
 mod waits;
-mod wakeups;
 
 use jetlag_profile::{Query, TimeRange, Track};
 
 use self::context::Context;
 use self::draft::Draft;
-use crate::base::{Analyzer, evidence};
-use crate::request::{RequestError, Selection};
+use crate::base::{Analyzer, Needs, View, evidence};
+use crate::request::{NoOptions, RequestError, Selection};
 use crate::views::{BlindSpot, BlindTopic, Conclusion, Explanation, Finding, FindingKind, Unchecked};
 
 /// What a rule found, or why it could not look.
@@ -76,6 +75,12 @@ pub fn explain_query() -> Query {
     query
 }
 
+pub const EXPLAIN: View<NoOptions, Explanation> = View {
+    name: "explain",
+    compute: |analyzer, selection, _| explain(analyzer, selection),
+    needs: |_, _| Needs::totals(explain_query()),
+};
+
 /// It uses the selection's range, threads, stacks and application, and looks at every kind.
 pub fn explain(analyzer: &Analyzer, selection: &Selection) -> Result<Explanation, RequestError> {
     let context = Context::new(analyzer, selection)?;
@@ -115,7 +120,14 @@ pub fn explain(analyzer: &Analyzer, selection: &Selection) -> Result<Explanation
         hidden: elsewhere.into_iter().filter(is_a_fault).map(|finding| finding.title).collect(),
         unchecked,
         blind_spots: blind_spots::find(whole),
-        notes: Vec::from_iter(waits::passed_over(&context)),
+        notes: context
+            .fidelity
+            .scope
+            .left_out()
+            .cloned()
+            .into_iter()
+            .chain(waits::passed_over(&context))
+            .collect(),
         evidence,
     };
     view.conclude();

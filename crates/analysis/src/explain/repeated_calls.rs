@@ -14,9 +14,7 @@ use crate::views::{Category, FindingLink, Repetition, Trust};
 const LEAST_ROUNDS: u64 = 10;
 
 pub fn find(context: &Context) -> Verdict {
-    if context.profile.is_summed {
-        return Err("Over a range this wide, traced calls are not read. Narrow it for them.");
-    }
+    context.resolution.why_no_calls().map_or(Ok(()), Err)?;
     let Some(flow) = context.flow.as_ref().filter(|flow| flow.exact) else {
         return Err("Samples cannot count calls. Record with `jetlag record --trace 'com.acme.*'`.");
     };

@@ -32,7 +32,7 @@ pub(super) fn cpu_time(
 pub(crate) fn undrawn_time(
     analyzer: &Analyzer,
     selection: &Selection,
-    scope: &Scope,
+    scope: &mut Scope,
 ) -> Result<u64, RequestError> {
     // Time without a sample has no stack, so it can be set only beside all of its threads' stacks.
     if scope.kind != Kind::Cpu || scope.unit != Unit::Ns || !selection.contains.is_empty() {
@@ -44,7 +44,14 @@ pub(crate) fn undrawn_time(
     let scale = if totals.sums.sampled > 0.0 { drawn_samples / totals.sums.sampled } else { 1.0 };
     let possible = scope.to.since(scope.from).0 as f64 * totals.accounts.len() as f64;
     let missing = (totals.missing * scale).min(totals.missing.max(possible));
-    Ok((missing - (totals.stated.cpu - totals.stated.sampled)) as u64)
+    let undrawn = (missing - (totals.stated.cpu - totals.stated.sampled)) as u64;
+    if undrawn > 0 && missing > 1.1 * totals.missing {
+        scope.notes.push(format!(
+            "The time without a sample is an estimate: {} was measured, and the time without readings of CPU use is taken to be like it.",
+            format::duration(totals.missing as u64)
+        ));
+    }
+    Ok(undrawn)
 }
 
 struct CpuBalance {

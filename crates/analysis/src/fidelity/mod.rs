@@ -14,7 +14,7 @@ use std::cmp::Reverse;
 use jetlag_profile::{Id, Kind, Query, Track};
 
 pub(crate) use self::missing::undrawn_time;
-use crate::base::{Analyzer, Expected, Gaps, Recorder, Selected, debug_information};
+use crate::base::{Analyzer, Expected, Gaps, Needs, Recorder, Selected, View, debug_information};
 use crate::format;
 use crate::request::{ListOptions, RequestError, Selection};
 use crate::views::{Check, Fidelity, Grade, Interval, JvmFidelity, Topic};
@@ -28,6 +28,12 @@ pub fn fidelity_query(kind: Kind) -> Query {
     let other = if kind == Kind::Cpu { Kind::Wall } else { kind };
     Query { runtime: true, accounts: true, ..Query::kinds(&[Kind::Cpu, other]) }
 }
+
+pub const FIDELITY: View<ListOptions, Fidelity> = View {
+    name: "fidelity",
+    compute: fidelity,
+    needs: |selection, _| Needs::totals(fidelity_query(selection.kind)),
+};
 
 pub fn fidelity(
     analyzer: &Analyzer,

@@ -10,7 +10,7 @@ use jetlag_profile::{
 };
 
 use super::cpu_supply::{CpuSupply, LEAST_THROTTLED, mean};
-use crate::base::{Tally, is_recorders_class, is_recorders_thread};
+use crate::base::{Resolution, Tally, is_recorders_class, is_recorders_thread};
 use crate::format::{duration, percent};
 
 /// Of the time that the application could have run for.
@@ -81,7 +81,7 @@ pub fn worst(profile: &Profile, range: TimeRange) -> Result<Option<Starvation>, 
             Vec::from_iter(loads.map(|(machine, own)| Load { machine, others: (machine - own).max(0.0) }));
         let counts_waits = rows(&supply, Kind::Wall, Some(SourceType::AgentWall)).next().is_some();
         // Sums have no times, so a burst of the JVM's own threads would look like a steady lack of processors.
-        let processors = supply.processors().filter(|_| counts_waits && !profile.is_summed);
+        let processors = supply.processors().filter(|_| counts_waits && Resolution::of(profile).has_times());
         is_checked |= processors.is_some() || !loads.is_empty();
         match processors {
             _ if supply.throttled().is_some_and(|(share, ..)| share >= LEAST_THROTTLED) => None,

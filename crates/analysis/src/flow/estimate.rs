@@ -12,7 +12,7 @@ use crate::base::{Analyzer, StackReader};
 use crate::request::Selection;
 
 /// For samples whose period the recording does not state. It is the JDK's usual one.
-const ASSUMED_PERIOD: Nanos = Nanos::MILLISECOND.times(20);
+pub(super) const ASSUMED_PERIOD: Nanos = Nanos::MILLISECOND.times(20);
 
 /// Samplers miss some turns, so a sample lasts until the next if that comes within this many periods.
 const BRIDGED_PERIODS: u64 = 3;

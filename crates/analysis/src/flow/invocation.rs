@@ -6,11 +6,14 @@ use hashbrown::HashMap;
 use jetlag_profile::MethodId;
 
 use super::chosen::Chosen;
-use crate::base::Analyzer;
+use crate::base::{Analyzer, View};
 use crate::request::{FlowCallOptions, RequestError, Selection};
 use crate::views::{CallId, Callee, Invocation};
 
 const MOST_CALLERS: usize = 50;
+
+pub const FLOW_CALL: View<FlowCallOptions, Option<Invocation>> =
+    View { name: "flow/call", compute: flow_call, needs: |_, _| super::needs() };
 
 /// None when there is no such call.
 pub fn flow_call(

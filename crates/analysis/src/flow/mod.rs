@@ -11,7 +11,16 @@ mod statistics;
 mod traced;
 mod viewport;
 
-pub use invocation::flow_call;
-pub use notes::{TraceSummary, trace_summary};
-pub use report::{flow, flow_query};
-pub use viewport::flow_viewport;
+use jetlag_profile::{Kind, Query, Track};
+
+pub use self::invocation::{FLOW_CALL, flow_call};
+pub use self::notes::{TraceSummary, trace_summary};
+pub use self::report::{FLOW, flow};
+pub use self::viewport::{FLOW_VIEWPORT, flow_viewport};
+use crate::base::Needs;
+
+fn needs() -> Needs {
+    let mut query = Query { calls: true, ..Query::kinds(&[Kind::Cpu, Kind::Wall, Kind::Io, Kind::Lock]) };
+    query.tracks.push(Track::OtherWaits);
+    Needs::events(query)
+}

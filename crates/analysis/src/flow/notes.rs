@@ -69,6 +69,10 @@ pub(super) fn notes(chosen: &Chosen, selection: &Selection) -> Vec<String> {
             "This is an estimate. Consecutive samples in one method are drawn as one call, though they may be many, \
              and calls between samples are missing.{remedy}"
         ));
+        if estimate::series(chosen.profile).any(|series| !series.source.is_weighed) {
+            let period = format::duration(estimate::ASSUMED_PERIOD.0);
+            notes.push(format!("The sampling period is unknown, so each sample is drawn as {period}."));
+        }
         if !chosen.profile.track(Track::Kind(Kind::Wall)).any(|series| series.source.saw_events) {
             notes.push("There are no wall-clock samples, so a short wait cuts a call in two.".to_owned());
         }

@@ -3,22 +3,18 @@
 use std::cmp::Reverse;
 
 use hashbrown::HashMap;
-use jetlag_profile::{Kind, MethodId, Query, TimeRange, Timestamp, Tracing, Track};
+use jetlag_profile::{MethodId, TimeRange, Timestamp, Tracing};
 
 use super::chosen::Chosen;
 use super::repetitions::{Run, Symbol};
 use super::{notes, statistics};
-use crate::base::Analyzer;
+use crate::base::{Analyzer, View};
 use crate::request::{FlowOptions, RequestError, Selection};
 use crate::views::{Flow, Place, Repetition};
 
 const MOST_THREADS: usize = 1_000;
 
-pub fn flow_query() -> Query {
-    let mut query = Query { calls: true, ..Query::kinds(&[Kind::Cpu, Kind::Wall, Kind::Io, Kind::Lock]) };
-    query.tracks.push(Track::OtherWaits);
-    query
-}
+pub const FLOW: View<FlowOptions, Flow> = View { name: "flow", compute: flow, needs: |_, _| super::needs() };
 
 pub fn flow(analyzer: &Analyzer, selection: &Selection, options: &FlowOptions) -> Result<Flow, RequestError> {
     let chosen = Chosen::new(analyzer, selection, options.estimate)?;

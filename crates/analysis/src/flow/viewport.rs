@@ -6,7 +6,7 @@ use jetlag_profile::{Id, MethodId, Nanos, Table, TimeRange, TimeSpec};
 
 use super::chosen::Chosen;
 use super::repetitions::{Repetitions, Run};
-use crate::base::Analyzer;
+use crate::base::{Analyzer, View};
 use crate::request::{FlowViewportOptions, RequestError, Selection};
 use crate::views::{CallId, FlowLane, FlowViewport, RepetitionMarker, Rounds, Stripe};
 
@@ -19,6 +19,9 @@ const SHORTEST_ROUND: f64 = 24.0;
 
 /// A thread is not shown with fewer levels than this, so the others wait their turn.
 const LEAST_LEVELS: u32 = 20;
+
+pub const FLOW_VIEWPORT: View<FlowViewportOptions, FlowViewport> =
+    View { name: "flow/viewport", compute: flow_viewport, needs: |_, _| super::needs() };
 
 pub fn flow_viewport(
     analyzer: &Analyzer,

@@ -3,9 +3,9 @@
 use std::collections::BTreeMap;
 
 use hashbrown::HashMap;
-use jetlag_profile::{FrameType, Id, Origin, StackId, Track, names};
+use jetlag_profile::{Detail, FrameType, Id, Origin, StackId, Track, names};
 
-use crate::base::{Analyzer, Selected, StackMarks, StackReader, covers};
+use crate::base::{Analyzer, Needs, Selected, StackMarks, StackReader, View, covers, samples_query};
 use crate::request::{MethodOptions, RequestError, Selection};
 use crate::views::{LineCost, Lines};
 
@@ -15,7 +15,12 @@ enum Part {
     RestOfClass,
 }
 
-/// Needs a profile with [`jetlag_profile::Detail::Lines`].
+pub const LINES: View<MethodOptions, Lines> = View {
+    name: "lines",
+    compute: lines,
+    needs: |selection, _| Needs::totals(samples_query(selection.kind, Detail::Lines)),
+};
+
 pub fn lines(
     analyzer: &Analyzer,
     selection: &Selection,

@@ -1,13 +1,21 @@
 //! Weight by the lock's class, the address or file, or the allocated class.
 
 use hashbrown::HashMap;
-use jetlag_profile::{MethodId, Sample, StringId, ThreadId, Track};
+use jetlag_profile::{Detail, MethodId, Sample, StringId, ThreadId, Track};
 
-use crate::base::{Analyzer, Categories, Selected, Tally, UNKNOWN_SUBJECT};
+use crate::base::{
+    Analyzer, Categories, Needs, Resolution, Selected, Tally, UNKNOWN_SUBJECT, View, samples_query,
+};
 use crate::request::{ListOptions, RequestError, Selection};
 use crate::views::{Holder, SubjectRow, Subjects};
 
 const MAX_HOLDERS: usize = 10;
+
+pub const SUBJECTS: View<ListOptions, Subjects> = View {
+    name: "subjects",
+    compute: subjects,
+    needs: |selection, _| Needs::totals(samples_query(selection.kind, Detail::Methods)),
+};
 
 pub fn subjects(
     analyzer: &Analyzer,
@@ -54,7 +62,8 @@ impl SubjectTallies {
 
     pub fn rows(&self, selected: &Selected, categories: &Categories, limit: usize) -> Vec<SubjectRow> {
         let profile = selected.profile;
-        let is_timed = !profile.is_summed && selected.sources().all(|source| source.source_type.is_timed());
+        let is_timed = Resolution::of(profile).has_times()
+            && selected.sources().all(|source| source.source_type.is_timed());
         let mut totals = Tally::default();
         self.0.iter().for_each(|(subject, tally)| totals.add(*subject, tally.threads.total()));
         let holder = |(thread, total): (ThreadId, u64)| Holder {

@@ -3,20 +3,22 @@
 use std::cmp::Ordering;
 
 use hashbrown::HashMap;
-use jetlag_profile::{Id, Kind, Query, Track};
+use jetlag_profile::{Detail, Id, Kind, Query, Track};
 
-use crate::base::{Analyzer, Categories, Node, Selected, Weights, group_name};
+use crate::base::{Analyzer, Categories, Needs, Node, Selected, View, Weights, group_name, samples_query};
 use crate::format;
 use crate::request::{Grouping, RequestError, Selection, TopOptions, TopOrder};
 use crate::views::{Category, CpuSource, EvidenceStatus, Figures, Interval, Intervals, Scope, Top, TopRow};
 
 /// What [`top`] needs of a profile.
 pub fn top_query(kind: Kind) -> Query {
-    let query =
-        if kind == Kind::Wall { Query::kinds(&[Kind::Wall, Kind::Cpu]) } else { Query::kinds(&[kind]) };
-    // A counter tells whether the JVM has virtual threads, whose waits these kinds miss.
-    Query { runtime: matches!(kind, Kind::Wall | Kind::Io | Kind::Lock), ..query }
+    let mut query = samples_query(kind, Detail::Methods);
+    query.tracks.extend((kind == Kind::Wall).then_some(Track::Kind(Kind::Cpu)));
+    query
 }
+
+pub const TOP: View<TopOptions, Top> =
+    View { name: "top", compute: top, needs: |selection, _| Needs::totals(top_query(selection.kind)) };
 
 pub fn top(analyzer: &Analyzer, selection: &Selection, options: &TopOptions) -> Result<Top, RequestError> {
     let selected = Selected::new(analyzer, Track::Kind(selection.kind), selection)?;

@@ -4,9 +4,9 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
 use hashbrown::HashMap;
-use jetlag_profile::{Id, Kind, MethodId, StringId, Track};
+use jetlag_profile::{Id, Kind, MethodId, Query, StringId, Track};
 
-use crate::base::{Analyzer, CallTree, Categories, Node, Selected, Tally, Weights, focus};
+use crate::base::{Analyzer, CallTree, Categories, Needs, Node, Selected, Tally, View, Weights, focus};
 use crate::hotspots::subjects::SubjectTallies;
 use crate::hotspots::top;
 use crate::memory::insights;
@@ -14,6 +14,12 @@ use crate::request::{ListOptions, RequestError, Selection, TopOptions, TopOrder}
 use crate::views::{Allocation, AllocationPath, Category, Insight, InsightKind};
 
 const DEFAULT_ROWS: usize = 20;
+
+pub const ALLOCATION: View<ListOptions, Allocation> = View {
+    name: "allocation",
+    compute: allocation,
+    needs: |_, _| Needs { is_allocation_summary: true, ..Needs::totals(Query::kinds(&[Kind::Alloc])) },
+};
 
 pub fn allocation(
     analyzer: &Analyzer,

@@ -4,15 +4,21 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
 use hashbrown::HashMap;
-use jetlag_profile::{Collection, JvmId, Profile, TimeRange};
+use jetlag_profile::{Collection, JvmId, Profile, Query, TimeRange};
 
-use crate::base::{Analyzer, Buckets, evidence};
+use crate::base::{Analyzer, Buckets, Needs, View, evidence};
 use crate::format;
 use crate::request::{ListOptions, RequestError, Selection};
 use crate::views::{Evidence, EvidenceStatus, Gc, GcCause, GcEvent, PausePercentiles};
 
 const SUMMED: &str = "Over a range this wide, only the longest of neighbouring collections are listed, and percentiles \
                       may be 3% high. Counts and totals are exact.";
+
+pub const GC: View<ListOptions, Gc> = View {
+    name: "gc",
+    compute: gc,
+    needs: |_, _| Needs::totals(Query { runtime: true, ..Query::default() }),
+};
 
 pub fn gc(analyzer: &Analyzer, selection: &Selection, options: &ListOptions) -> Result<Gc, RequestError> {
     let (profile, range) = (analyzer.profile(), analyzer.range(selection)?);

@@ -17,8 +17,8 @@ use jetlag_profile::{
 
 pub use self::failure::{Failure, USUAL_LOSS};
 pub use self::rise::{LEAST_READINGS, Proof, Rise};
-use crate::base::Buckets;
-use crate::request::ChartOptions;
+use crate::base::{Buckets, Needs};
+use crate::request::{ChartOptions, Selection};
 use crate::views::{Course, Memory, MemoryReading, OutOfMemoryErrors};
 
 // Shares of a limit.
@@ -37,11 +37,12 @@ pub struct JvmMemory<'a> {
     pub has_gaps: bool,
 }
 
-pub fn memory_query() -> Query {
-    Query { runtime: true, ..Query::kinds(&[Kind::Alloc]) }
-}
-
 impl<'a> JvmMemory<'a> {
+    pub fn needs(chart: &ChartOptions) -> Needs {
+        let query = Query { runtime: true, ..Query::kinds(&[Kind::Alloc]) };
+        Needs::chart(query, &Selection::default(), chart.bucket_count())
+    }
+
     pub fn all(profile: &'a Profile, range: TimeRange) -> impl Iterator<Item = Self> + Clone {
         (0..profile.jvms.len()).map(JvmId::from_index).map(move |jvm| Self {
             profile,

@@ -2,11 +2,19 @@
 
 use std::collections::BTreeMap;
 
-use jetlag_profile::{Counter, JvmId, Reading, Track};
+use jetlag_profile::{Counter, JvmId, Query, Reading, Track};
 
-use crate::base::{Analyzer, Buckets, Selected, spread};
+use crate::base::{Analyzer, Buckets, Needs, Selected, View, spread};
 use crate::request::{ChartOptions, RequestError, Selection};
 use crate::views::{Activity, Overview};
+
+pub const ACTIVITY: View<ChartOptions, Activity> = View {
+    name: "activity",
+    compute: activity,
+    needs: |selection, options| {
+        Needs::chart(Query::kinds(&[selection.kind]), selection, options.bucket_count())
+    },
+};
 
 pub fn activity(
     analyzer: &Analyzer,
@@ -22,6 +30,14 @@ pub fn activity(
     });
     Ok(Activity { kind: selection.kind, unit: selected.unit, from: range.start, to: range.end, weights })
 }
+
+pub const OVERVIEW: View<ChartOptions, Overview> = View {
+    name: "overview",
+    compute: overview,
+    needs: |selection, options| {
+        Needs::chart(Query { runtime: true, ..Query::default() }, selection, options.bucket_count())
+    },
+};
 
 pub fn overview(
     analyzer: &Analyzer,

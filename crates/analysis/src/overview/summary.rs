@@ -1,12 +1,17 @@
 //! What a recording holds.
 
-use jetlag_profile::{Jvm, Kind, Track};
+use jetlag_profile::{Jvm, Kind, Query, Track};
 
-use crate::base::{Analyzer, Selected};
-use crate::request::Selection;
+use crate::base::{Analyzer, Needs, Selected, View};
+use crate::request::{NoOptions, Selection};
 use crate::views::{JvmSummary, KindSummary, Summary};
 
-/// Needs nothing of a profile beyond the default query.
+pub const SUMMARY: View<NoOptions, Summary> = View {
+    name: "summary",
+    compute: |analyzer, _, _| Ok(summary(analyzer)),
+    needs: |_, _| Needs::totals(Query::default()),
+};
+
 pub fn summary(analyzer: &Analyzer) -> Summary {
     let profile = analyzer.profile();
     let (range, provenance) = (profile.range(), &profile.provenance);

@@ -90,6 +90,11 @@ impl Selection {
         }
     }
 
+    /// Whether it filters by stack or by subject, which a store's smallest sums do not keep.
+    pub fn needs_stacks(&self) -> bool {
+        self.subject.is_some() || !self.contains.is_empty()
+    }
+
     /// A view's `query`, with the detail that this needs.
     pub fn refine(&self, query: Query) -> Query {
         Query { detail: if self.fold_inlined { Detail::Lines } else { query.detail }, ..query }
@@ -193,6 +198,10 @@ pub struct DumpOptions {
     /// The index of the dump whose threads are wanted; the last by default.
     pub dump: Option<u32>,
 }
+
+/// For views that take none.
+#[derive(Serialize)]
+pub struct NoOptions {}
 
 /// For views that are one list, or several.
 #[derive(Clone, Debug, Default, Deserialize, Serialize, IntoParams)]

@@ -5,17 +5,20 @@ use std::cmp::Reverse;
 use hashbrown::{HashMap, HashSet};
 use jetlag_profile::{Id, JvmId, Kind, MethodId, Query, Sample, State, ThreadId, Track};
 
-use crate::base::{Analyzer, Categories, Selected, Tally, evidence, pool_name, source_name};
+use crate::base::{Analyzer, Categories, Needs, Selected, Tally, View, evidence, pool_name, source_name};
 use crate::request::{RequestError, Selection, ThreadOptions, ThreadOrder};
 use crate::threads::dumps;
 use crate::views::{EvidenceStatus, Pool, StateTimes, ThreadFigures, ThreadRow, Threads, Unit};
 
-/// What [`threads`] needs of a profile.
-pub fn threads_query() -> Query {
-    let mut query = Query { dumps: true, ..Query::kinds(&Kind::ALL) };
-    query.tracks.push(Track::OtherWaits);
-    query
-}
+pub const THREADS: View<ThreadOptions, Threads> = View {
+    name: "threads",
+    compute: threads,
+    needs: |_, _| {
+        let mut query = Query { dumps: true, ..Query::kinds(&Kind::ALL) };
+        query.tracks.push(Track::OtherWaits);
+        Needs::totals(query)
+    },
+};
 
 pub fn threads(
     analyzer: &Analyzer,

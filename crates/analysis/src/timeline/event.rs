@@ -6,9 +6,12 @@ use super::cells;
 use super::chosen::{Chosen, between};
 use super::columns::Columns;
 use super::lanes::{Event, Lane};
-use crate::base::{Analyzer, Categories, StackMarks, StackReader, marks_of};
+use crate::base::{Analyzer, Categories, StackMarks, StackReader, View, marks_of};
 use crate::request::{EventOptions, RequestError, Selection, Step};
 use crate::views::{EventFrame, EventSort, TimelineEvent, Unit};
+
+pub const TIMELINE_EVENT: View<EventOptions, Option<TimelineEvent>> =
+    View { name: "timeline/event", compute: timeline_event, needs: |_, _| super::needs() };
 
 /// None when the selection has no such event.
 pub fn timeline_event(

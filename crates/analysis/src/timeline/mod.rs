@@ -13,6 +13,13 @@ mod sweep;
 mod thread_list;
 mod viewport;
 
-pub use event::timeline_event;
-pub use thread_list::timeline_threads;
-pub use viewport::timeline;
+use jetlag_profile::Query;
+
+pub use self::event::{TIMELINE_EVENT, timeline_event};
+pub use self::thread_list::{TIMELINE_THREADS, timeline_threads};
+pub use self::viewport::{TIMELINE, timeline};
+use crate::base::Needs;
+
+fn needs() -> Needs {
+    Needs::events(Query { dumps: false, calls: false, accounts: false, ..Query::everything() })
+}

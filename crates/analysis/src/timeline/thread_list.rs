@@ -8,12 +8,15 @@ use jetlag_profile::{Kind, Profile, SourceType, Track};
 use super::chosen::Chosen;
 use super::lanes::{Lane, sort_of};
 use crate::base::evidence::RECORD_WITH_AGENT;
-use crate::base::{Analyzer, evidence};
+use crate::base::{Analyzer, View, evidence};
 use crate::format;
 use crate::request::{EventChoice, RequestError, Selection, ThreadListOptions};
 use crate::views::{EventSort, Evidence, TimelinePool, TimelineThread, TimelineThreads};
 
 const DEFAULT_THREADS: usize = 10_000;
+
+pub const TIMELINE_THREADS: View<ThreadListOptions, TimelineThreads> =
+    View { name: "timeline/threads", compute: timeline_threads, needs: |_, _| super::needs() };
 
 pub fn timeline_threads(
     analyzer: &Analyzer,

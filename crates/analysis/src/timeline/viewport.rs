@@ -9,7 +9,7 @@ use super::chosen::{Chosen, between};
 use super::columns::Columns;
 use super::lanes::{Event, Lane, Row};
 use super::parallel;
-use crate::base::{Analyzer, Categories, StackMarks, StackReader, marks_of};
+use crate::base::{Analyzer, Categories, StackMarks, StackReader, View, marks_of};
 use crate::request::{RequestError, Selection, ViewportOptions};
 use crate::views::{
     Category, EventSort, Timeline, TimelineBlocks, TimelineMethod, TimelineRow, TimelineStack,
@@ -21,6 +21,9 @@ const DEFAULT_DEPTH: usize = 12;
 
 /// About as many as the largest screens have pixels.
 const MAX_CELLS: usize = 1 << 25;
+
+pub const TIMELINE: View<ViewportOptions, Timeline> =
+    View { name: "timeline", compute: timeline, needs: |_, _| super::needs() };
 
 pub fn timeline(
     analyzer: &Analyzer,

@@ -2,10 +2,9 @@
 
 mod sharing;
 
-use std::collections::VecDeque;
 use std::io::Read;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
-use std::time::{Duration, Instant};
+use std::sync::{Arc, Mutex, PoisonError};
+use std::time::Duration;
 
 use axum::Json;
 use axum::body::Body;
@@ -24,69 +23,51 @@ use crate::access::Reader;
 use crate::app::{App, blocking};
 use crate::body;
 use crate::error::ApiError;
+use crate::lru::Lru;
 use crate::opened::Opened;
 use crate::parameters::Query;
 use crate::views::DroppedRecording;
 
 /// Compressed or not.
 const LARGEST_BYTES: u64 = 512 << 20;
-const MOST_KEPT: usize = 4;
+const MOST_KEPT: u32 = 4;
 const LONGEST_UNUSED: Duration = Duration::from_secs(3600);
 
-struct Kept {
-    id: String,
-    opened: Arc<Opened>,
-    used: Instant,
-}
-
-#[derive(Default)]
 pub struct Dropped {
-    /// The last used first.
-    kept: Mutex<VecDeque<Kept>>,
+    /// By id.
+    kept: Lru<String, Arc<Opened>>,
     turn: Arc<tokio::sync::Mutex<()>>,
+    /// Files are read one at a time, which bounds the memory that they take.
     fetching: Mutex<()>,
 }
 
+impl Default for Dropped {
+    fn default() -> Self {
+        Self {
+            kept: Lru::new(MOST_KEPT, LONGEST_UNUSED, |_| 1),
+            turn: Arc::default(),
+            fetching: Mutex::default(),
+        }
+    }
+}
+
 impl Dropped {
-    fn kept(&self) -> MutexGuard<'_, VecDeque<Kept>> {
-        self.kept.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
-    fn recall(&self, id: &str) -> Option<Arc<Opened>> {
-        let mut kept = self.kept();
-        let found = kept.iter().position(|kept| kept.id == id).and_then(|position| kept.remove(position))?;
-        kept.push_front(Kept { used: Instant::now(), ..found });
-        Some(kept[0].opened.clone())
-    }
-
-    fn keep(&self, id: &str, opened: Opened) -> Arc<Opened> {
-        let mut kept = self.kept();
-        kept.push_front(Kept { id: id.to_owned(), opened: Arc::new(opened), used: Instant::now() });
-        kept.truncate(MOST_KEPT);
-        kept[0].opened.clone()
-    }
-
     /// One that was dropped on another server is on the shelf.
     pub fn find(&self, id: &str, shelf: Option<&dyn Shelf>) -> Result<Arc<Opened>, ApiError> {
-        if let Some(opened) = self.recall(id) {
-            return Ok(opened);
-        }
-        // A page asks for several views at once, and the first reads the file for all.
-        let _fetching = self.fetching.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some(opened) = self.recall(id) {
-            return Ok(opened);
-        }
-        match shelf.map(|shelf| sharing::fetch(shelf, id)).transpose()?.flatten() {
-            Some((name, content)) => Ok(self.keep(id, open(name, content)?)),
-            None => Err(ApiError::new(
-                StatusCode::NOT_FOUND,
-                "The server no longer holds this file. Drop it on the page again.",
-            )),
-        }
+        self.kept.get_or_load(&id.to_owned(), || {
+            let _fetching = self.fetching.lock().unwrap_or_else(PoisonError::into_inner);
+            match shelf.map(|shelf| sharing::fetch(shelf, id)).transpose()?.flatten() {
+                Some((name, content)) => open(name, content).map(Arc::new),
+                None => Err(ApiError::new(
+                    StatusCode::NOT_FOUND,
+                    "The server no longer holds this file. Drop it on the page again.",
+                )),
+            }
+        })
     }
 
     pub fn forget_unused(&self) {
-        self.kept().retain(|kept| kept.used.elapsed() < LONGEST_UNUSED);
+        self.kept.forget_unused();
     }
 }
 
@@ -121,7 +102,8 @@ pub async fn take(
     let (id, name) = (id.to_string()[..32].to_owned(), naming.name.unwrap_or("the file".into()));
     blocking(move || {
         let _turn = turn;
-        let opened = app.dropped.keep(&id, open(name, stream.take(LARGEST_BYTES + 1))?);
+        let opened =
+            app.dropped.kept.get_or_load(&id, || open(name, stream.take(LARGEST_BYTES + 1)).map(Arc::new))?;
         // While the store is down, this server alone has the file, which is better than none.
         if let Some(Err(error)) = app.shelf().map(|shelf| sharing::share(shelf, &id, &opened.recordings[0])) {
             tracing::warn!(?error, "a dropped file could not be left for the other servers");

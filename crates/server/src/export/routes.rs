@@ -16,7 +16,6 @@ use crate::api::Subject;
 use crate::app::App;
 use crate::download::download;
 use crate::error::ApiError;
-use crate::needs::{Need, Times};
 use crate::parameters::{Query, RecordingChoice, Window};
 
 macro_rules! exports {
@@ -57,9 +56,8 @@ fn prepare(
     mut subject: Subject,
     options: &ExportOptions,
 ) -> Result<Export, ApiError> {
-    let times = if format == ExportFormat::Trace { Times::Exact } else { Times::Unneeded };
-    let need = Need { times, ..Need::totals(format.query(&subject.selection)) };
-    let (analyzer, loaded) = subject.load(app, need)?;
+    let needs = format.needs(&subject.selection);
+    let (analyzer, loaded) = subject.load(app, needs)?;
     let mut export = Export::new(format, analyzer, &subject.selection, options)?;
     loaded.into_iter().for_each(|loaded| loaded.explain(export.scope()));
     Ok(export)

@@ -11,7 +11,6 @@ use super::standing::Standing;
 use super::{Fleet, evidence, gaps, health, restarts, services};
 use crate::api::Subject;
 use crate::error::ApiError;
-use crate::needs::{self, Need};
 use crate::views::{Diagnosis, DiagnosisCheck, DiagnosisStep};
 
 const ENABLE: &str = "Send a recording with `jetlag upload FILE --server URL --namespace N --service S`. Where a collector \
@@ -22,13 +21,14 @@ type Verdict = (String, Option<String>);
 
 pub fn diagnose(fleet: &Fleet, subject: &Subject, standing: &Standing) -> Result<Diagnosis, ApiError> {
     let (selection, range) = (standing.times.select(&subject.selection), standing.times.range);
-    let analyzer = if needs::fits_outlines(&selection) {
+    let selection = Selection { fold_inlined: false, ..selection };
+    let analyzer = if !selection.needs_stacks() {
         let grain = Grain::Outline(range.duration().max(Nanos::SECOND.times(15)));
         services::outline(fleet, standing, &standing.members, Query::kinds(&[selection.kind]), grain)?.into()
     } else {
-        fleet.load(subject, Need::kind(&selection))?.analyzer
+        fleet.load(subject, analysis::SUBJECTS.needs(&selection, &ListOptions::default()))?.analyzer
     };
-    let (profile, selection) = (analyzer.profile(), Selection { fold_inlined: false, ..selection });
+    let profile = analyzer.profile();
     let own = analysis::subjects(&analyzer, &selection, &ListOptions { limit: Some(0) })?.scope.evidence;
     let found = own.map(|own| evidence::of_fleet(standing, profile).unwrap_or(own));
     let (has_data, gaps) = (evidence::has_data(profile, range), gaps::find(standing, profile));

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use jetlag_analysis::Analyzer;
+use jetlag_analysis::{self as analysis, Analyzer, Needs, Resolution};
 use jetlag_profile::{Id, JvmEnd, JvmId, Nanos};
 use jetlag_store::{Answer, Grain, Request};
 
@@ -13,7 +13,6 @@ use super::{Fleet, evidence, gaps};
 use crate::api::Subject;
 use crate::error::ApiError;
 use crate::explained::{Explained, Remarks};
-use crate::needs::{self, Need};
 
 pub struct Loaded {
     pub analyzer: Arc<Analyzer>,
@@ -23,10 +22,10 @@ pub struct Loaded {
 }
 
 impl Fleet {
-    pub fn load(&self, subject: &Subject, need: Need) -> Result<Loaded, ApiError> {
+    pub fn load(&self, subject: &Subject, needs: Needs) -> Result<Loaded, ApiError> {
         let (scope, mut times) =
             (&subject.audience.scope, Times::of(&subject.window, &subject.selection, &*self.store)?);
-        if need.is_allocation_summary && scope.service.is_none() && scope.pod.is_none() {
+        if needs.is_allocation_summary && scope.service.is_none() && scope.pod.is_none() {
             let remedy = "Choose a service or a Pod to see all of it.";
             times.hold_to_last(
                 self.settings.allocation_range,
@@ -37,19 +36,19 @@ impl Fleet {
         let standing = Standing::of(self, &subject.audience, times)?;
         let Times { window, range, .. } = standing.times;
         let step = |parts: usize| Nanos((range.duration().0 / parts as u64).max(Nanos::SECOND.0));
-        let grain = match need.times {
-            needs::Times::Exact => Grain::Events,
-            needs::Times::Unneeded => Grain::Totals,
-            needs::Times::Charted { parts, has_stacks: true } => Grain::Chart(step(parts)),
-            needs::Times::Charted { parts, has_stacks: false } => Grain::Outline(step(parts)),
+        let grain = match needs.times {
+            analysis::Times::Exact => Grain::Events,
+            analysis::Times::Unneeded => Grain::Totals,
+            analysis::Times::Charted { parts, has_stacks: true } => Grain::Chart(step(parts)),
+            analysis::Times::Charted { parts, has_stacks: false } => Grain::Outline(step(parts)),
         };
-        let (targets, needs_accounts) = (standing.target_ids(), need.query.accounts);
+        let (targets, needs_accounts) = (standing.target_ids(), needs.query.accounts);
         let revision = self.store.revision(&targets, range)?;
-        let request = Request { targets, range, query: need.query, grain, limits: self.settings.limits };
+        let request = Request { targets, range, query: needs.query, grain, limits: self.settings.limits };
         let ends = Vec::from_iter(standing.members.iter().map(|member| member.end().map(JvmEnd::from)));
         let key = Key { request, window, revision, ends: ends.clone() };
-        let Read { analyzer, dump_limit } = self.cache.get(key, |request| {
-            let Answer { mut profile, dump_limit } = self.store.profile(request)?;
+        let Read { analyzer, dump_limit } = self.cache.get_or_load(&key, || {
+            let Answer { mut profile, dump_limit } = self.store.profile(&key.request)?;
             profile.window = Some(window);
             for (jvm, member) in profile.jvms.iter_mut().zip(&standing.members) {
                 jvm.target = Some(member.known.target.to_string());
@@ -61,9 +60,10 @@ impl Fleet {
         })?;
 
         let dumps = dump_limit.map(|limit| format!("Only each JVM's last {limit} thread dumps were read. Narrow the range or the scope for the others."));
-        let accounts = (needs_accounts && analyzer.profile().is_summed).then(|| {
-            "Over a range this wide, samples are not checked against the threads' CPU readings. Narrow it for that.".to_owned()
-        });
+        let accounts = Resolution::of(analyzer.profile())
+            .why_no_cpu_readings()
+            .filter(|_| needs_accounts)
+            .map(str::to_owned);
         Ok(Loaded { analyzer, standing, notes: dumps.into_iter().chain(accounts).collect() })
     }
 }

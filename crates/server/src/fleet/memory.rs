@@ -12,7 +12,6 @@ use super::standing::{LONGEST_SILENCE, Member};
 use super::{Fleet, Loaded, evidence, gaps, health};
 use crate::api::Subject;
 use crate::error::ApiError;
-use crate::needs::Need;
 use crate::views::{Gap, Incident, Investigation, Suspect};
 
 const MOST_SUSPECTS: usize = 100;
@@ -31,7 +30,7 @@ pub fn incident(
     choice: &JvmChoice,
     chart: &ChartOptions,
 ) -> Result<Incident, ApiError> {
-    let Loaded { analyzer, standing, .. } = fleet.load(subject, Need::memory(chart))?;
+    let Loaded { analyzer, standing, .. } = fleet.load(subject, JvmMemory::needs(chart))?;
     let (profile, range) = (analyzer.profile(), standing.times.range);
     let (members, all_gaps) =
         (JvmMemory::all(profile, range).zip(&standing.members), gaps::find(&standing, profile));

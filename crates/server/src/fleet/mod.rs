@@ -46,7 +46,7 @@ impl Fleet {
             settings,
             intake: Intake::new(&settings),
             journal: Journal::default(),
-            cache: Cache::default(),
+            cache: cache::new(settings.limits),
         }
     }
 }

@@ -2,13 +2,13 @@
 
 mod graph;
 
-use jetlag_profile::{Id, MethodId, Track};
+use jetlag_profile::{Detail, Id, MethodId, Track};
 use regex::RegexBuilder;
 
 pub(crate) use self::graph::Sizes;
 use self::graph::{Graph, weight_of};
 use crate::base::focus::{self, MethodKey};
-use crate::base::{Analyzer, Categories, Selected, Weights, group_name};
+use crate::base::{Analyzer, Categories, Needs, Selected, View, Weights, group_name, samples_query};
 use crate::fidelity;
 use crate::request::{FlameOptions, Grouping, RequestError, Selection};
 use crate::views::{Category, Flame, FlameMethod};
@@ -21,6 +21,17 @@ const SMALL_GRAPH: usize = 10_000;
 
 /// Deep stacks can give more at any resolution, which is then lowered.
 const MAX_BLOCKS: usize = 150_000;
+
+pub const FLAME: View<FlameOptions, Flame> = View {
+    name: "flame",
+    compute: flame,
+    needs: |selection, options| {
+        Needs::totals(match options.missing {
+            true => fidelity::fidelity_query(selection.kind),
+            false => samples_query(selection.kind, Detail::Methods),
+        })
+    },
+};
 
 pub fn flame(
     analyzer: &Analyzer,
@@ -100,7 +111,7 @@ pub fn flame(
         matched,
     };
     if options.missing && path.is_empty() && options.method.is_none() {
-        flame.missing = fidelity::undrawn_time(analyzer, selection, &flame.scope)?;
+        flame.missing = fidelity::undrawn_time(analyzer, selection, &mut flame.scope)?;
     }
     if flame.missing > 0 {
         flame.root = root.saturating_add(flame.missing);

@@ -2,14 +2,14 @@
 
 use std::collections::BTreeMap;
 
-use jetlag_profile::{JvmId, Profile, TimeRange, Timestamp};
+use jetlag_profile::{JvmId, Profile, Query, TimeRange, Timestamp};
 
 use super::checks::{Check, Checks, is_within};
 use super::dump::Thread;
 use super::{coverage, datadog, describe, wait_graph};
-use crate::base::{Analyzer, Categories, ThreadFilter};
+use crate::base::{Analyzer, Categories, Needs, ThreadFilter, View};
 use crate::format;
-use crate::request::{RequestError, Selection};
+use crate::request::{NoOptions, RequestError, Selection};
 use crate::views::{DeadlockCycle, DeadlockedThread, Deadlocks};
 
 /// A cycle as it was last seen.
@@ -30,6 +30,12 @@ impl<'a> Found<'a> {
         own.find(|check| check.time > self.check.time && check.dump.is_complete).map(|check| check.time)
     }
 }
+
+pub const DEADLOCKS: View<NoOptions, Deadlocks> = View {
+    name: "deadlocks",
+    compute: |analyzer, selection, _| deadlocks(analyzer, selection),
+    needs: |_, _| Needs::totals(Query { dumps: true, runtime: true, ..Query::default() }),
+};
 
 /// A deadlock is a fault of its whole JVM, so filters on threads and stacks do not apply. It counts for each range
 /// from the dump that first shows it, until one no longer does.

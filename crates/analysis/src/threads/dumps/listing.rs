@@ -1,15 +1,26 @@
 //! The threads of one dump, and the stuck threads of all.
 
 use hashbrown::{HashMap, HashSet};
-use jetlag_profile::JvmId;
+use jetlag_profile::{JvmId, Kind, Query, Track};
 
 use super::checks::Checks;
 use super::idle::is_idle;
 use super::stuck::{self, Occurrence};
 use super::{describe, wait_graph};
-use crate::base::{Analyzer, Categories, ThreadFilter, evidence};
+use crate::base::{Analyzer, Categories, Needs, ThreadFilter, View, evidence};
 use crate::request::{DumpOptions, RequestError, Selection};
 use crate::views::{DumpSummary, DumpedThread, ThreadDumps, ThreadFigures, ThreadRow};
+
+pub const THREAD_DUMPS: View<DumpOptions, ThreadDumps> = View {
+    name: "dumps",
+    compute: thread_dumps,
+    needs: |_, _| {
+        // The ends of waits tell a busy thread from a stuck one.
+        let mut query = Query { dumps: true, ..Query::kinds(&[Kind::Io, Kind::Lock]) };
+        query.tracks.push(Track::OtherWaits);
+        Needs::totals(query)
+    },
+};
 
 pub fn thread_dumps(
     analyzer: &Analyzer,

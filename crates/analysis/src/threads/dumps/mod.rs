@@ -18,6 +18,6 @@ mod thread_info;
 mod virtual_threads;
 mod wait_graph;
 
-pub use deadlocks::deadlocks;
+pub use deadlocks::{DEADLOCKS, deadlocks};
 pub(crate) use listing::stuck_threads;
-pub use listing::thread_dumps;
+pub use listing::{THREAD_DUMPS, thread_dumps};

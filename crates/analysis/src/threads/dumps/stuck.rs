@@ -2,13 +2,15 @@
 //!
 //! A busy thread is often caught twice at the same place, so any sign of progress clears it.
 
+use std::cell::LazyCell;
+
 use hashbrown::HashMap;
-use jetlag_profile::{JvmId, Nanos, Profile, Timestamp};
+use jetlag_profile::{JvmId, Nanos, Profile};
 
 use super::checks::Check;
 use super::dump::{Frame, Thread};
 use super::idle::is_idle;
-use crate::base::Categories;
+use crate::base::{Categories, Wakeups};
 use crate::views::Stuck;
 
 /// Recorders take a dump as one chunk ends and another as the next begins, which proves nothing.
@@ -24,7 +26,7 @@ pub struct Occurrence {
 /// Every occurrence of a thread while it was stuck.
 pub fn find(profile: &Profile, checks: &[Check], categories: &Categories) -> HashMap<Occurrence, Stuck> {
     let thread_at = |occurrence: Occurrence| &checks[occurrence.check].dump.threads[occurrence.thread];
-    let wait_ends = WaitEnds::of(profile, checks);
+    let wakeups = LazyCell::new(|| Wakeups::from_waits(profile));
     let mut stuck = HashMap::new();
     let mut close = |streak: Vec<Occurrence>| {
         let (Some(first), Some(last)) = (streak.first(), streak.last()) else { return };
@@ -47,9 +49,8 @@ pub fn find(profile: &Profile, checks: &[Check], categories: &Categories) -> Has
                 let then = checks[last.check].time;
                 last.check == index
                     || has_moved(thread_at(*last), thread, check.time.since(then))
-                    // Sums do not say when waits ended, and that leaves no sign of progress at all.
-                    || (profile.is_summed && thread.cpu.is_none())
-                    || wait_ends.any_between(check.jvm, java_id, then, check.time)
+                    // Without CPU times, as on JDK 8, the ends of waits are the only sign of progress.
+                    || wakeups.any_between((check.jvm, java_id), then, check.time).unwrap_or(thread.cpu.is_none())
             });
             if has_moved {
                 close(std::mem::take(streak));
@@ -82,27 +83,4 @@ fn has_moved(before: &Thread, after: &Thread, elapsed: Nanos) -> bool {
         0
     };
     cpu_after.0.saturating_sub(cpu_before.0) > allowance
-}
-
-/// When each thread's recorded waits ended, in order. On JDK 8 these are the only sign of progress.
-struct WaitEnds(HashMap<(JvmId, u64), Vec<Timestamp>>);
-
-impl WaitEnds {
-    fn of(profile: &Profile, checks: &[Check]) -> Self {
-        let mut ends: HashMap<_, Vec<Timestamp>> = HashMap::new();
-        let timed =
-            profile.series.iter().filter(|series| checks.len() > 1 && series.source.source_type.is_timed());
-        let waits = timed.flat_map(|series| series.samples.iter()).map(|wait| (wait.thread, wait.span().end));
-        for (thread, end) in waits.chain(profile.displaced_wait_ends.iter().copied()) {
-            let thread = &profile.threads[thread];
-            ends.entry((thread.jvm, thread.java_id)).or_default().push(end);
-        }
-        ends.values_mut().for_each(|ends| ends.sort_unstable());
-        Self(ends)
-    }
-
-    fn any_between(&self, jvm: JvmId, java_id: u64, after: Timestamp, before: Timestamp) -> bool {
-        let ends = self.0.get(&(jvm, java_id)).map_or(&[][..], Vec::as_slice);
-        ends.get(ends.partition_point(|end| *end <= after)).is_some_and(|end| *end < before)
-    }
 }
