@@ -218,12 +218,14 @@ fn stacks_cut_at_several_depths_give_the_deepest() {
 
 #[test]
 fn a_hotspot_costs_what_its_samples_show_and_names_the_unsampled_rest() {
-    // The thread uses a whole core for ten seconds, and one sample in ten is taken.
-    let chunk =
-        (1..=10).fold(jvm(1, 1, "1 s").started(0, "w"), |chunk, second| chunk.tick(second * 1_000, "w", 1.0));
-    let analyzer = chunk.samples("w", 0..10_000, 100).analyzer();
+    // The thread uses a whole core for the eight seconds between its first reading and its last, and one sample in ten is taken.
+    let chunk = (1..=9).fold(jvm(1, 1, "1 s"), |chunk, second| chunk.tick(second * 1_000, "w", 1.0));
+    let analyzer = chunk.samples("w", 1_000..9_000, 100).analyzer();
     let view = jetlag_analysis::explain(&analyzer, &Selection::default()).unwrap();
     let hotspot = view.findings.iter().find(|finding| finding.title == "CPU hotspot in A.work").unwrap();
-    assert_eq!(hotspot.cost_ns, 1_000 * MILLISECOND);
-    assert!(["ran for 1 s", "another 9 s"].iter().all(|part| hotspot.detail.contains(part)), "{hotspot:?}");
+    assert_eq!(hotspot.cost_ns, 800 * MILLISECOND);
+    assert!(
+        ["ran for 800 ms", "another 7.20 s"].iter().all(|part| hotspot.detail.contains(part)),
+        "{hotspot:?}"
+    );
 }
