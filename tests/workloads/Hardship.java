@@ -10,7 +10,7 @@ import java.util.List;
 
 /** Gets into a state, and then goes on as {@link Resident}. Usage: Hardship STATE MEBIBYTES_LEFT */
 public final class Hardship {
-    private static final List<Object> KEPT = new ArrayList<>(1 << 16);
+    static final List<Object> KEPT = new ArrayList<>(1 << 16);
     private static final String[] LONG_NAMES = {
         "VM Periodic Task Thread", "Notification Thread", "Signal Dispatcher", "Reference Handler", "C1 CompilerThread0"
     };

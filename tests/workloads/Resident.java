@@ -29,6 +29,9 @@ public final class Resident {
                 deadlock();
             } else if (line.equals("collect")) {
                 System.gc();
+            } else if (line.equals("release")) {
+                Hardship.KEPT.clear();
+                System.gc();
             } else if (line.equals("burn")) {
                 descend(300);
                 Spin.burn(1000);

@@ -6,16 +6,18 @@ use std::time::Duration;
 use jetlag_agent_protocol::{Options, Pattern, Refusal, SAMPLER_THREAD};
 
 use crate::memory::Memory;
-use crate::{Error, Facts, Flavor, MIB, Result};
+use crate::{Facts, Flavor, MIB, Plan};
 
 /// How long the agent outlives a client that was killed.
 const LEASE: Duration = Duration::from_secs(10);
+/// Long enough for a collector to restart and adopt its session.
+const CONTINUOUS_LEASE: Duration = Duration::from_secs(180);
 /// Each chunk repeats the names in it, and is held open until the end.
 const ROTATE: Duration = Duration::from_secs(60);
 /// The most that the agent adds to a JVM.
 const MEMORY_BYTES: u64 = 32 * MIB;
 
-/// The wish to sample with the agent.
+/// The agent's library, and how it is to sample.
 #[derive(Clone, Copy)]
 pub struct Agent {
     /// Empty in a build that has none.
@@ -30,7 +32,7 @@ pub struct Agent {
     pub trace: Trace,
 }
 
-/// The wish to trace calls.
+/// Which calls to trace.
 #[derive(Clone, Copy, Default)]
 pub struct Trace {
     /// Empty traces nothing.
@@ -75,7 +77,7 @@ pub enum Obstacle {
 
 impl Agent {
     /// Rules out what can be known without touching the JVM.
-    pub fn check(&self, jvm: &Facts, memory: Option<Memory>) -> std::result::Result<(), Obstacle> {
+    pub fn check(&self, jvm: &Facts, memory: Option<Memory>) -> Result<(), Obstacle> {
         let old_glibc = jvm.glibc.zip(Glibc::needed_by(self.library)).filter(|(has, needed)| has < needed);
         let is_short = |memory: Memory| memory.less(MEMORY_BYTES).check(jvm).is_err();
         // An agent that is there already knows better whose the signal is.
@@ -94,25 +96,17 @@ impl Agent {
         obstacles.into_iter().flatten().next().map_or(Ok(()), Err)
     }
 
-    /// The warning with which to go on without the agent, unless it is required.
-    pub fn give_up(&self, obstacle: Obstacle) -> Result<String> {
-        if self.is_required {
-            return Err(Error::NoAgent(obstacle));
-        }
-        Ok(format!("using the JDK's sampler, which misses samples and has no wall clock, because {obstacle}"))
-    }
-
-    pub(crate) fn options(&self, folder: String, duration: Option<Duration>, max_bytes: u64) -> Options {
+    pub(crate) fn options(&self, folder: String, plan: &Plan) -> Options {
         let Self { interval, wall, uses_perf, .. } = *self;
         let (trace, trace_budget) = (self.trace.patterns.to_vec(), self.trace.budget);
         Options {
             interval,
             wall,
             uses_perf,
-            lease: Some(LEASE),
-            duration,
-            rotate: ROTATE,
-            max_bytes,
+            lease: Some(if plan.is_continuous() { CONTINUOUS_LEASE } else { LEASE }),
+            duration: plan.duration,
+            rotate: plan.rotation.unwrap_or(ROTATE),
+            max_bytes: plan.max_bytes,
             trace,
             trace_budget,
             folder,

@@ -3,7 +3,7 @@
 use std::io;
 use std::time::Duration;
 
-use crate::{Hindrance, MIB, Obstacle, Pid};
+use crate::{MIB, Obstacle, Pid, RecorderRisk};
 
 pub type Result<T> = std::result::Result<T, Error>;
 
@@ -76,8 +76,8 @@ pub enum Error {
         .used / MIB, .limit / MIB, .needed / MIB
     )]
     LowMemory { used: u64, limit: u64, needed: u64 },
-    #[error("{}. {}{}", .hindrance, .hindrance.remedy(), .hindrance.about_agent(.obstacle.as_ref()))]
-    Hindered { hindrance: Hindrance, obstacle: Option<Obstacle> },
+    #[error("{}. {}{}", .risk, .risk.remedy(), .risk.about_agent(.obstacle.as_ref()))]
+    RecorderUnsafe { risk: RecorderRisk, obstacle: Option<Obstacle> },
     #[error("{0}. Or record without the agent, with --engine jfr")]
     NoAgent(Obstacle),
     #[error("the JVM has no Flight Recorder. {remedy}")]

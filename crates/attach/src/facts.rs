@@ -54,7 +54,7 @@ pub struct Facts {
     pub(crate) status: Status,
     pub(crate) command_line: CommandLine,
     pub(crate) thread_names: Vec<String>,
-    /// The JVM's own word, where it keeps performance counters.
+    /// What the JVM's performance counters say, if it keeps any.
     pub(crate) allows_attach: Option<bool>,
     pub(crate) has_bound_socket: bool,
     pub(crate) lacks_recorder_module: bool,

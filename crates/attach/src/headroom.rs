@@ -6,7 +6,7 @@
 use std::fmt;
 use std::time::Duration;
 
-use crate::{Facts, Flavor, Hindrance, MIB};
+use crate::{Facts, Flavor, MIB, RecorderRisk};
 
 /// A JVM takes several commands at once, a line each.
 const LOOK: &str = "VM.flags\nGC.heap_info";
@@ -67,15 +67,16 @@ pub enum Step {
         commands: &'static str,
         after: Duration,
     },
-    Done(Option<Hindrance>),
+    Done(Option<RecorderRisk>),
 }
 
-/// The questions that come before the recorder's start, for any attach client.
+/// Asks a JVM whether it has room for the recorder. The caller sends the commands, with any attach client.
 #[derive(Debug, Default)]
 pub struct Inquiry {
     is_hotspot: bool,
     has_lost_jdk: bool,
     is_recorder_loaded: bool,
+    is_one_look: bool,
     last_asked: Option<&'static str>,
     watches: u32,
     usage: Usage,
@@ -91,10 +92,15 @@ impl Inquiry {
         }
     }
 
+    /// Takes the heap as it is now, without collecting it or waiting for a collection.
+    pub fn one_look(jvm: &Facts) -> Self {
+        Self { is_one_look: true, ..Self::of(jvm) }
+    }
+
     /// The first call takes an empty reply.
     pub fn next(&mut self, reply: &str) -> Step {
         self.usage.read(reply);
-        let heap_shortage = self.shortage_of(Area::Heap);
+        let heap_shortage = self.shortage_of(Area::Heap).filter(|_| !self.is_one_look);
         let may_collect = heap_shortage.is_some_and(|shortage| self.usage.may_collect(shortage));
         let (commands, after) = match self.last_asked {
             None if self.is_hotspot => (LOOK, Duration::ZERO),
@@ -105,16 +111,16 @@ impl Inquiry {
                 self.watches += 1;
                 (LOOK_AT_HEAP, WATCH_PERIOD)
             }
-            _ => return Step::Done(self.hindrance()),
+            _ => return Step::Done(self.risk()),
         };
         self.last_asked = Some(commands);
         Step::Ask { commands, after }
     }
 
-    fn hindrance(&self) -> Option<Hindrance> {
+    fn risk(&self) -> Option<RecorderRisk> {
         let shortages = [Area::Heap, Area::Metaspace, Area::ClassSpace].map(|area| self.shortage_of(area));
         let worst = shortages.into_iter().flatten().min_by_key(|shortage| shortage.leaves_room_for_agent);
-        worst.map(Hindrance::Short).or(self.has_lost_jdk.then_some(Hindrance::LostJdk))
+        worst.map(RecorderRisk::Short).or(self.has_lost_jdk.then_some(RecorderRisk::LostJdk))
     }
 
     /// None also for an area that has no limit, or that the JVM does not describe.
@@ -143,7 +149,7 @@ struct Usage {
     max_heap: Option<u64>,
     heap: Option<Heap>,
     max_metaspace: Option<u64>,
-    /// This is what its limit holds.
+    /// The limit applies to this figure, not to the used bytes.
     metaspace_committed: Option<u64>,
     class_space_free: Option<u64>,
 }
@@ -166,7 +172,7 @@ impl Usage {
         };
     }
 
-    /// A collection closes the region that the program allocates in, which is its death if there is no other.
+    /// A collection closes the region that the program allocates in. With no other free region, it runs out of memory.
     fn may_collect(&self, shortage: Shortage) -> bool {
         self.heap.is_some_and(|heap| match heap.collector {
             Collector::WithEden => heap.used <= MOST_COLLECTED,

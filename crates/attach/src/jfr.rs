@@ -5,12 +5,20 @@
 use std::time::Duration;
 
 use crate::verdict::{UPGRADE_HOTSPOT, UPGRADE_OPENJ9};
-use crate::{Error, Flavor, Result};
+use crate::{Error, Flavor, MIB, Result};
 
 /// The most that the recorder allows. Its default is 64.
 pub const STACK_DEPTH: u32 = 2048;
 /// How long a recording outlives a client that was killed.
 pub const GRACE: Duration = Duration::from_secs(10);
+/// A busy JVM on a fraction of a core takes many seconds to load its recorder.
+pub const PATIENCE: Duration = Duration::from_secs(60);
+
+/// How long to wait for a recording of this size to stop, which copies its data.
+pub fn stop_patience(bytes: u64) -> Duration {
+    const SLOWEST_BYTES_A_SECOND: u64 = 5 * MIB;
+    PATIENCE + Duration::from_secs(bytes / SLOWEST_BYTES_A_SECOND)
+}
 
 /// Its name and paths must hold no space, comma or quote.
 #[derive(Clone, Debug)]

@@ -1,15 +1,15 @@
-//! The options that make a new JVM record itself from its start.
+//! The recording of a command, whose JVMs get options that make them record themselves from their start.
 
 use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
-use std::time::Duration;
 
 use jetlag_agent_protocol::{RECORDER_SETTINGS_FILE, RECORDING_NAME, RECORDINGS_FOLDER};
 
 use crate::error::Doing;
 use crate::jfr::STACK_DEPTH;
-use crate::{LaunchedAgent, MIB, Result, Settings, disk};
+use crate::launched_agent::LaunchedAgent;
+use crate::{Engines, Error, MIB, Pid, Plan, Result, disk};
 
 /// For the `java` launcher of JDK 9 and later, which alone reads `JDK_JAVA_OPTIONS`. JDK 11 would not start
 /// if it named the tag `startup`.
@@ -23,22 +23,44 @@ const FIRST_WITH_STARTUP_LOG: u32 = 17;
 pub struct Launch {
     /// A private folder for the settings and the data. The recorder cannot take a comma in its path.
     pub folder: PathBuf,
-    pub settings: Settings,
     /// The feature version of the one JVM to be launched. None for a command that may start any, or several.
     pub java: Option<u32>,
-    /// None records until the JVM exits. Without `java`, the caller must call `stop_recordings` in time.
-    pub duration: Option<Duration>,
-    /// Past this, the oldest data is dropped.
-    pub max_bytes: u64,
-    pub agent: Option<LaunchedAgent>,
-    pub further_options: Vec<String>,
+    /// Past `max_bytes`, the oldest data is dropped. Without `java`, the caller must call `stop_recordings` when
+    /// the duration is over.
+    pub plan: Plan,
+    pub engines: Engines,
+    agent: Option<LaunchedAgent>,
 }
 
+/// Runs `java` with one option, and gives its output.
+pub type Trial<'a> = &'a dyn Fn(&str) -> io::Result<String>;
+
 impl Launch {
-    /// Lowers `max_bytes` to what the disk holds.
-    pub fn fitted(mut self) -> Result<Self> {
-        self.max_bytes = disk::budget("temporary folder (TMPDIR)", self.free_bytes()?, self.max_bytes)?;
-        Ok(self)
+    /// Lowers the plan's `max_bytes` to what the disk holds.
+    pub fn new(folder: PathBuf, java: Option<u32>, plan: Plan) -> Result<Self> {
+        let mut launch = Self { folder, java, plan, engines: Engines::of(&plan), agent: None };
+        launch.plan.max_bytes =
+            disk::budget("temporary folder (TMPDIR)", launch.free_bytes()?, plan.max_bytes)?;
+        Ok(launch)
+    }
+
+    /// Unpacks the agent, or gives a warning that says why the JDK samples. A JVM that cannot load an agent does
+    /// not start, so pass a `trial` wherever the JVM is known.
+    pub fn add_agent(&mut self, trial: Option<Trial>) -> Result<Option<String>> {
+        let Some(agent) = self.engines.agent() else { return Ok(None) };
+        let prepared = LaunchedAgent::prepare(&agent, self).and_then(|prepared| {
+            trial.map_or(Ok(()), |trial| prepared.try_out(trial))?;
+            Ok(prepared)
+        });
+        match prepared {
+            Ok(prepared) => self.agent = Some(prepared),
+            Err(Error::NoAgent(obstacle)) => return self.engines.rule_out_agent(obstacle),
+            Err(error) => return Err(error),
+        }
+        if trial.is_none() {
+            self.engines.keep_reserve_sampler();
+        }
+        Ok(None)
     }
 
     #[cfg(not(target_os = "linux"))]
@@ -65,10 +87,10 @@ impl Launch {
     fn options(&self, is_started_by_agent: bool) -> Result<Vec<String>> {
         let settings =
             self.folder.join(if is_started_by_agent { RECORDER_SETTINGS_FILE } else { "jetlag.jfc" });
-        let written = write_readable(&settings, self.settings.to_jfc(self.java).as_bytes());
+        let written = write_readable(&settings, self.engines.settings().to_jfc(self.java).as_bytes());
         written.and_then(|()| fs::create_dir_all(self.finished())).doing("write in the temporary folder")?;
         let mut recorder = format!("-XX:FlightRecorderOptions=stackdepth={STACK_DEPTH}");
-        // Its usual place is open to all users on Linux. Elsewhere we could not tell if a daemon still needs ours.
+        // The default repository is open to all users. Only on Linux can we tell whether a daemon still needs ours.
         if self.java.is_some() || cfg!(target_os = "linux") {
             recorder += &format!(",repository={}", self.repository().display());
         }
@@ -80,19 +102,18 @@ impl Launch {
                 .extend((self.java >= Some(FIRST_WITH_STARTUP_LOG)).then(|| "-Xlog:jfr+startup=off".into()));
         }
         options.extend(self.agent.iter().map(|agent| agent.option.clone()));
-        options.extend(self.further_options.iter().cloned());
         Ok(options)
     }
 
     fn start_option(&self, settings: &Path) -> String {
         // Given a folder, each JVM names a file of its own. JDK 8 and 11 then write it only as they exit.
         let destination = self.finished().join(if self.java.is_some() { "recording.jfr" } else { "" });
-        let duration = self.duration.filter(|_| self.java.is_some());
+        let duration = self.plan.duration.filter(|_| self.java.is_some());
         let mut start = format!(
             "-XX:StartFlightRecording=name={RECORDING_NAME},settings={},filename={},maxsize={},dumponexit=true",
             settings.display(),
             destination.display(),
-            self.max_bytes
+            self.plan.max_bytes
         );
         start.extend(duration.map(|time| format!(",duration={}s", time.as_millis().div_ceil(1000))));
         start
@@ -110,6 +131,11 @@ impl Launch {
         self.agent.iter().inspect(|agent| agent.stop()).flat_map(LaunchedAgent::chunks).collect()
     }
 
+    /// One for each distinct reason that an agent gave for stopping by itself.
+    pub fn agent_warnings(&self) -> Vec<String> {
+        self.agent.iter().flat_map(LaunchedAgent::warnings).collect()
+    }
+
     /// The chunks that a JVM has left by crashing, halting or being killed.
     pub fn remains(&self) -> Vec<PathBuf> {
         entries(&self.repository()).iter().flat_map(|folder| entries(folder)).collect()
@@ -117,7 +143,8 @@ impl Launch {
 
     /// The JVM drops whole chunks, and does not say so.
     pub fn may_have_dropped_data(&self, largest_file_bytes: u64) -> bool {
-        largest_file_bytes > self.max_bytes.saturating_sub(LARGEST_CHUNK).max(CHUNK.min(self.max_bytes))
+        let max_bytes = self.plan.max_bytes;
+        largest_file_bytes > max_bytes.saturating_sub(LARGEST_CHUNK).max(CHUNK.min(max_bytes))
     }
 
     pub(crate) fn finished(&self) -> PathBuf {
@@ -142,6 +169,15 @@ pub(crate) fn write_readable(path: &Path, bytes: &[u8]) -> io::Result<()> {
     #[cfg(unix)]
     file.set_permissions(std::os::unix::fs::PermissionsExt::from_mode(0o644))?;
     file.write_all(bytes)
+}
+
+/// Whether a launched JVM still runs. Only Linux tells.
+#[cfg_attr(not(target_os = "linux"), expect(unused_variables))]
+pub fn is_alive(pid: Pid) -> bool {
+    #[cfg(target_os = "linux")]
+    return crate::linux::is_alive(pid);
+    #[cfg(not(target_os = "linux"))]
+    false
 }
 
 /// A file that a launched JVM wrote.

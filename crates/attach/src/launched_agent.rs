@@ -8,7 +8,7 @@ use std::{io, thread};
 use jetlag_agent_protocol::{CHUNK_SUFFIX, LEASE_FILE, LIBRARY_FILE, STATUS_SUFFIX, Status};
 
 use crate::error::Doing;
-use crate::launch::{Launch, entries, open_written, write_readable};
+use crate::launch::{Launch, Trial, entries, open_written, write_readable};
 use crate::lease::Lease;
 use crate::{Agent, Error, Obstacle, Result};
 
@@ -17,7 +17,7 @@ const STOP_PATIENCE: Duration = Duration::from_millis(500);
 
 /// The agent samples while this lives.
 #[derive(Debug)]
-pub struct LaunchedAgent {
+pub(crate) struct LaunchedAgent {
     folder: PathBuf,
     /// The JVM's option that loads and starts it.
     pub option: String,
@@ -40,13 +40,14 @@ impl LaunchedAgent {
             Lease::hold(File::create(folder.join(LEASE_FILE))?)
         };
         let lease = unpack().doing("write in the temporary folder")?;
-        let options = agent.options(folder.display().to_string(), launch.duration, launch.max_bytes);
+        let options = agent.options(folder.display().to_string(), &launch.plan);
         let option = format!("-agentpath:{}={options}", folder.join(LIBRARY_FILE).display());
         Ok(Self { folder, option, _lease: lease })
     }
 
     /// Fails unless a trial run with [`Self::option`] has sampled, and clears away what that wrote.
-    pub fn judge_trial(&self, output: &str) -> Result<()> {
+    pub fn try_out(&self, trial: Trial) -> Result<()> {
+        let output = trial(&self.option).doing("run java")?;
         let status = self.statuses().next();
         let mut written = self.files(CHUNK_SUFFIX).chain(self.files(STATUS_SUFFIX));
         written.try_for_each(fs::remove_file).doing("clean the temporary folder")?;
@@ -72,7 +73,6 @@ impl LaunchedAgent {
         self.files(CHUNK_SUFFIX).filter(|path| path.metadata().is_ok_and(|file| file.len() > 0)).collect()
     }
 
-    /// One for each distinct reason that an agent gave for stopping by itself.
     pub fn warnings(&self) -> Vec<String> {
         let mut warnings: Vec<String> = self.statuses().filter_map(|status| status.warning()).collect();
         warnings.sort();

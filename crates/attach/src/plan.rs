@@ -5,28 +5,24 @@ use std::time::Duration;
 use crate::jfr::{GRACE, Recording};
 use crate::{Agent, MIB, Settings};
 
+/// The longest that a bounded recording of a running JVM lasts.
+const WEEK: Duration = Duration::from_secs(7 * 86_400);
+/// The longest that a continuous session's recorder outlives its client. It must cover three rotations.
+const RECORDER_LEASE: Duration = Duration::from_secs(300);
+
 #[derive(Clone, Copy, Debug)]
 pub struct Plan {
-    /// Its sampler is switched off while the agent samples.
+    /// For the JDK's recorder. [`crate::Engines`] switches its sampler off while the agent samples.
     pub settings: Settings,
     pub agent: Option<Agent>,
-    pub duration: Duration,
-    /// The recording stops at about this size, or sooner if the JVM's disk has less room.
+    /// None records until the client stops it.
+    pub duration: Option<Duration>,
+    /// Makes the session continuous, with chunks of the agent that are this long. None is a bounded session.
+    pub rotation: Option<Duration>,
+    /// About the most to keep on the JVM's disk. It is lowered if that has less room.
     pub max_bytes: u64,
     /// Record a JVM that is near its memory limit.
     pub force: bool,
-}
-
-/// For a recording whose chunks are taken away as it goes on.
-#[derive(Clone, Copy, Debug)]
-pub struct ContinuousPlan {
-    /// Its sampler is switched off while the agent samples.
-    pub settings: Settings,
-    pub agent: Option<Agent>,
-    /// The length of the agent's chunks.
-    pub rotate: Duration,
-    /// When it is to end even without its controller.
-    pub longest: Option<Duration>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -38,17 +34,32 @@ pub enum Ending {
     SizeLimit,
 }
 
+impl Default for Plan {
+    fn default() -> Self {
+        let settings = Settings::default();
+        Self { settings, agent: None, duration: None, rotation: None, max_bytes: 1024 * MIB, force: false }
+    }
+}
+
 impl Plan {
-    /// `budget` is the size at which its client stops it.
+    pub fn is_continuous(&self) -> bool {
+        self.rotation.is_some()
+    }
+
+    /// How long a bounded session lasts.
+    pub fn longest(&self) -> Duration {
+        self.duration.unwrap_or(WEEK)
+    }
+
+    /// A recording for the JDK's recorder. `budget` is the size at which its client stops it.
     pub fn recording(&self, name: String, settings_path: String, path: String, budget: u64) -> Recording {
         // We stop before the JVM ends it or drops anything. These limits are for when we are killed.
-        Recording {
-            name,
-            settings_path,
-            path,
-            duration: self.duration + GRACE,
-            max_bytes: budget + budget / 2,
-        }
+        let duration = self.longest() + GRACE;
+        let (duration, max_bytes) = match self.is_continuous() {
+            true => (duration.min(RECORDER_LEASE), budget),
+            false => (duration, budget + budget / 2),
+        };
+        Recording { name, settings_path, path, duration, max_bytes }
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-/// Who sees it, we or the JVM in its container, is said where it is used.
+/// Each use says whether it is in our namespace or in that of the JVM's container.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Pid(pub u32);
 

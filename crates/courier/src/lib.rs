@@ -21,9 +21,9 @@ pub struct Order {
 
 impl Order {
     pub fn words(&self) -> Vec<String> {
-        let Plan { settings, agent, duration, max_bytes, force } = self.plan;
+        let Plan { settings, agent, duration, max_bytes, force, .. } = self.plan;
         let micros = |time: Option<Duration>| time.unwrap_or_default().as_micros().to_string();
-        let mut words = vec![self.prefix.clone(), self.pid.to_string(), micros(Some(duration))];
+        let mut words = vec![self.prefix.clone(), self.pid.to_string(), micros(duration)];
         words.extend([micros(settings.sampler), max_bytes.to_string(), force.to_string()]);
         if let Some(Agent { is_required, interval, wall, uses_perf, trace, .. }) = agent {
             words.extend([
@@ -63,7 +63,8 @@ impl Order {
         let plan = Plan {
             settings: Settings { sampler: time(sampler), ..Settings::default() },
             agent,
-            duration: time(duration)?,
+            duration: time(duration),
+            rotation: None,
             max_bytes: max_bytes.parse().ok()?,
             force: force.parse().ok()?,
         };

@@ -1,11 +1,11 @@
-//! The courier. It runs in a container, and only at the bidding of `jetlag capture`.
+//! The courier. It runs in a container, where `jetlag capture` starts it.
 
 #[cfg(target_os = "linux")]
-mod errands;
+mod commands;
 
 fn main() -> std::process::ExitCode {
     #[cfg(target_os = "linux")]
-    match errands::run(&std::env::args().skip(1).collect::<Vec<String>>()) {
+    match commands::run(&std::env::args().skip(1).collect::<Vec<String>>()) {
         Ok(()) => return std::process::ExitCode::SUCCESS,
         Err(error) => eprintln!("{error}"),
     }

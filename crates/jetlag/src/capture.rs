@@ -18,9 +18,9 @@ use jetlag_kubernetes::{Login, Workload};
 use self::display::Display;
 use self::spent::Spent;
 use crate::arguments::Serving;
-use crate::open;
 use crate::record::{Interrupt, Output, Sampling, ending, summarize, values};
 use crate::secrets::Secrets;
+use crate::{inputs, open};
 
 #[derive(Args)]
 pub struct Capture {
@@ -122,7 +122,7 @@ pub fn run(arguments: &Capture) -> anyhow::Result<()> {
             bail!("{error}\n{fate}")
         }
     }
-    summarize(path)?;
+    summarize(path, None)?;
     let Some(opening) = opening else { return Ok(()) };
     open::serve(opening, open::load(std::slice::from_ref(path))?)
 }
@@ -134,16 +134,16 @@ impl Capture {
             if self.output.exists() { &self.output.with_added_extension("part") } else { &self.output };
         Output::claim(path, self.secrets)?.save([Spent::new(start)])?;
         if has_jvm_ended {
-            ending::note(path, None, |_| false)?;
+            let profile = inputs::profile(std::slice::from_ref(path), &Default::default())?;
+            ending::note(path, &profile, ending::JvmExit::Attached)?;
         }
         let size = format::bytes(path.metadata()?.len());
         Ok(format!("What had been transferred, {size}, is kept in {}", path.display()))
     }
 
     fn request(&self, folder: &Path) -> Request {
-        let (settings, agent) = (self.sampling.settings(), self.sampling.agent());
-        let plan =
-            Plan { settings, agent, duration: self.duration, max_bytes: self.max_size, force: self.force };
+        let (duration, max_bytes) = (Some(self.duration), self.max_size);
+        let plan = Plan { duration, max_bytes, force: self.force, ..self.sampling.plan() };
         let client = self.attach.map(|attach| match attach {
             Attach::Jcmd => AttachClient::Jcmd,
             Attach::Copy => AttachClient::Courier,

@@ -10,7 +10,7 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, bail, ensure};
 use jetlag_attach::launch::Launch;
-use jetlag_attach::{Settings, ThreadDumps, Version};
+use jetlag_attach::{Plan, ThreadDumps, Version};
 use jetlag_events::Recording;
 use jetlag_server::Opened;
 use rust_embed::Embed;
@@ -81,24 +81,14 @@ fn run(jdk: &Jdk, supervisor: &Supervisor, folder: &Path) -> Result<Vec<PathBuf>
         // Samplers charge much of an inlined loop to its caller, and on JDK 8 most of it.
         "-XX:CompileCommand=dontinline,com.example.shop.search.FuzzyMatcher::editDistance",
     ];
-    let mut launch = Launch {
-        folder: folder.to_owned(),
-        // Only several dumps can show that a thread is stuck.
-        settings: Settings {
-            thread_dumps: ThreadDumps::Every(Duration::from_secs(2)),
-            ..Settings::default()
-        },
-        java: Version::parse(&jdk.version).map(|version| version.feature),
-        duration: None,
-        max_bytes: 256 << 20,
-        agent: None,
-        further_options: further_options.map(str::to_owned).into(),
-    }
-    .fitted()?;
-    add_agent(&mut launch, Sampling::default().agent(), Some(jdk.java.as_os_str()))?;
-    launch.settings.sampler.take_if(|_| launch.agent.is_some());
+    let mut plan = Plan { max_bytes: 256 << 20, ..Sampling::default().plan() };
+    // Only several dumps can show that a thread is stuck.
+    plan.settings.thread_dumps = ThreadDumps::Every(Duration::from_secs(2));
+    let version = Version::parse(&jdk.version).map(|version| version.feature);
+    let mut launch = Launch::new(folder.to_owned(), version, plan)?;
+    add_agent(&mut launch, Some(jdk.java.as_os_str()))?;
     let mut java = Command::new(&jdk.java);
-    java.args(launch.prepare()?).args(["-cp", ".", "com.example.shop.Shop"]);
+    java.args(launch.prepare()?).args(further_options).args(["-cp", ".", "com.example.shop.Shop"]);
     let outcome =
         supervisor.run(&format!("Recording the demo shop on Java {} for 9 s", jdk.version), &mut java)?;
     match (outcome.succeeded, outcome.output.contains(STARTED), launch.recordings().pop()) {

@@ -5,7 +5,6 @@ mod attached;
 mod child;
 pub mod ending;
 mod engine;
-mod equipment;
 mod interrupt;
 mod java_version;
 mod launched;
@@ -19,13 +18,13 @@ use std::time::Duration;
 
 use anyhow::Result;
 use clap::{ArgGroup, Args};
+use jetlag_attach::Plan;
 
 #[cfg(target_os = "linux")]
 pub use self::engine::AGENT_LIBRARY;
 pub use self::engine::{Sampling, write_agent};
-pub use self::equipment::add_agent;
 pub use self::interrupt::Interrupt;
-pub use self::launched::temporary_folder;
+pub use self::launched::{add_agent, temporary_folder};
 pub use self::output::{Output, summarize};
 use crate::arguments::Serving;
 use crate::secrets::Secrets;
@@ -64,6 +63,12 @@ pub struct RecordArguments {
     serving: Serving,
 }
 
+impl RecordArguments {
+    fn plan(&self) -> Plan {
+        Plan { duration: self.duration, max_bytes: self.max_size, force: self.force, ..self.sampling.plan() }
+    }
+}
+
 pub fn run(arguments: &RecordArguments) -> Result<()> {
     arguments.sampling.check().unwrap_or_else(|error| error.exit());
     let output = Output::claim(&arguments.output, arguments.secrets)?;
@@ -75,7 +80,7 @@ pub fn run(arguments: &RecordArguments) -> Result<()> {
         Some(_) => anyhow::bail!(crate::live::NEEDS_LINUX),
         None => launched::record(arguments, &output)?,
     };
-    let outcome = saved.and_then(|()| summarize(&arguments.output)).and_then(|()| match opening {
+    let outcome = saved.and_then(|exit| summarize(&arguments.output, exit)).and_then(|()| match opening {
         Some(opening) => open::serve(opening, open::load(std::slice::from_ref(&arguments.output))?),
         None => Ok(()),
     });

@@ -2,7 +2,7 @@
 
 use std::sync::atomic::AtomicBool;
 
-use jetlag_attach::{Agent, Plan, Settings};
+use jetlag_attach::{Agent, Plan};
 
 use super::*;
 use crate::record::target::{CLASSES, Recorder, java, newest_jdk};
@@ -85,15 +85,14 @@ fn a_library_that_does_not_load_restarts_the_recorder_with_its_sampler() {
             uses_perf: true,
             trace: Default::default(),
         };
-        let (settings, duration) = (Settings::default(), Duration::from_secs(3600));
-        let plan = Plan { settings, agent: Some(agent), duration, max_bytes: 1 << 30, force: false };
+        let plan = Plan { agent: Some(agent), ..Plan::default() };
         let jvm = jetlag_attach::find(&target.pid.to_string()).unwrap();
         let mut session = jetlag_attach::Session::start(jvm, &plan).unwrap();
         assert!(session.take_warnings().concat().contains("could not load the agent"));
         target.tell("burn");
         session.wait(&AtomicBool::new(true), |_| {});
-        let recorded = session.finish().unwrap();
-        std::io::copy(&mut &recorded.files[0], &mut File::create(target.recording()).unwrap()).unwrap();
+        let files = session.finish().unwrap();
+        std::io::copy(&mut &files[0], &mut File::create(target.recording()).unwrap()).unwrap();
         assert_jdk_sampled(&target.recording());
         assert_eq!(target.recordings(), [""; 0]);
     }

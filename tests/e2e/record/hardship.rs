@@ -4,7 +4,7 @@ use std::fs;
 use std::process::Command;
 use std::time::Duration;
 
-use jetlag_attach::{Agent, Continuous, ContinuousPlan, Settings, Trace, find};
+use jetlag_attach::{Agent, ChunkFolder, Plan, Session, Trace, find};
 
 use super::target::*;
 use crate::support::*;
@@ -58,9 +58,7 @@ fn a_heap_that_is_full_of_garbage_is_recorded_in_full() {
     }
 }
 
-#[test]
-fn a_continuous_session_in_a_jvm_that_is_short_has_only_the_agent() {
-    let mut target = hard_pressed(newest_jdk(), "-XX:MaxMetaspaceSize=16m: metaspace 3");
+fn continuous_plan(target: &Target) -> Plan {
     let library = fs::read(text("agent", target.folder.path()).trim()).unwrap().leak();
     let interval = Duration::from_millis(10);
     let agent = Agent {
@@ -71,23 +69,49 @@ fn a_continuous_session_in_a_jvm_that_is_short_has_only_the_agent() {
         uses_perf: false,
         trace: Trace::default(),
     };
-    let plan = ContinuousPlan {
-        settings: Settings::default(),
-        agent: Some(agent),
-        rotate: interval * 100,
-        longest: None,
-    };
-    let jvm = find(&target.pid.to_string()).unwrap();
-    let mut session = Continuous::prepare(&jvm, &plan).unwrap();
-    session.start(&jvm, &plan).unwrap();
+    Plan { agent: Some(agent), rotation: Some(interval * 100), ..Plan::default() }
+}
+
+#[test]
+fn a_continuous_session_in_a_jvm_that_is_short_has_only_the_agent() {
+    let mut target = hard_pressed(newest_jdk(), "-XX:MaxMetaspaceSize=16m: metaspace 3");
+    let (plan, pid) = (continuous_plan(&target), target.pid.to_string());
+    let mut session = Session::start(find(&pid).unwrap(), &plan).unwrap();
     target.tell("burn");
-    session.rotate(&jvm).unwrap();
-    let mut adopted = Continuous::adopt(&jvm, session.name(), &plan).unwrap();
-    adopted.rotate(&jvm).unwrap();
-    adopted.stop(&jvm).unwrap();
-    assert!(session.hindrance.is_some() && adopted.agent_chunks.as_ref().unwrap().held().count() > 0);
-    assert!(!jvm.current_facts().unwrap().has_used_recorder());
+    session.rotate().unwrap();
+    let mut adopted = Session::adopt(find(&pid).unwrap(), session.name(), &plan).unwrap();
+    adopted.rotate().unwrap();
+    adopted.stop().unwrap();
+    assert!(session.engines().risk().is_some() && adopted.agent_chunks.as_ref().unwrap().held().count() > 0);
+    assert!(!find(&pid).unwrap().facts().has_used_recorder());
     target.tell("unharmed");
+}
+
+#[test]
+fn a_continuous_session_gets_the_recorder_once_there_is_room_and_can_then_be_adopted() {
+    for jdk in some_jdks() {
+        let mut target = hard_pressed(jdk, "-XX:+UseSerialGC: heap 4");
+        let (plan, pid) = (continuous_plan(&target), target.pid.to_string());
+        let mut session = Session::start(find(&pid).unwrap(), &plan).unwrap();
+        session.rotate().unwrap();
+        assert!(!find(&pid).unwrap().facts().has_used_recorder());
+
+        target.tell("release");
+        session.rotate().unwrap();
+        assert!(session.engines().risk().is_none());
+        for recordings in [1, 2, 1] {
+            assert_eq!(target.recordings().len(), recordings);
+            session.rotate().unwrap();
+        }
+        let mut adopted = Session::adopt(find(&pid).unwrap(), session.name(), &plan).unwrap();
+        assert!(adopted.is_intact());
+        adopted.stop().unwrap();
+        assert_eq!(target.recordings(), [""; 0]);
+        let chunks = adopted.recorder_chunks.iter().flat_map(ChunkFolder::held);
+        // The older of its two recordings spanned three chunks, and stopping it began a fourth.
+        assert_eq!(chunks.filter(|(_, file)| file.metadata().unwrap().len() > 0).count(), 4);
+        target.tell("unharmed");
+    }
 }
 
 #[test]

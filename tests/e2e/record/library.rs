@@ -3,7 +3,6 @@
 use std::fs;
 use std::os::unix::fs::{PermissionsExt, symlink};
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::time::Duration;
 
 use jetlag_attach::{Ending, Plan, Session, Settings, ThreadDumps, find};
 
@@ -32,8 +31,7 @@ fn a_session_has_a_private_folder_ticks_and_can_leave_sampling_to_another() {
         thread_dumps: ThreadDumps::Never,
         survivors: false,
     };
-    let plan =
-        Plan { settings, agent: None, duration: Duration::from_secs(3600), max_bytes: 1 << 30, force: false };
+    let plan = Plan { settings, ..Plan::default() };
     let mut session = Session::start(find(&target.pid.to_string()).unwrap(), &plan).unwrap();
 
     let folder = target.path(session.folder().path());
@@ -54,7 +52,8 @@ fn a_session_has_a_private_folder_ticks_and_can_leave_sampling_to_another() {
         stop.store(ticks == 2, Ordering::Relaxed);
     });
     assert_eq!(ending, Ending::Interrupted);
-    let mut file = session.finish().unwrap().files.remove(0);
+    let mut file = session.finish().unwrap().remove(0);
+    drop(session);
     assert!(!folder.exists() && outside.exists());
     std::io::copy(&mut file, &mut fs::File::create(target.recording()).unwrap()).unwrap();
     let events = &json("summary", target.recording())["events"];

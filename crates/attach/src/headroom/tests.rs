@@ -20,7 +20,7 @@ fn inquire(replies: &[&str]) -> (Vec<&'static str>, Option<Shortage>) {
     loop {
         match inquiry.next(reply) {
             Step::Ask { commands, .. } => asked.push(commands),
-            Step::Done(Some(Hindrance::Short(shortage))) => return (asked, Some(shortage)),
+            Step::Done(Some(RecorderRisk::Short(shortage))) => return (asked, Some(shortage)),
             Step::Done(_) => return (asked, None),
         }
         reply = replies[(asked.len() - 1).min(replies.len() - 1)];

@@ -4,11 +4,14 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fs::File;
 use std::os::unix::fs::MetadataExt;
 
-use super::folder::Folder;
+use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 
-/// A container may put any number of files there.
-const MOST_NAMES: usize = 1024;
+use super::folder::Folder;
+use crate::Plan;
+
+/// For a continuous session, since a container may put any number of files there.
 const MOST_HELD: usize = 128;
+const MOST_NAMES_PER_HELD: usize = 8;
 
 #[derive(Debug)]
 pub struct ChunkFolder {
@@ -16,11 +19,19 @@ pub struct ChunkFolder {
     held: BTreeMap<String, File>,
     /// Those that are still there, and are not to be opened again.
     known: BTreeSet<String>,
+    most_held: usize,
 }
 
 impl ChunkFolder {
-    pub(super) fn new(folder: Folder) -> Self {
-        Self { folder, held: BTreeMap::new(), known: BTreeSet::new() }
+    pub(super) fn new(folder: Folder, plan: &Plan) -> Self {
+        let most_held = if plan.is_continuous() { MOST_HELD } else { usize::MAX };
+        Self { folder, held: BTreeMap::new(), known: BTreeSet::new(), most_held }
+    }
+
+    /// Passes over the chunks of recordings that began before ours.
+    pub(super) fn skip_all_but_newest(&mut self) {
+        self.known = self.names();
+        self.known.pop_last();
     }
 
     /// Opens the chunks that are new.
@@ -35,7 +46,7 @@ impl ChunkFolder {
         self.known.retain(|known| names.contains(known));
         names.retain(|name| !self.known.contains(name));
         let inode = |file: &File| file.metadata().ok().map(|file| file.ino());
-        for name in names.into_iter().take(MOST_HELD.saturating_sub(self.held.len())) {
+        for name in names.into_iter().take(self.most_held.saturating_sub(self.held.len())) {
             let Ok(file) = self.folder.open(&name) else { continue };
             if self.held.values().all(|held| inode(held) != inode(&file)) {
                 self.held.insert(name.clone(), file);
@@ -47,6 +58,15 @@ impl ChunkFolder {
     /// By name.
     pub fn held(&self) -> impl Iterator<Item = (&str, &File)> {
         self.held.iter().map(|(name, file)| (name.as_str(), file))
+    }
+
+    pub(super) fn bytes(&self) -> u64 {
+        self.held.values().map(size).sum()
+    }
+
+    /// Hands over the chunks that hold data, by name.
+    pub(super) fn take_all(&mut self) -> impl Iterator<Item = File> {
+        std::mem::take(&mut self.held).into_values().filter(|file| size(file) > 0)
     }
 
     /// Closes a chunk, and leaves it to its writer.
@@ -64,7 +84,18 @@ impl ChunkFolder {
     }
 
     fn names(&self) -> BTreeSet<String> {
-        let names = self.folder.some_names(MOST_NAMES).unwrap_or_default().into_iter();
+        let most = self.most_held.saturating_mul(MOST_NAMES_PER_HELD);
+        let names = self.folder.some_names(most).unwrap_or_default().into_iter();
         names.filter(|name| name.ends_with(".jfr") || name.ends_with(".part")).collect()
     }
+}
+
+pub(super) fn size(file: &File) -> u64 {
+    file.metadata().map_or(0, |file| file.len())
+}
+
+/// A long recording has more chunks than the usual soft limit allows.
+pub fn allow_many_open_files() {
+    let maximum = getrlimit(Resource::Nofile).maximum;
+    _ = setrlimit(Resource::Nofile, Rlimit { current: maximum, maximum });
 }

@@ -161,7 +161,7 @@ pub(super) fn our_path(handle: &impl AsRawFd) -> PathBuf {
     format!("/proc/self/fd/{}", handle.as_raw_fd()).into()
 }
 
-pub(super) fn reopen(handle: &OwnedFd) -> io::Result<File> {
+fn reopen(handle: &OwnedFd) -> io::Result<File> {
     File::open(our_path(regular(handle)?))
 }
 

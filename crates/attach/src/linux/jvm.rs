@@ -8,10 +8,9 @@ use super::folder::Folder;
 use super::process::{Private, Process};
 use super::room::Room;
 use super::{closed, hotspot, openj9};
-use crate::{Error, Facts, Flavor, Pid, Result, Version, cgroup, facts};
+use crate::jfr::PATIENCE;
+use crate::{Error, Facts, Flavor, Pid, Plan, Result, Version, cgroup, facts};
 
-/// A busy JVM on a fraction of a core takes many seconds to load its recorder.
-pub(super) const PATIENCE: Duration = Duration::from_secs(60);
 const THREAD_DUMP_PATIENCE: Duration = Duration::from_secs(20);
 
 #[derive(Debug)]
@@ -19,7 +18,7 @@ pub struct Jvm {
     pub(super) process: Process,
     pub(super) root: Folder,
     facts: Facts,
-    /// Of a closed JVM, once it has been asked.
+    /// What a closed JVM has reported of the files that `/proc` hides.
     told: Option<Private>,
 }
 
@@ -58,9 +57,7 @@ impl Jvm {
 
     /// Whether it can be recorded. This neither signals nor connects.
     pub fn check(&self) -> Result<()> {
-        self.check_attach()?;
-        self.facts.check_recorder()?;
-        Room::of(self, u64::MAX)?.check_memory(self)
+        Room::check(self, &Plan::default()).map(drop)
     }
 
     pub(super) fn check_attach(&self) -> Result<()> {

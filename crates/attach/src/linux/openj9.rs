@@ -112,7 +112,7 @@ fn connect(jvm: &Jvm, Advertised { common, own }: &Advertised, deadline: Deadlin
     let stream = deadline.poll(attempt).flatten();
 
     _ = own.remove(REPLY_FILE);
-    // Dead JVMs leave folders, whose posts no one takes.
+    // Dead JVMs leave folders too, and no one takes the semaphore's posts for those.
     (0..posts).for_each(|_| _ = semaphore.add(-1));
     drop(locks);
     Ok(stream.ok_or(ErrorKind::TimedOut)?)

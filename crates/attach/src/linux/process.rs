@@ -14,8 +14,7 @@ use super::owner::Owner;
 use crate::status::Status;
 use crate::{Error, Pid, ProcessText, Result};
 
-/// No file that describes a JVM comes near this.
-/// A process can make its `maps` and its `net/unix` as long as it likes.
+/// A process can make its `maps` and its `net/unix` as long as it likes. Those of a real JVM are far shorter.
 const MOST_PROC_BYTES: u64 = 16 << 20;
 const MOST_FILE_BYTES: u64 = 4 << 20;
 
@@ -97,9 +96,16 @@ impl Process {
         if path.starts_with('/') {
             return path.to_owned();
         }
-        let link = |name: &str| self.inspect(|| fs::read_link(self.path(name))).unwrap_or_default();
-        let (root, working) = (link("root"), link("cwd"));
-        Path::new("/").join(working.strip_prefix(root).unwrap_or(&working)).join(path).display().to_string()
+        self.inside_root(&self.link("cwd")).join(path).display().to_string()
+    }
+
+    /// The target of one of its links in `/proc`, as the process itself sees it.
+    pub fn inside_root(&self, target: &Path) -> PathBuf {
+        Path::new("/").join(target.strip_prefix(self.link("root")).unwrap_or(target))
+    }
+
+    fn link(&self, name: &str) -> PathBuf {
+        self.inspect(|| fs::read_link(self.path(name))).unwrap_or_default()
     }
 
     pub fn read_file(&self, root: &Folder, path: &str) -> Option<Vec<u8>> {
@@ -147,6 +153,10 @@ impl Process {
             _ => Error::Io { action: action.to_owned(), cause },
         }
     }
+}
+
+pub(crate) fn is_alive(pid: Pid) -> bool {
+    Process::open(pid).is_ok()
 }
 
 fn living_status(folder: &File) -> Option<Status> {

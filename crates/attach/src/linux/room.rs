@@ -2,12 +2,11 @@
 
 use std::fs;
 
-use super::chunks::Chunks;
 use super::folder::{Folder, our_path};
 use super::jvm::Jvm;
 use crate::error::Doing;
 use crate::memory::Memory;
-use crate::{Error, Result, cgroup, disk};
+use crate::{Error, Plan, Result, cgroup, disk};
 
 pub(super) struct Room {
     /// The size at which the recording must stop.
@@ -16,6 +15,15 @@ pub(super) struct Room {
 }
 
 impl Room {
+    /// Fails if the JVM cannot be recorded as planned. This neither signals nor connects.
+    pub fn check(jvm: &Jvm, plan: &Plan) -> Result<Self> {
+        jvm.check_attach()?;
+        jvm.facts().check_recorder()?;
+        let room = Self::of(jvm, plan.max_bytes)?;
+        room.memory.filter(|_| !plan.force).map_or(Ok(()), |memory| memory.check(jvm.facts()))?;
+        Ok(room)
+    }
+
     pub fn of(jvm: &Jvm, wanted_bytes: u64) -> Result<Self> {
         let mut room = Self { budget: wanted_bytes, memory: tightest_memory(jvm) };
         for folder in [jvm.tmp()?, repository_parent(jvm)?] {
@@ -30,10 +38,6 @@ impl Room {
         }
         Ok(room)
     }
-
-    pub fn check_memory(&self, jvm: &Jvm) -> Result<()> {
-        self.memory.map_or(Ok(()), |memory| memory.check(jvm.facts()))
-    }
 }
 
 impl Jvm {
@@ -46,9 +50,7 @@ impl Jvm {
             paths.push(folder.path().to_owned());
         }
         // A recorder that runs already may have been sent elsewhere.
-        let mut open = Chunks::default();
-        open.follow(&self.process);
-        paths.extend(open.repository().map(str::to_owned));
+        paths.extend(self.repository_path());
         paths
     }
 }

@@ -7,13 +7,14 @@ use indicatif::{ProgressBar, ProgressStyle};
 use jetlag_analysis::format::{self, inert};
 use jetlag_attach::{Ending, Plan, Session};
 
+use super::ending::JvmExit;
 use super::interrupt::Interrupt;
 use super::{Output, RecordArguments};
 use crate::render;
 
 const DEFAULT_DURATION: Duration = Duration::from_secs(30);
 
-pub fn record(wanted: &str, arguments: &RecordArguments, output: &Output) -> Result<()> {
+pub fn record(wanted: &str, arguments: &RecordArguments, output: &Output) -> Result<Option<JvmExit>> {
     let failed = || format!("cannot record {wanted}");
     let jvm = jetlag_attach::find(wanted).with_context(failed)?;
     let duration = arguments.duration.unwrap_or(DEFAULT_DURATION);
@@ -23,13 +24,7 @@ pub fn record(wanted: &str, arguments: &RecordArguments, output: &Output) -> Res
         jvm.facts().pid,
         format::duration(duration.as_nanos() as u64)
     );
-    let plan = Plan {
-        settings: arguments.sampling.settings(),
-        agent: arguments.sampling.agent(),
-        duration,
-        max_bytes: arguments.max_size,
-        force: arguments.force,
-    };
+    let plan = Plan { duration: Some(duration), ..arguments.plan() };
 
     let interrupt = Interrupt::catch()?;
     let mut session = interrupt.shield(|| Session::start(jvm, &plan)).with_context(failed)?;
@@ -43,15 +38,11 @@ pub fn record(wanted: &str, arguments: &RecordArguments, output: &Output) -> Res
     });
     progress.finish_and_clear();
 
-    let mut recorded = interrupt.shield(|| session.finish()).with_context(failed)?;
-    let saved = output.save(&recorded.files).map_err(|error| match recorded.keep() {
+    let files = interrupt.shield(|| session.finish()).with_context(failed)?;
+    let saved = output.save(&files).map_err(|error| match session.keep() {
         Some(path) => error.context(format!("the recording is left in the JVM's {path}")),
         None => error,
     });
-    recorded.warnings.iter().for_each(|warning| render::complain("warning", warning));
-    match ending {
-        // Only a JVM's parent learns its exit status.
-        Ending::JvmEnded => saved.and_then(|()| super::ending::note(&arguments.output, None, |_| false)),
-        _ => saved,
-    }
+    session.take_warnings().iter().for_each(|warning| render::complain("warning", warning));
+    saved.map(|()| (ending == Ending::JvmEnded).then_some(JvmExit::Attached))
 }

@@ -5,20 +5,29 @@ use std::io::{self, Write};
 use std::path::Path;
 
 use anyhow::{Context, Result};
+use jetlag_attach::{Pid, launch};
 use jetlag_jfr::{ChunkWriter, Clock, Datum, FieldDefinition as Field};
-use jetlag_profile::{JvmEnd, Nanos, Query};
-
-use crate::inputs;
+use jetlag_profile::{JvmEnd, Nanos, Profile};
 
 const EVENT: &str = "jetlag.JvmEnd";
 
-/// Of a command's several JVMs, the status is that of the last to end. `lives_on` knows a daemon by its pid.
-pub fn note(recording: &Path, exit_status: Option<i32>, lives_on: fn(u64) -> bool) -> Result<()> {
-    if exit_status.is_some_and(JvmEnd::is_ordinary_status) {
-        return Ok(());
-    }
-    let analyzer = inputs::load(&[recording.to_owned()], &Query::default())?;
-    let ended = analyzer.profile().jvms.iter().filter(|jvm| !jvm.facts.pid.is_some_and(lives_on));
+#[derive(Clone, Copy)]
+pub enum JvmExit {
+    /// Only a JVM's parent learns its exit status.
+    Attached,
+    /// The command's status, which is taken for that of the last of its JVMs to end.
+    Launched(i32),
+}
+
+/// `profile` is what the recording holds.
+pub fn note(recording: &Path, profile: &Profile, exit: JvmExit) -> Result<()> {
+    let exit_status = match exit {
+        JvmExit::Attached => None,
+        JvmExit::Launched(status) if JvmEnd::is_ordinary_status(status) => return Ok(()),
+        JvmExit::Launched(status) => Some(status),
+    };
+    let is_daemon = |pid: u64| exit_status.is_some() && launch::is_alive(Pid(pid as u32));
+    let ended = profile.jvms.iter().filter(|jvm| !jvm.facts.pid.is_some_and(is_daemon));
     let Some(jvm) = ended.max_by_key(|jvm| jvm.range().end) else { return Ok(()) };
     // At the last recorded instant, since a later chunk would pass the lost time off as recorded.
     let start_nanos = jvm.range().end.minus(Nanos(1)).0;

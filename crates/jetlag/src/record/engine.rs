@@ -7,7 +7,7 @@ use std::time::Duration;
 use anyhow::{Context, Result, ensure};
 use clap::{Args, ValueEnum};
 use jetlag_agent_protocol::LIBRARY_FILE;
-use jetlag_attach::{Agent, Obstacle, Settings};
+use jetlag_attach::{Agent, Obstacle, Plan, Settings};
 
 use super::tracing::Tracing;
 use super::values;
@@ -51,9 +51,10 @@ impl Default for Sampling {
 }
 
 impl Sampling {
-    /// For the JDK's recorder, when it samples.
-    pub fn settings(&self) -> Settings {
-        Settings { sampler: Some(self.interval), ..Settings::default() }
+    /// A plan with these engines, and the default limits.
+    pub fn plan(&self) -> Plan {
+        let settings = Settings { sampler: Some(self.interval), ..Settings::default() };
+        Plan { settings, agent: self.agent(), ..Plan::default() }
     }
 
     /// What the flags' own parsers cannot know.
@@ -61,8 +62,8 @@ impl Sampling {
         self.tracing.check(self.engine != Engine::Jfr)
     }
 
-    pub fn agent(&self) -> Option<Agent> {
-        let trace = self.tracing.wish();
+    fn agent(&self) -> Option<Agent> {
+        let trace = self.tracing.trace();
         (self.engine != Engine::Jfr).then_some(Agent {
             library: AGENT_LIBRARY,
             is_required: self.engine == Engine::Agent || !trace.patterns.is_empty(),

@@ -2,8 +2,8 @@
 
 use std::ffi::OsStr;
 use std::process::{Command, Stdio};
-use std::thread;
 use std::time::{Duration, Instant};
+use std::{io, thread};
 
 use anyhow::{Result, ensure};
 use jetlag_attach::Version;
@@ -16,7 +16,7 @@ const VERSION_PATIENCE: Duration = Duration::from_secs(20);
 pub const OPTION_VARIABLES: [&str; 3] = [TOOL_OPTIONS, LAUNCHER_OPTIONS, "_JAVA_OPTIONS"];
 
 /// All that `java -version` prints.
-pub fn version_banner(java: &OsStr, options: &[&str]) -> Result<String> {
+pub fn version_banner(java: &OsStr, options: &[&str]) -> io::Result<String> {
     let mut command = Command::new(java);
     for variable in OPTION_VARIABLES {
         command.env_remove(variable);

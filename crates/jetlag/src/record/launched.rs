@@ -3,31 +3,29 @@
 mod script;
 
 use std::env;
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
-use jetlag_attach::LaunchedAgent;
-use jetlag_attach::launch::{Launch, QUIET_RECORDER, open_written};
+use jetlag_attach::launch::{Launch, QUIET_RECORDER, Trial, open_written};
 use tempfile::TempDir;
 
 use self::script::Script;
 use super::child::{exit_code, wait};
-use super::equipment::{add_agent, may_load_profiler};
+use super::ending::JvmExit;
 use super::interrupt::Interrupt;
-use super::java_version::{feature_version, version_banner};
-
-use super::{Output, RecordArguments, ending};
+use super::java_version::{OPTION_VARIABLES, feature_version, version_banner};
+use super::{Output, RecordArguments};
 use crate::render;
 
 pub(super) const TOOL_OPTIONS: &str = "JAVA_TOOL_OPTIONS";
 pub(super) const LAUNCHER_OPTIONS: &str = "JDK_JAVA_OPTIONS";
 
-/// Whether the recording was saved, and the command's exit status.
-pub fn record(arguments: &RecordArguments, output: &Output) -> Result<(Result<()>, i32)> {
+/// Gives the outcome of saving the recording, and the command's exit status.
+pub fn record(arguments: &RecordArguments, output: &Output) -> Result<(Result<Option<JvmExit>>, i32)> {
     let (program, rest) = arguments.command.split_first().context("give a command after --")?;
     let cannot_run = || format!("cannot run {}. Check its name and your PATH", program.display());
     let is_java = Path::new(program).file_stem() == Some("java".as_ref());
@@ -39,26 +37,15 @@ pub fn record(arguments: &RecordArguments, output: &Output) -> Result<(Result<()
     } else {
         Script::folder(folder, arguments.max_size)?
     };
-    let mut launch = Launch {
-        folder: path,
-        settings: arguments.sampling.settings(),
-        java: banner.map(|banner| feature_version(&banner)).transpose()?.flatten(),
-        duration: arguments.duration,
-        max_bytes: arguments.max_size,
-        agent: None,
-        further_options: Vec::new(),
-    }
-    .fitted()?;
+    let java = banner.map(|banner| feature_version(&banner)).transpose()?.flatten();
+    let mut launch = Launch::new(path, java, arguments.plan())?;
     ensure!(
-        cfg!(target_os = "linux") || launch.java.is_some() || launch.duration.is_none(),
+        cfg!(target_os = "linux") || launch.java.is_some() || arguments.duration.is_none(),
         "on this system, --duration needs a command that begins with `java`"
     );
-    add_agent(&mut launch, arguments.sampling.agent(), is_java.then_some(program))?;
-    let may_load_profiler = may_load_profiler(rest.iter().map(OsString::as_os_str));
-    launch.settings.may_take_signal = launch.agent.is_none() && !may_load_profiler;
-    // Where the agent may yet fail, the JDK's sampler stays on in reserve. An import uses one of the two.
-    if launch.agent.is_some() && is_java && !may_load_profiler {
-        launch.settings.sampler = None;
+    add_agent(&mut launch, is_java.then_some(program))?;
+    if may_load_profiler(rest) {
+        launch.engines.expect_other_profiler();
     }
     let options = launch.prepare_quietly()?;
     let mut command = Command::new(program);
@@ -66,7 +53,7 @@ pub fn record(arguments: &RecordArguments, output: &Output) -> Result<(Result<()
         command.args(options);
     } else {
         command.env(TOOL_OPTIONS, before_own(&options, TOOL_OPTIONS));
-        if launch.agent.is_none() {
+        if launch.engines.agent().is_none() {
             command.env(LAUNCHER_OPTIONS, before_own(&[QUIET_RECORDER.to_owned()], LAUNCHER_OPTIONS));
         }
     }
@@ -75,7 +62,7 @@ pub fn record(arguments: &RecordArguments, output: &Output) -> Result<(Result<()
     let began = Instant::now();
     let mut child = command.args(rest).spawn().with_context(cannot_run)?;
     let mut early = EarlySave { launch: &launch, output, last_bytes: 0, saved_bytes: 0 };
-    let mut script = (!is_java).then(|| Script::follow(&child, &launch, arguments));
+    let mut script = (!is_java).then(|| Script::follow(&child, &launch));
     let status = wait(&mut child, &interrupt, || {
         script.iter_mut().for_each(Script::tick);
         // The script's JVM may start after the time is up.
@@ -97,15 +84,25 @@ pub fn record(arguments: &RecordArguments, output: &Output) -> Result<(Result<()
         _ = folder.keep();
     }
     // How a command ended after its recording says nothing of the recorded time.
-    if arguments.duration.is_some_and(|duration| ran_for >= duration) {
-        return Ok((saved, status));
-    }
-    Ok((saved.and_then(|()| ending::note(&arguments.output, Some(status), is_running)), status))
+    let is_recorded_to_its_end = arguments.duration.is_none_or(|duration| ran_for < duration);
+    Ok((saved.map(|()| is_recorded_to_its_end.then_some(JvmExit::Launched(status))), status))
 }
 
-/// A process that has ended and was not yet waited for has no command line.
-fn is_running(pid: u64) -> bool {
-    fs::read(format!("/proc/{pid}/cmdline")).is_ok_and(|words| !words.is_empty())
+/// Adds the agent to a launch, or warns of why not. `java` is tried with it first.
+pub fn add_agent(launch: &mut Launch, java: Option<&OsStr>) -> Result<()> {
+    let trial = java.map(|java| move |option: &str| version_banner(java, &[option]));
+    let warning = launch.add_agent(trial.as_ref().map(|trial| trial as Trial))?;
+    warning.iter().for_each(|warning| render::complain("warning", warning));
+    Ok(())
+}
+
+/// Whether a JVM with these arguments may load another profiler.
+fn may_load_profiler(arguments: &[OsString]) -> bool {
+    let words = arguments.iter().cloned().chain(OPTION_VARIABLES.into_iter().filter_map(env::var_os));
+    words.map(|word| word.to_string_lossy().into_owned()).any(|word| {
+        word.starts_with('@')
+            || ["-agent", "-javaagent", "OptionsFile"].iter().any(|mark| word.contains(mark))
+    })
 }
 
 /// A JVM that we started ourselves stops in time, and cannot outlive the command.
@@ -153,7 +150,7 @@ impl EarlySave<'_> {
         let recordings = self.launch.recordings();
         let bytes = recordings.iter().flat_map(|path| path.metadata()).map(|file| file.len()).sum();
         let is_settled = std::mem::replace(&mut self.last_bytes, bytes) == bytes;
-        if self.launch.duration.is_some() && is_settled && bytes > self.saved_bytes {
+        if self.launch.plan.duration.is_some() && is_settled && bytes > self.saved_bytes {
             self.saved_bytes = bytes;
             // A failure is reported when the command ends, and saving is tried again.
             if self.output.save(open(&[recordings, self.launch.agent_chunks()].concat())).is_ok() {
@@ -177,7 +174,7 @@ fn open(paths: &[PathBuf]) -> impl Iterator<Item = File> {
 /// `remains` are the chunks of JVMs that were killed.
 fn save(launch: &Launch, mut remains: Vec<File>, output: &Output, ran_for: Duration) -> Result<()> {
     let (recordings, samples) = (launch.recordings(), launch.agent_chunks());
-    for warning in launch.agent.iter().flat_map(LaunchedAgent::warnings) {
+    for warning in launch.agent_warnings() {
         render::complain("warning", &warning);
     }
     if launch.java.is_some() && !recordings.is_empty() {

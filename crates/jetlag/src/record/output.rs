@@ -8,6 +8,7 @@ use anyhow::{Context, Result, bail};
 use jetlag_analysis::format::{self, inert};
 use jetlag_profile::{Kind, Query};
 
+use super::ending::{self, JvmExit};
 use crate::destination::{self, Destination};
 use crate::secrets::Secrets;
 use crate::{inputs, render};
@@ -78,18 +79,18 @@ fn cannot_write(path: &Path) -> String {
     )
 }
 
-/// Reads a new recording back, and says on standard error what it holds.
-pub fn summarize(path: &Path) -> Result<()> {
-    let size = path.metadata()?.len();
-    let is_profiled = size <= LARGEST_PROFILED;
+/// Reads a new recording back, notes in it how its JVM ended, and says on standard error what it holds.
+pub fn summarize(path: &Path, exit: Option<JvmExit>) -> Result<()> {
+    let is_profiled = path.metadata()?.len() <= LARGEST_PROFILED;
     let query = is_profiled.then(|| Query { calls: true, ..jetlag_analysis::top_query(Kind::Cpu) });
     let analyzer = inputs::load(&[path.to_owned()], &query.unwrap_or_default())?;
+    exit.map_or(Ok(()), |exit| ending::note(path, analyzer.profile(), exit))?;
     let summary = jetlag_analysis::summary(&analyzer);
     let top = jetlag_analysis::top(&analyzer, &Default::default(), &Default::default())?;
     let name = path.to_string_lossy();
     let mut lines = vec![format!(
         "Wrote {name}: {}, {}, {}, {}.",
-        format::bytes(size),
+        format::bytes(path.metadata()?.len()),
         format::duration(summary.end.since(summary.start).0),
         if is_profiled {
             format::counted(top.scope.samples, "CPU sample")

@@ -36,7 +36,7 @@ impl Tracing {
         Err(clap::Error::raw(ErrorKind::ValueValidation, format!("{fault}\n")))
     }
 
-    pub fn wish(&self) -> Trace {
+    pub fn trace(&self) -> Trace {
         Trace { patterns: self.trace.clone().leak(), budget: self.trace_budget }
     }
 }

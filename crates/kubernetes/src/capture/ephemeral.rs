@@ -94,7 +94,7 @@ fn security_context(pod: &Pod, target: &str, user: Option<User>) -> SecurityCont
     } else if context.run_as_user.or(inherited.run_as_user).is_none()
         && context.run_as_non_root.or(inherited.run_as_non_root) == Some(true)
     {
-        // Anyone can find out who the JVM's user is.
+        // Any user can find out who the JVM's user is.
         context.run_as_user = Some(NOBODY);
     }
     context

@@ -1,6 +1,6 @@
 //! The files that a capture puts into containers, and their removal.
 //!
-//! All files in one place share a prefix. A shell loop in the container holds a lease on them, and removes
+//! All files in one container share a prefix. A shell loop in the container holds a lease on them, and removes
 //! them once the client has stopped renewing it, so that even a killed client leaves nothing for good.
 
 use std::cell::RefCell;
@@ -22,9 +22,9 @@ const REMOVAL_PATIENCE: Duration = Duration::from_secs(20);
 const UPLOAD_DEADLINE: Duration = Duration::from_secs(60);
 
 #[derive(Clone)]
-struct Place {
+struct Location {
     container: Container,
-    /// What else is to go, whatever its name.
+    /// Further paths to remove, which lack the prefix.
     extras: Vec<String>,
 }
 
@@ -32,7 +32,7 @@ pub struct Footprint {
     /// Unique to this capture. It names its files and its recording.
     pub name: String,
     lease: Duration,
-    places: RefCell<Vec<Place>>,
+    locations: RefCell<Vec<Location>>,
     /// Where a command that sends a file may have been left blocked.
     reader: RefCell<Option<Container>>,
 }
@@ -44,7 +44,7 @@ impl Footprint {
         Self {
             name,
             lease: duration.saturating_add(LEASE),
-            places: RefCell::default(),
+            locations: RefCell::default(),
             reader: RefCell::default(),
         }
     }
@@ -59,10 +59,10 @@ impl Footprint {
 
     /// Takes charge of the files in a container. Tells whether it is new.
     pub fn adopt(&self, container: &Container) -> bool {
-        let mut places = self.places.borrow_mut();
-        let is_new = places.iter().all(|place| place.container.name != container.name);
+        let mut locations = self.locations.borrow_mut();
+        let is_new = locations.iter().all(|location| location.container.name != container.name);
         if is_new {
-            places.push(Place { container: container.clone(), extras: Vec::new() });
+            locations.push(Location { container: container.clone(), extras: Vec::new() });
         }
         is_new
     }
@@ -90,10 +90,10 @@ impl Footprint {
 
     /// Has a path of another name removed too.
     pub fn add(&self, container: &Container, path: String) {
-        if let Some(place) =
-            self.places.borrow_mut().iter_mut().find(|place| place.container.name == container.name)
+        if let Some(location) =
+            self.locations.borrow_mut().iter_mut().find(|location| location.container.name == container.name)
         {
-            place.extras.push(path);
+            location.extras.push(path);
         }
     }
 
@@ -105,28 +105,28 @@ impl Footprint {
         const RENEW: &str = r#"[ -e "$1.lease" ] && echo >"$1.lease""#;
         loop {
             sleep(RENEWAL_PERIOD).await;
-            let places = self.places.borrow().clone();
-            for place in places {
+            let locations = self.locations.borrow().clone();
+            for location in locations {
                 // The lease survives several missed renewals.
-                let _ = place.container.text(&Command::script(RENEW, &[&self.prefix()])).await;
+                let _ = location.container.text(&Command::script(RENEW, &[&self.prefix()])).await;
             }
         }
     }
 
-    /// Returns a warning for each place that could not be cleaned.
+    /// Returns a warning for each container that could not be cleaned.
     pub async fn remove(&self) -> Vec<String> {
         if let Some(container) = self.reader.take() {
             // Failing this, it ends by itself a little later.
             let _ = container.text(&Command::script(READ, &[&self.name])).await;
         }
         let mut warnings = Vec::new();
-        for place in self.places.take() {
-            if let Err(error) = place.remove(&self.prefix()).await {
+        for location in self.locations.take() {
+            if let Err(error) = location.remove(&self.prefix()).await {
                 warnings.push(format!(
                     "{}* may still be in container {}. It is removed within {} s if that container is \
                      running; on a volume of one that has died, remove it yourself. The cause: {error}",
                     self.prefix(),
-                    place.container.name,
+                    location.container.name,
                     self.lease.as_secs(),
                 ));
             }
@@ -135,7 +135,7 @@ impl Footprint {
     }
 }
 
-impl Place {
+impl Location {
     async fn remove(&self, prefix: &str) -> Result<()> {
         const REMOVE: &str = r#"prefix=$1; shift; rm -rf -- "$@" "$prefix".*"#;
         let paths: Vec<&str> = [prefix].into_iter().chain(self.extras.iter().map(String::as_str)).collect();

@@ -1,9 +1,9 @@
-//! Recording with the image's own `jcmd`.
+//! Recording with the image's own `jcmd`, where no program of ours runs beside the JVM to hold a session.
 
 use std::time::Duration;
 
-use jetlag_attach::jfr::{self, Recording, Stopped};
-use jetlag_attach::{Error as Refusal, Flavor, Inquiry, Obstacle, Plan, Step};
+use jetlag_attach::jfr::{self, PATIENCE, Recording, Stopped};
+use jetlag_attach::{Engines, Error as Refusal, Flavor, Inquiry, Plan, Step};
 use tokio::time::{Instant, sleep};
 
 use super::room::Room;
@@ -17,8 +17,6 @@ use crate::exec::Command;
 pub const MEMORY_BYTES: u64 = 40 << 20;
 const SMALL_JVM: [&str; 4] =
     ["-J-Xmx16m", "-J-XX:+UseSerialGC", "-J-XX:TieredStopAtLevel=1", "-J-XX:-UsePerfData"];
-const PATIENCE: Duration = Duration::from_secs(60);
-const SLOWEST_BYTES_A_SECOND: u64 = 5 << 20;
 
 pub struct Jcmd {
     program: String,
@@ -39,11 +37,11 @@ impl Capture<'_> {
         site: &Site,
         program: &str,
         jvm: &Process,
-        plan: &Plan,
-        room: &Room,
+        (plan, room): (&Plan, &Room),
+        mut engines: Engines,
     ) -> Result<Jcmd> {
         let facts = &jvm.facts;
-        let settings = plan.settings.to_jfc_for(facts);
+        let settings = engines.settings().to_jfc_for(facts);
         let copy = async || self.footprint.copy_in(&site.container, "jfc", settings.as_bytes()).await;
         let (settings_path, path) =
             (self.persist(site, copy).await?, format!("{}.jfr", self.footprint.prefix()));
@@ -57,9 +55,8 @@ impl Capture<'_> {
                     sleep(after).await;
                     reply = self.ask(site, jvm, &jcmd, &[commands.to_owned()], When::Always).await?;
                 }
-                Step::Done(Some(hindrance)) => {
-                    return Err(Refusal::Hindered { hindrance, obstacle: Some(Obstacle::Jcmd) }.into());
-                }
+                // This is always an error, since the agent is ruled out already.
+                Step::Done(Some(risk)) => break engines.rule_out_recorder(risk).map(drop)?,
                 Step::Done(None) => break,
             }
         }
@@ -86,7 +83,7 @@ impl Capture<'_> {
     /// Gives the recording's path.
     pub(super) async fn finish_jcmd(&self, site: &Site, jvm: &Process, jcmd: &Jcmd) -> Result<String> {
         let stop = jcmd.recording.stop_command(jvm.facts.flavor);
-        let deadline = Instant::now() + jcmd.patience();
+        let deadline = Instant::now() + jcmd.stop_patience();
         while Instant::now() < deadline {
             let reply =
                 self.persist(site, async || self.ask(site, jvm, jcmd, &stop, When::Always).await).await?;
@@ -95,7 +92,7 @@ impl Capture<'_> {
             }
             sleep(Duration::from_secs(1)).await;
         }
-        Err(Refusal::NoAnswer(jcmd.patience()).into())
+        Err(Refusal::NoAnswer(jcmd.stop_patience()).into())
     }
 
     async fn ask(
@@ -107,7 +104,7 @@ impl Capture<'_> {
         when: When,
     ) -> Result<String> {
         let is_stop = words.first().is_some_and(|word| word == "JFR.stop");
-        let patience = if is_stop { jcmd.patience() } else { PATIENCE };
+        let patience = if is_stop { jcmd.stop_patience() } else { PATIENCE };
         let (pid, seconds) = (jvm.pid.to_string(), patience.as_secs().to_string());
         let needs_socket = jcmd.has_attached && jvm.facts.flavor == Flavor::HotSpot;
         let socket = if needs_socket { jvm.facts.socket_path() } else { String::new() };
@@ -126,8 +123,7 @@ impl Capture<'_> {
 }
 
 impl Jcmd {
-    /// For stopping, which copies the data.
-    fn patience(&self) -> Duration {
-        PATIENCE + Duration::from_secs(self.recording.max_bytes / SLOWEST_BYTES_A_SECOND)
+    fn stop_patience(&self) -> Duration {
+        jfr::stop_patience(self.recording.max_bytes)
     }
 }

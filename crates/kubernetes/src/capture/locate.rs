@@ -135,7 +135,7 @@ fn jvms(sites: &[Site]) -> impl Iterator<Item = (&Site, &Process)> {
     sites.iter().flat_map(|site| site.survey.jvms.iter().map(move |jvm| (site, jvm)))
 }
 
-/// Each try leaves an entry in the Pod's spec, so none is made on a guess.
+/// Each ephemeral container stays in the Pod's spec, so none is added on a guess.
 fn take_likeliest(pod: &Pod, closed: &mut Vec<Closed>) -> Result<Closed> {
     let default = pod.annotations().get("kubectl.kubernetes.io/default-container");
     match closed.iter().position(|container| closed.len() == 1 || Some(&container.name) == default) {

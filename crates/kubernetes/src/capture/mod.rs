@@ -3,11 +3,11 @@
 //! A shell in the container finds the JVM and moves the data. The JVM itself is reached with the image's
 //! `jcmd`, or with the courier, a static build of our attach client that is copied in.
 
+mod backup;
 mod courier;
 mod ephemeral;
 mod footprint;
 mod jcmd;
-mod lifeline;
 mod locate;
 mod output;
 mod parts;
@@ -87,7 +87,7 @@ pub fn run(request: &Request, interrupt: &AtomicBool, report: &dyn Fn(Progress))
         Ok(output) => output,
         Err(error) => return Outcome { recording: None, result: Err(error) },
     };
-    let duration = if let Task::Record(plan, _) = &request.task { plan.duration } else { Duration::ZERO };
+    let duration = if let Task::Record(plan, _) = &request.task { plan.longest() } else { Duration::ZERO };
     let work = async {
         let cluster = Cluster::connect(&request.login).await?;
         let capture = Capture { request, cluster, footprint: Footprint::new(duration), interrupt, report };

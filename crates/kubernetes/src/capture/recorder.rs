@@ -1,7 +1,7 @@
 //! The choice between the two ways of reaching a JVM.
 
 use jetlag_attach::memory::Memory;
-use jetlag_attach::{Flavor, Obstacle, Plan};
+use jetlag_attach::{Engines, Flavor, Obstacle, Plan};
 
 use super::jcmd::{self, Jcmd};
 use super::locate::find_again;
@@ -34,11 +34,9 @@ impl Program {
 }
 
 impl Capture<'_> {
-    /// The plan without the agent, if there is an obstacle to it and it is not required.
-    pub(super) fn unless_obstructed(&self, plan: Plan, obstacle: Option<Obstacle>) -> Result<Plan> {
-        let Some((agent, obstacle)) = plan.agent.zip(obstacle) else { return Ok(plan) };
-        (self.report)(Progress::Warning(agent.give_up(obstacle)?));
-        Ok(Plan { agent: None, ..plan })
+    pub(super) fn rule_out_agent(&self, engines: &mut Engines, obstacle: Obstacle) -> Result<()> {
+        engines.rule_out_agent(obstacle)?.map(Progress::Warning).into_iter().for_each(self.report);
+        Ok(())
     }
 
     /// Makes a client ready, which may move the site into an ephemeral container.
@@ -84,10 +82,12 @@ impl Capture<'_> {
         site: &Site,
         jvm: &Process,
         (plan, room): (&Plan, &Room),
-        program: &Program,
+        (program, engines): (&Program, Engines),
     ) -> Result<Recorder> {
         match program {
-            Program::Jcmd(path) => self.start_jcmd(site, path, jvm, plan, room).await.map(Recorder::Jcmd),
+            Program::Jcmd(path) => {
+                self.start_jcmd(site, path, jvm, (plan, room), engines).await.map(Recorder::Jcmd)
+            }
             Program::Courier(path) => self.start_courier(site, path, jvm, plan).await.map(Recorder::Courier),
         }
     }

@@ -3,13 +3,13 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use jetlag_attach::{Ending, Obstacle, Plan, disk};
+use jetlag_attach::{Ending, Engines, Obstacle, Plan, disk};
 use jetlag_courier::Report;
 use k8s_openapi::api::core::v1::Pod;
 use tokio::time::{Instant, sleep, sleep_until};
 
+use super::backup::{Backup, FolderCopy};
 use super::footprint::Footprint;
-use super::lifeline::{Lifeline, Trail};
 use super::output::Output;
 use super::parts::Parts;
 use super::recorder::{Program, Recorder};
@@ -29,7 +29,7 @@ struct Recording<'a> {
     recorder: Recorder,
     budget: u64,
     limits: Limits,
-    lifeline: Lifeline,
+    backup: Backup,
     /// The size of each file that JFR has written so far, by its name without the extension.
     sizes: BTreeMap<String, u64>,
 }
@@ -47,25 +47,27 @@ impl Capture<'_> {
             let mut room = Room::check(&site, &jvm, plan).await?;
             let allowed = self.storage_budget(&site, &self.limits(&site, &room.folders)).await?;
             room.budget = room.budget.min(allowed);
-            let plan = Plan { max_bytes: plan.max_bytes.min(allowed), ..*plan };
-            let memory = room.memory.filter(|_| !plan.force);
-            let obstacle = plan.agent.and_then(|agent| agent.check(&jvm.facts, memory).err());
-            let plan = self.unless_obstructed(plan, obstacle)?;
+            let (mut engines, memory) = (Engines::of(plan), room.memory.filter(|_| !plan.force));
+            if let Some(Err(obstacle)) = plan.agent.map(|agent| agent.check(&jvm.facts, memory)) {
+                self.rule_out_agent(&mut engines, obstacle)?;
+            }
+            let plan = Plan { agent: engines.agent(), max_bytes: plan.max_bytes.min(allowed), ..*plan };
             let program = self.choose_program(&mut site, &jvm, (&plan, &room), client).await?;
-            let obstacle = matches!(program, Program::Jcmd(_)).then_some(Obstacle::Jcmd);
-            Ok((site, jvm, room, program, self.unless_obstructed(plan, obstacle)?))
+            if matches!(program, Program::Jcmd(_)) {
+                self.rule_out_agent(&mut engines, Obstacle::Jcmd)?;
+            }
+            Ok((site, jvm, room, program, plan, engines))
         };
-        let (site, jvm, room, program, plan) = self.unless_interrupted(prepare).await?;
+        let (site, jvm, room, program, plan, engines) = self.unless_interrupted(prepare).await?;
         // Starting and stopping are never given up halfway, which could leave a recording running.
-        let recorder = self.start(&site, &jvm, (&plan, &room), &program).await?;
+        let recorder = self.start(&site, &jvm, (&plan, &room), (&program, engines)).await?;
         let note = format!("Recording {} (pid {}) in {site}, with {}.", jvm.main(), jvm.pid, program.name());
         (self.report)(Progress::Note(note));
 
-        let (limits, lifeline, sizes) =
-            (self.limits(&site, &room.folders), Lifeline::default(), BTreeMap::new());
+        let (limits, backup, sizes) = (self.limits(&site, &room.folders), Backup::default(), BTreeMap::new());
         let mut recording =
-            Recording { site: &site, jvm: &jvm, recorder, budget: room.budget, limits, lifeline, sizes };
-        let Err(mut error) = self.see_through(&mut recording, plan.duration, output).await else {
+            Recording { site: &site, jvm: &jvm, recorder, budget: room.budget, limits, backup, sizes };
+        let Err(mut error) = self.record_and_download(&mut recording, plan.longest(), output).await else {
             return Ok(());
         };
         if matches!(error, Error::JvmEnded | Error::Attach(jetlag_attach::Error::Ended) | Error::NoFile(..)) {
@@ -74,11 +76,11 @@ impl Capture<'_> {
         if matches!(error, Error::Died(_)) {
             self.note_leftovers(&recording);
         }
-        recording.lifeline.rescue(output).map_err(|cause| output.failed(cause))?;
+        recording.backup.rescue(output).map_err(|cause| output.failed(cause))?;
         Err(error)
     }
 
-    async fn see_through(
+    async fn record_and_download(
         &self,
         recording: &mut Recording<'_>,
         duration: Duration,
@@ -123,10 +125,10 @@ impl Capture<'_> {
     /// Returns only when the recording must end early.
     async fn watch(&self, recording: &mut Recording<'_>, output: &Output) -> Result<Ending> {
         let (site, jvm) = (recording.site, recording.jvm);
-        recording.lifeline.recorder =
-            self.persist(site, async || Trail::of_recorder(site, jvm).await).await?;
+        recording.backup.recorder =
+            self.persist(site, async || FolderCopy::of_recorder(site, jvm).await).await?;
         if let Recorder::Courier(Some(folder)) = &recording.recorder {
-            recording.lifeline.agent.folder.clone_from(folder);
+            recording.backup.agent.folder.clone_from(folder);
         }
         let mut next_measurement = Instant::now();
         loop {
@@ -149,12 +151,12 @@ impl Capture<'_> {
     }
 
     /// A JVM that is killed leaves its recorder's files on the volume.
-    fn note_leftovers(&self, Recording { site, jvm, lifeline, .. }: &Recording) {
+    fn note_leftovers(&self, Recording { site, jvm, backup, .. }: &Recording) {
         if site.is_ephemeral() {
             let warning = "the recorder's files stay in the container's /tmp, if that is a volume, until the Pod is deleted";
             (self.report)(Progress::Warning(warning.to_owned()));
-        } else if !jvm.facts.has_used_recorder() && !lifeline.recorder.folder.is_empty() {
-            self.footprint.add(&site.container, lifeline.recorder.folder.clone());
+        } else if !jvm.facts.has_used_recorder() && !backup.recorder.folder.is_empty() {
+            self.footprint.add(&site.container, backup.recorder.folder.clone());
         }
     }
 }
@@ -162,7 +164,7 @@ impl Capture<'_> {
 impl Recording<'_> {
     async fn look(&mut self, footprint: &Footprint, output: &Output) -> Result<Option<Ending>> {
         let (pid, prefix) = (self.jvm.pid.to_string(), footprint.prefix());
-        let Lifeline { recorder, agent } = &self.lifeline;
+        let Backup { recorder, agent } = &self.backup;
         let arguments =
             [&pid, &prefix, &recorder.folder, &recorder.next, &agent.folder, &agent.next].map(String::as_str);
         let parts = Parts::of(&self.site.container, include_str!("watch.sh"), &arguments).await?;
@@ -178,9 +180,9 @@ impl Recording<'_> {
             Recorder::Jcmd(_) => self.limit_reached(&parts),
         };
         if ending.is_none() {
-            let Lifeline { recorder, agent } = &mut self.lifeline;
-            for (trail, headers) in [recorder, agent].into_iter().zip(&headers) {
-                trail.follow(footprint, self.site, self.jvm, headers, output).await?;
+            let Backup { recorder, agent } = &mut self.backup;
+            for (copy, headers) in [recorder, agent].into_iter().zip(&headers) {
+                copy.follow(footprint, self.site, self.jvm, headers, output).await?;
             }
         }
         Ok(ending)

@@ -4,7 +4,7 @@ use jetlag_attach::cgroup;
 use jetlag_attach::memory::Memory;
 use jetlag_attach::{Error as Refusal, Plan, disk};
 
-use super::lifeline::Trail;
+use super::backup::FolderCopy;
 use super::parts::{Parts, ReadFile, with_files};
 use super::site::Site;
 use super::survey::Process;
@@ -78,7 +78,7 @@ impl Room {
         memory.filter(|_| !plan.force).map_or(Ok(()), |memory| memory.check(&jvm.facts))?;
         if jvm.facts.has_used_recorder() {
             // It may have been sent elsewhere.
-            written.push(Trail::of_recorder(site, jvm).await?.folder);
+            written.push(FolderCopy::of_recorder(site, jvm).await?.folder);
         }
         written.retain(|folder| folder.starts_with('/'));
         Ok(Self { budget, memory, has_socket, folders: written })

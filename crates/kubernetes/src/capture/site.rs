@@ -1,4 +1,4 @@
-//! The place from which a capture works, and patience with what goes wrong there.
+//! The container in which a capture runs its commands, and retries when they fail.
 
 use std::fmt;
 use std::time::Duration;
@@ -65,7 +65,7 @@ impl Site {
         self.fate().await.map_or(Ok(()), Err)
     }
 
-    /// Puts the end of the target in place of the error that it caused.
+    /// If the target has ended, gives that as the error instead.
     pub async fn explain(&self, symptom: Error) -> Error {
         let deadline = Instant::now() + STATUS_DELAY;
         loop {
@@ -85,7 +85,7 @@ impl fmt::Display for Site {
 }
 
 impl Capture<'_> {
-    /// Repeats a step, which must bear that, while the connection is down and the target lives.
+    /// Retries an idempotent step while the connection is down and the target lives.
     pub(super) async fn persist<T>(
         &self,
         site: &Site,

@@ -16,7 +16,7 @@ const PATIENCE: Duration = Duration::from_secs(120);
 const BESIDE: &str = "";
 
 impl Capture<'_> {
-    /// Those that count our own files, and the JVM's in `folders`.
+    /// The limits that count our own files, and the JVM's in `folders`.
     pub(super) fn limits(&self, site: &Site, folders: &[String]) -> Limits {
         let beside = self.request.image.is_some().then_some((BESIDE, "/tmp"));
         let inside = folders.iter().map(|folder| (site.target.as_str(), folder.as_str()));

@@ -104,7 +104,7 @@ impl Capture<'_> {
                         Ok(())
                     });
                     match (outcome.await, output.bytes() - start > offset) {
-                        // Patience is renewed for as long as each attempt brings something.
+                        // The time for retries starts again after each attempt that transfers something.
                         (Err(Error::Connection { .. }), true) => {
                             let note = format!("The connection broke. Resuming at byte {}.", output.bytes());
                             (self.report)(Progress::Note(note));

@@ -4,7 +4,7 @@ use std::fs::File;
 use std::io;
 use std::os::unix::fs::FileExt;
 
-use jetlag_attach::Continuous;
+use jetlag_attach::Session;
 use jetlag_jfr::{ChunkHeader, HEADER_BYTES};
 use jetlag_profile::{Nanos, TimeRange, Timestamp};
 
@@ -24,7 +24,7 @@ pub struct AgentProgress {
 }
 
 impl AgentProgress {
-    pub fn of(session: &Continuous) -> Option<Self> {
+    pub fn of(session: &Session) -> Option<Self> {
         let newest = header(session.agent_chunks.as_ref()?.held().last()?.1)?;
         let TimeRange { start, end } = range(&newest);
         Some(Self { finished: if has_run_its_time(&newest) { end } else { start }, flushed: end })

@@ -76,7 +76,7 @@ impl Counters {
         self.readings.drain(..).chain(self.latest.take()).collect()
     }
 
-    /// Lately. Kubernetes does not tell of it when the container lives on.
+    /// Whether the kernel has just killed a process there. Kubernetes does not say so if the container lives on.
     pub fn saw_oom_kill(&self) -> bool {
         self.oom_kills() > self.earlier_oom_kills
     }

@@ -1,4 +1,4 @@
-//! What is known of JVMs that died, and the workloads that are spared the agent for it.
+//! What is known of JVMs that died, and the workloads that get no agent because it may have crashed them.
 
 use std::collections::BTreeSet;
 use std::path::PathBuf;
@@ -7,15 +7,15 @@ use jetlag_batch::{CrashContext, End, EndKind};
 use jetlag_profile::{Nanos, Timestamp};
 
 use super::pod_facts::{Container, Exit};
-use super::recording::Witness;
+use super::recording::EndEvidence;
 use super::state;
 
-/// A later crash is not laid at the agent's door.
+/// A crash later than this after the agent's start is not blamed on it.
 const SOON: Nanos = Nanos::MINUTE.times(10);
 /// SIGILL, SIGABRT, SIGBUS, SIGFPE and SIGSEGV, as a container's exit code.
 const CRASH_CODES: [i32; 5] = [132, 134, 135, 136, 139];
 
-pub const DISTRUST: &str = "a JVM of this workload crashed soon after the agent was loaded. Read that JVM's \
+pub const WHY_BLOCKED: &str = "a JVM of this workload crashed soon after the agent was loaded. Read that JVM's \
                             `hs_err` file, and report it if it names the agent";
 
 /// For a JVM that runs in this container now.
@@ -24,14 +24,14 @@ pub fn context(container: &Container, is_profiled: bool) -> Vec<CrashContext> {
     present([was_killed, container.has_restarted, container.has_restarted && is_profiled])
 }
 
-pub fn obituary(
-    witness: &Witness,
+pub fn describe_end(
+    evidence: &EndEvidence,
     exit: Option<&Exit>,
     has_restarted: bool,
     died: Timestamp,
 ) -> (End, Vec<CrashContext>) {
-    let was_killed = witness.saw_oom_kill || exit.is_some_and(|exit| exit.is_oom_kill);
-    let kind = match (was_killed, has_crashed(witness, exit)) {
+    let was_killed = evidence.saw_oom_kill || exit.is_some_and(|exit| exit.is_oom_kill);
+    let kind = match (was_killed, has_crashed(evidence, exit)) {
         (true, _) => EndKind::OomKill,
         (false, true) => EndKind::Crash,
         (false, false) => EndKind::Exit,
@@ -42,12 +42,12 @@ pub fn obituary(
     )
 }
 
-pub fn may_be_the_agents_fault(witness: &Witness, exit: Option<&Exit>, died: Timestamp) -> bool {
-    has_crashed(witness, exit) && witness.agent_began.is_some_and(|began| died.since(began) < SOON)
+pub fn may_be_the_agents_fault(evidence: &EndEvidence, exit: Option<&Exit>, died: Timestamp) -> bool {
+    has_crashed(evidence, exit) && evidence.agent_began.is_some_and(|began| died.since(began) < SOON)
 }
 
-fn has_crashed(witness: &Witness, exit: Option<&Exit>) -> bool {
-    witness.saw_crash_report || exit.is_some_and(|exit| CRASH_CODES.contains(&exit.code))
+fn has_crashed(evidence: &EndEvidence, exit: Option<&Exit>) -> bool {
+    evidence.saw_crash_report || exit.is_some_and(|exit| CRASH_CODES.contains(&exit.code))
 }
 
 fn present(holds: [bool; 3]) -> Vec<CrashContext> {
@@ -56,12 +56,12 @@ fn present(holds: [bool; 3]) -> Vec<CrashContext> {
     all.into_iter().zip(holds).filter_map(|(context, holds)| holds.then_some(context)).collect()
 }
 
-pub struct Distrusted {
+pub struct AgentBlocklist {
     path: PathBuf,
     workloads: BTreeSet<String>,
 }
 
-impl Distrusted {
+impl AgentBlocklist {
     pub fn open(path: PathBuf) -> Self {
         Self { workloads: state::load(&path).unwrap_or_default(), path }
     }

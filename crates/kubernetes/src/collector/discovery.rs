@@ -18,7 +18,7 @@ const LONGEST_BETWEEN_LOOKS: Duration = Duration::from_secs(60);
 /// A JVM starts its own threads early.
 const THREADS_LOOKED_AT: usize = 128;
 
-/// No other process has had both since the node started.
+/// A pid with its start time, which together are unique until the node restarts.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct ProcessId {
     pub pid: u32,
@@ -55,7 +55,7 @@ impl Discovery {
         }
     }
 
-    /// Gives a JVM at each call, for as long as it lives and `is_taken` denies it.
+    /// Gives the living JVMs for whose pids `is_taken` is false.
     pub fn scan(&mut self, is_taken: impl Fn(u32) -> bool) -> Vec<Found> {
         let (now, earlier, mut found) = (Instant::now(), std::mem::take(&mut self.next_looks), Vec::new());
         let entries = fs::read_dir("/proc").into_iter().flatten().flatten();

@@ -22,7 +22,7 @@ const BLOCK_BYTES: u64 = 512;
 pub fn open(path: &str) -> Option<OwnedFd> {
     let root = calls::open(format!("{NODE}/root"), HANDLE, Mode::empty()).ok()?;
     let path = path.trim_start_matches('/');
-    // Only the first follows an absolute symlink as the node would, and kernels before 5.6 lack it.
+    // Only `openat2` follows an absolute symlink as the node would, and kernels before 5.6 lack it.
     calls::openat2(&root, path, HANDLE, Mode::empty(), ResolveFlags::IN_ROOT)
         .or_else(|_| calls::openat(&root, path, HANDLE, Mode::empty()))
         .ok()

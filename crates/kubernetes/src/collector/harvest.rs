@@ -2,7 +2,7 @@
 
 use std::fs::File;
 
-use jetlag_attach::{ChunkFolder, Continuous};
+use jetlag_attach::{ChunkFolder, Session};
 use jetlag_batch::{Loss, Outcome, limits};
 use jetlag_jfr::ChunkHeader;
 use jetlag_profile::{Nanos, TimeRange, Timestamp};
@@ -42,7 +42,7 @@ pub struct Harvest {
 
 impl Harvest {
     /// `is_last` also takes the chunks that are still open, as far as they were flushed.
-    pub fn of(session: &Continuous, cursor: &Cursor, is_last: bool) -> Self {
+    pub fn of(session: &Session, cursor: &Cursor, is_last: bool) -> Self {
         let mut harvest = Self { cursor: cursor.clone(), ..Self::default() };
         let held = session.recorder_chunks.iter().flat_map(ChunkFolder::held);
         let mut chunks: Vec<_> = held.filter_map(|(name, file)| Some((header(file)?, name, file))).collect();
@@ -84,7 +84,7 @@ impl Harvest {
     }
 
     /// Once its batch and its cursor are on disk.
-    pub fn release(&self, session: &mut Continuous) {
+    pub fn release(&self, session: &mut Session) {
         if let Some(chunks) = &mut session.recorder_chunks {
             self.recorder_names.iter().for_each(|name| chunks.release(name));
         }

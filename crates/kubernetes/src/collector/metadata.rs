@@ -28,11 +28,11 @@ pub struct Request {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Wish {
-    Unasked,
+pub enum Profiling {
+    NotRequested,
     Disabled,
     Invalid { cause: String, remedy: String },
-    Profile(Request),
+    Requested(Request),
 }
 
 /// Our keys, without their prefix.
@@ -44,21 +44,21 @@ impl<'a> Metadata<'a> {
         Self(all.filter_map(|(key, value)| Some((key.strip_prefix(PREFIX)?, value.trim()))).collect())
     }
 
-    /// Whatever else overrides or spoils it.
+    /// True even if another key disables profiling or is invalid.
     pub fn is_temporary(&self) -> bool {
         self.0.get("profile-mode") == Some(&"temporary")
     }
 
-    pub fn wish(&self) -> Wish {
+    pub fn profiling(&self) -> Profiling {
         self.read().unwrap_or_else(|invalid| invalid)
     }
 
-    fn read(&self) -> Result<Wish, Wish> {
+    fn read(&self) -> Result<Profiling, Profiling> {
         if self.choice("profile-disabled", &[("true", true), ("false", false)])? == Some(true) {
-            return Ok(Wish::Disabled);
+            return Ok(Profiling::Disabled);
         }
         if let Some(key) = self.0.keys().find(|key| !KEYS.contains(key)) {
-            return Err(Wish::Invalid {
+            return Err(Profiling::Invalid {
                 cause: format!("`{PREFIX}{key}` is not a key that Jetlag knows."),
                 remedy: format!("Use one of `{}`.", KEYS.join("`, `")),
             });
@@ -73,16 +73,16 @@ impl<'a> Metadata<'a> {
             snapshot_interval: snapshot_interval.unwrap_or(Nanos::MINUTE.times(5)),
             engine: self.choice("engine", &engines)?.unwrap_or(Engine::Auto),
         };
-        Ok(is_temporary.map_or(Wish::Unasked, |_| Wish::Profile(request)))
+        Ok(is_temporary.map_or(Profiling::NotRequested, |_| Profiling::Requested(request)))
     }
 
-    fn choice<T: Copy>(&self, key: &str, choices: &[(&str, T)]) -> Result<Option<T>, Wish> {
+    fn choice<T: Copy>(&self, key: &str, choices: &[(&str, T)]) -> Result<Option<T>, Profiling> {
         let names: Vec<&str> = choices.iter().map(|(name, _)| *name).collect();
         let read = |text: &str| choices.iter().find(|(name, _)| *name == text).map(|(_, value)| *value);
         self.value(key, &format!("`{}`", names.join("` or `")), read)
     }
 
-    fn time(&self, key: &str, least: Nanos) -> Result<Option<Nanos>, Wish> {
+    fn time(&self, key: &str, least: Nanos) -> Result<Option<Nanos>, Profiling> {
         let wanted = format!("a time of at least {}s, such as `30s` or `10m`", least.0 / Nanos::SECOND.0);
         self.value(key, &wanted, |text| match text.parse() {
             Ok(TimeSpec::Offset(time)) if time >= least => Some(time),
@@ -90,8 +90,13 @@ impl<'a> Metadata<'a> {
         })
     }
 
-    fn value<T>(&self, key: &str, wanted: &str, read: impl Fn(&str) -> Option<T>) -> Result<Option<T>, Wish> {
-        let invalid = |text: &str| Wish::Invalid {
+    fn value<T>(
+        &self,
+        key: &str,
+        wanted: &str,
+        read: impl Fn(&str) -> Option<T>,
+    ) -> Result<Option<T>, Profiling> {
+        let invalid = |text: &str| Profiling::Invalid {
             cause: format!("`{PREFIX}{key}` cannot be {:?}.", text.chars().take(80).collect::<String>()),
             remedy: format!("Set it to {wanted}."),
         };
@@ -103,12 +108,12 @@ impl<'a> Metadata<'a> {
 mod tests {
     use super::*;
 
-    fn wish(labels: &str, annotations: &str) -> Wish {
+    fn profiling(labels: &str, annotations: &str) -> Profiling {
         let map = |text: &str| {
             let pairs = text.split_whitespace().filter_map(|pair| pair.split_once('='));
             pairs.map(|(key, value)| (format!("{PREFIX}{key}"), value.to_owned())).collect()
         };
-        Metadata::new(&map(labels), &map(annotations)).wish()
+        Metadata::new(&map(labels), &map(annotations)).profiling()
     }
 
     #[test]
@@ -119,17 +124,18 @@ mod tests {
             snapshot_interval: Nanos::MINUTE.times(5),
             engine: Engine::Jfr,
         };
-        let asked = wish("profile-mode=continuous engine=jfr", "profile-mode=temporary startup-delay=0s");
-        assert_eq!(asked, Wish::Profile(request));
-        assert_eq!(wish("profile-disabled=true", "profile-mode=always typo=1"), Wish::Disabled);
-        assert_eq!(wish("", "engine=jfr profile-disabled=false"), Wish::Unasked);
+        let asked =
+            profiling("profile-mode=continuous engine=jfr", "profile-mode=temporary startup-delay=0s");
+        assert_eq!(asked, Profiling::Requested(request));
+        assert_eq!(profiling("profile-disabled=true", "profile-mode=always typo=1"), Profiling::Disabled);
+        assert_eq!(profiling("", "engine=jfr profile-disabled=false"), Profiling::NotRequested);
     }
 
     #[test]
     fn a_mistake_is_named() {
         for mistake in ["profle-mode=x", "profile-disabled=yes", "snapshot-interval=1s", "startup-delay=-5s"]
         {
-            let Wish::Invalid { cause, .. } = wish("profile-mode=continuous", mistake) else {
+            let Profiling::Invalid { cause, .. } = profiling("profile-mode=continuous", mistake) else {
                 panic!("{mistake} passed")
             };
             assert!(cause.contains(mistake.split('=').next().unwrap()), "{cause}");

@@ -12,8 +12,8 @@ mod crashes;
 mod discovery;
 mod disk_usage;
 mod dropped;
+mod explanation;
 mod harvest;
-mod ledger;
 mod metadata;
 mod metrics;
 mod node;
@@ -23,9 +23,9 @@ mod pod_facts;
 mod pods;
 mod recording;
 mod reporter;
+mod saved_sessions;
 mod sender;
 mod spool;
-mod standing;
 mod state;
 mod storage;
 mod supervisor;
@@ -43,7 +43,6 @@ use std::{fs, io, thread};
 
 use jetlag_attach::Agent;
 use jetlag_profile::Nanos;
-use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 use tracing::info;
 
 use self::node::Node;
@@ -104,8 +103,7 @@ pub fn run(
     claim.try_lock().map_err(|_| CollectorError::Taken(folder.clone()))?;
     let node = Arc::new(Node::open(config, stop).map_err(unwritable)?);
 
-    let maximum = getrlimit(Resource::Nofile).maximum;
-    _ = setrlimit(Resource::Nofile, Rlimit { current: maximum, maximum });
+    jetlag_attach::allow_many_open_files();
     // The allocator asks for huge pages, of which each thread would take its own.
     _ = rustix::thread::disable_transparent_huge_pages(true);
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();

@@ -9,24 +9,24 @@ use jetlag_batch::{BatchId, Envelope, Loss, Outcome, Target};
 use jetlag_profile::Timestamp;
 
 use super::Config;
-use super::crashes::Distrusted;
-use super::ledger::{Entry, Ledger};
+use super::crashes::AgentBlocklist;
 use super::metrics::Metrics;
 use super::pods::Pods;
+use super::saved_sessions::{SavedSession, SavedSessions};
 use super::spool::{self, Spool};
 
 const SESSIONS: &str = "sessions";
 const SPOOL: &str = "spool";
 const WINDOWS: &str = "windows.json";
-const DISTRUSTED: &str = "without-agent.json";
+const AGENT_BLOCKLIST: &str = "without-agent.json";
 
 pub struct Node {
     pub config: Config,
     pub pods: Mutex<Pods>,
-    pub distrusted: Mutex<Distrusted>,
-    pub ledger: Ledger,
+    pub agent_blocklist: Mutex<AgentBlocklist>,
+    pub saved_sessions: SavedSessions,
     /// The sessions whose JVMs ended while no collector ran.
-    pub abandoned: Vec<Entry>,
+    pub abandoned: Vec<SavedSession>,
     pub spool: Spool,
     pub metrics: Metrics,
     stop: Arc<AtomicBool>,
@@ -35,21 +35,21 @@ pub struct Node {
 impl Node {
     pub fn open(config: Config, stop: Arc<AtomicBool>) -> io::Result<Self> {
         let folder = &config.state_folder;
-        let ledger = Ledger::open(&folder.join(SESSIONS))?;
+        let saved_sessions = SavedSessions::open(&folder.join(SESSIONS))?;
         let promised: Vec<BatchId> =
-            ledger.entries().into_iter().filter_map(|(_, entry)| entry.last_batch).collect();
-        let orphans = ledger.orphans();
+            saved_sessions.entries().into_iter().filter_map(|(_, saved)| saved.last_batch).collect();
+        let orphans = saved_sessions.orphans();
         let node = Self {
-            abandoned: orphans.iter().map(|(_, entry)| entry.clone()).collect(),
+            abandoned: orphans.iter().map(|(_, saved)| saved.clone()).collect(),
             pods: Mutex::new(Pods::new(folder.join(WINDOWS))),
-            distrusted: Mutex::new(Distrusted::open(folder.join(DISTRUSTED))),
+            agent_blocklist: Mutex::new(AgentBlocklist::open(folder.join(AGENT_BLOCKLIST))),
             spool: Spool::open(&folder.join(SPOOL), config.spool_bytes, &promised)?,
             metrics: Metrics::default(),
-            ledger,
+            saved_sessions,
             config,
             stop,
         };
-        orphans.into_iter().for_each(|(path, entry)| node.write_off(&path, entry));
+        orphans.into_iter().for_each(|(path, saved)| node.report_lost(&path, saved));
         Ok(node)
     }
 
@@ -64,8 +64,8 @@ impl Node {
     }
 
     /// Reports the end of an earlier collector's session as lost.
-    pub fn write_off(&self, path: &Path, entry: Entry) {
-        if let Some(cursor) = entry.cursor {
+    pub fn report_lost(&self, path: &Path, saved: SavedSession) {
+        if let Some(cursor) = saved.cursor {
             let reason = "The JVM ended or closed itself off while its collector was away.".to_owned();
             let loss = Loss {
                 outcome: Outcome::Dropped,
@@ -74,7 +74,7 @@ impl Node {
                 to: Timestamp::now(),
                 reason,
             };
-            self.spool.add(&Envelope { losses: vec![loss], ..self.envelope(Some(entry.target)) }, &[], || ());
+            self.spool.add(&Envelope { losses: vec![loss], ..self.envelope(Some(saved.target)) }, &[], || ());
         }
         _ = fs::remove_file(path);
     }
@@ -82,7 +82,7 @@ impl Node {
     /// Only what is ours, whatever else the folder holds. Batches that no server has taken wait for a later install.
     pub fn remove_state(&self) {
         let is_all_sent = self.spool.figures().0 == 0;
-        for name in [SESSIONS, WINDOWS, DISTRUSTED].into_iter().chain(is_all_sent.then_some(SPOOL)) {
+        for name in [SESSIONS, WINDOWS, AGENT_BLOCKLIST].into_iter().chain(is_all_sent.then_some(SPOOL)) {
             let path = self.config.state_folder.join(name);
             _ = fs::remove_dir_all(&path).or_else(|_| fs::remove_file(&path));
         }

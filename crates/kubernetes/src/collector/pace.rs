@@ -23,13 +23,19 @@ pub struct Pace {
     period_began: Instant,
     cpu_time: Nanos,
     /// How many more periods may pass without a batch. The first batch is never put off.
-    patience: u32,
+    periods_to_skip: u32,
     agent: Option<AgentProgress>,
 }
 
 impl Pace {
     pub fn new(process: ProcessId) -> Self {
-        Self { process, period_began: Instant::now(), cpu_time: cpu_time(process), patience: 0, agent: None }
+        Self {
+            process,
+            period_began: Instant::now(),
+            cpu_time: cpu_time(process),
+            periods_to_skip: 0,
+            agent: None,
+        }
     }
 
     /// A period ends with the agent's chunk, so that a batch's two kinds of chunk cover the same time.
@@ -47,8 +53,8 @@ impl Pace {
         let is_idle =
             Duration::from_nanos(self.cpu_time.0.saturating_sub(before.0)) < elapsed.mul_f64(IDLE_CPU_SHARE);
         self.period_began = Instant::now();
-        let is_due = !is_idle || self.patience == 0;
-        self.patience = if is_due { PERIODS_WHILE_IDLE } else { self.patience } - 1;
+        let is_due = !is_idle || self.periods_to_skip == 0;
+        self.periods_to_skip = if is_due { PERIODS_WHILE_IDLE } else { self.periods_to_skip } - 1;
         is_due
     }
 

@@ -9,7 +9,7 @@ use kube::ResourceExt;
 use serde::{Deserialize, Serialize};
 
 use super::Config;
-use super::metadata::Wish;
+use super::metadata::Profiling;
 use crate::storage::Limits;
 
 const SERVICE_LABELS: [&str; 3] = ["app.kubernetes.io/name", "app", "k8s-app"];
@@ -27,7 +27,7 @@ pub struct PodFacts {
     pub target: Target,
     /// `namespace/name` of what made the Pod.
     pub workload: String,
-    pub wish: Wish,
+    pub profiling: Profiling,
     /// When its temporary window ends.
     pub until: Option<Timestamp>,
     pub is_running: bool,
@@ -54,7 +54,7 @@ pub struct Exit {
 }
 
 impl PodFacts {
-    pub fn of(pod: &Pod, wish: Wish, until: Option<Timestamp>, config: &Config) -> Self {
+    pub fn of(pod: &Pod, profiling: Profiling, until: Option<Timestamp>, config: &Config) -> Self {
         let namespace = pod.namespace().unwrap_or_default();
         let status = pod.status.iter();
         // A sidecar may be an init container.
@@ -71,7 +71,7 @@ impl PodFacts {
                 labels: kept_labels(pod, &config.pod_labels),
                 ..Target::default()
             },
-            wish,
+            profiling,
             until,
             is_running: pod.status.as_ref().is_some_and(|status| status.phase.as_deref() == Some("Running"))
                 && pod.metadata.deletion_timestamp.is_none(),

@@ -9,7 +9,7 @@ use k8s_openapi::api::core::v1::Pod;
 use kube::ResourceExt;
 use kube::runtime::watcher::Event;
 
-use super::metadata::{Metadata, Wish};
+use super::metadata::{Metadata, Profiling};
 use super::pod_facts::{PodFacts, PodId};
 use super::{Config, state};
 
@@ -34,7 +34,7 @@ impl Pods {
         // The control group of a static Pod bears the id that its mirror names.
         let id = |pod: &Pod| {
             let mirrored = pod.annotations().get("kubernetes.io/config.mirror").cloned();
-            // Unlike any other Pod's it has no dash, so no Pod can pass for one of those.
+            // Only a static Pod's id has no dash, so this annotation cannot name an ordinary Pod.
             PodId(mirrored.filter(|id| !id.contains('-')).or(pod.uid()).unwrap_or_default())
         };
         match event {
@@ -61,15 +61,15 @@ impl Pods {
 
     fn update(&mut self, id: PodId, pod: &Pod, config: &Config) {
         let metadata = Metadata::new(pod.labels(), pod.annotations());
-        let wish = metadata.wish();
+        let profiling = metadata.profiling();
         if !metadata.is_temporary() {
             self.windows.remove(&id);
         }
-        let duration = if let Wish::Profile(request) = &wish { request.duration } else { None };
+        let duration = if let Profiling::Requested(request) = &profiling { request.duration } else { None };
         let until = duration.map(|duration| {
             let first_seen = self.windows.entry(id.clone()).or_insert_with(Timestamp::now);
             first_seen.plus(duration.min(config.longest_window))
         });
-        self.all.insert(id, Arc::new(PodFacts::of(pod, wish, until, config)));
+        self.all.insert(id, Arc::new(PodFacts::of(pod, profiling, until, config)));
     }
 }

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use jetlag_agent_protocol::Status;
-use jetlag_attach::{Agent, Continuous, ContinuousPlan, Error, Jvm, Settings, ThreadDumps};
+use jetlag_attach::{Agent, Error, Jvm, Plan, Session, Settings, ThreadDumps};
 use jetlag_batch::{Envelope, Outcome, Reason};
 use jetlag_profile::import::Hindsight;
 use jetlag_profile::{Nanos, TimeRange, Timestamp};
@@ -14,16 +14,18 @@ use super::allocators::Allocators;
 use super::chunk_file::{AGENT_ROTATION, AgentProgress};
 use super::counters::Counters;
 use super::discovery::Found;
+use super::explanation::Explanation;
 use super::harvest::{Cursor, Harvest};
-use super::ledger::{Entry, Terms};
 use super::metadata::Engine;
 use super::pace::Pace;
 use super::pod_facts::PodFacts;
 use super::reporter::Reporter;
-use super::standing::Standing;
+use super::saved_sessions::{SavedSession, Terms};
 use super::storage::StorageGauge;
 use super::{BATCH_PERIOD, Node, state};
 
+/// What each engine may keep on the JVM's disk while no one takes its chunks.
+const MOST_BYTES: u64 = 64 << 20;
 /// The recorder flushes each second, where it flushes at all.
 const LONGEST_UNFLUSHED: Nanos = Nanos::SECOND.times(3);
 const UNFLUSHED: &str = "The JVM died before its recorder wrote its last events, so allocation, GC and locks \
@@ -33,21 +35,20 @@ const LAPSED: &str =
 
 pub struct Recording<'a> {
     node: &'a Node,
-    jvm: Jvm,
-    session: Continuous,
-    pub entry: Entry,
-    entry_path: PathBuf,
+    session: Session,
+    pub saved: SavedSession,
+    saved_path: PathBuf,
     counters: Counters,
     pace: Pace,
     storage: StorageGauge,
     allocators: Allocators,
     /// Why the JDK's last chunk could not be finished.
-    trouble: Option<Standing>,
+    trouble: Option<Explanation>,
 }
 
 /// What a session saw of its JVM's end.
 #[derive(Default)]
-pub struct Witness {
+pub struct EndEvidence {
     pub saw_oom_kill: bool,
     pub saw_crash_report: bool,
     /// When the agent began, if it was still at work.
@@ -61,51 +62,56 @@ impl<'a> Recording<'a> {
         jvm: Jvm,
         terms: Terms,
         reporter: &Reporter,
-    ) -> Result<Self, Standing> {
-        let plan = plan(node, terms);
-        let mut session = Continuous::prepare(&jvm, &plan).map_err(|error| Standing::of_error(&error))?;
+    ) -> Result<Self, Explanation> {
+        let mut session =
+            Session::prepare(jvm, &plan(node, terms)).map_err(|error| Explanation::of_error(&error))?;
         for earlier in node.abandoned.iter().filter(|earlier| earlier.target.pod == reporter.target.pod) {
             session.remove_abandoned(&earlier.session);
         }
-        if let Some(headroom) = StorageGauge::new(found, &jvm).read(pod) {
-            session.hold_to(headroom.budget()?);
+        if let Some(headroom) = StorageGauge::new(found, session.jvm()).read(pod) {
+            session.limit_to(headroom.budget()?);
         }
         let (name, target, began) = (session.name().to_owned(), reporter.target.clone(), Timestamp::now());
-        let entry =
-            Entry { session: name, target, terms, began, obstacle: None, cursor: None, last_batch: None };
-        let mut recording = Self::new(node, found, jvm, session, entry);
-        state::store_or_warn(&recording.entry_path, &recording.entry);
-        if let Err(error) = recording.session.start(&recording.jvm, &plan) {
-            _ = recording.session.stop(&recording.jvm);
-            _ = std::fs::remove_file(&recording.entry_path);
-            return Err(Standing::of_error(&error));
+        let saved = SavedSession {
+            session: name,
+            target,
+            terms,
+            began,
+            obstacle: None,
+            cursor: None,
+            last_batch: None,
+        };
+        let mut recording = Self::new(node, found, session, saved);
+        state::store_or_warn(&recording.saved_path, &recording.saved);
+        if let Err(error) = recording.session.begin() {
+            _ = recording.session.stop();
+            _ = std::fs::remove_file(&recording.saved_path);
+            return Err(Explanation::of_error(&error));
         }
-        recording.session.follow(&recording.jvm);
-        recording.entry.obstacle = recording.session.obstacle.as_ref().map(ToString::to_string);
+        recording.saved.obstacle = recording.session.engines().obstacle().map(ToString::to_string);
         // A chunk that has ended by now is someone else's, or holds only the recorder's start.
-        recording.entry.cursor = Some(Cursor { recorder: Timestamp::now(), agent: String::new() });
-        state::store_or_warn(&recording.entry_path, &recording.entry);
+        recording.saved.cursor = Some(Cursor { recorder: Timestamp::now(), agent: String::new() });
+        state::store_or_warn(&recording.saved_path, &recording.saved);
         recording.pace = Pace::new(found.process);
         // Only now is the recorder's folder certain.
-        recording.storage = StorageGauge::new(found, &recording.jvm);
+        recording.storage = StorageGauge::new(found, recording.session.jvm());
         Ok(recording)
     }
 
-    pub fn adopt(node: &'a Node, found: &Found, jvm: Jvm, entry: Entry) -> Result<Self, Error> {
-        let session = Continuous::adopt(&jvm, &entry.session, &plan(node, entry.terms))?;
-        Ok(Self::new(node, found, jvm, session, entry))
+    pub fn adopt(node: &'a Node, found: &Found, jvm: Jvm, saved: SavedSession) -> Result<Self, Error> {
+        let session = Session::adopt(jvm, &saved.session, &plan(node, saved.terms))?;
+        Ok(Self::new(node, found, session, saved))
     }
 
-    fn new(node: &'a Node, found: &Found, jvm: Jvm, session: Continuous, entry: Entry) -> Self {
-        let (entry_path, counters, pace) =
-            (node.ledger.path(found.process), Counters::of(&jvm), Pace::new(found.process));
+    fn new(node: &'a Node, found: &Found, session: Session, saved: SavedSession) -> Self {
+        let (saved_path, counters, pace) =
+            (node.saved_sessions.path(found.process), Counters::of(session.jvm()), Pace::new(found.process));
         Self {
-            storage: StorageGauge::new(found, &jvm),
+            storage: StorageGauge::new(found, session.jvm()),
             node,
-            jvm,
             session,
-            entry,
-            entry_path,
+            saved,
+            saved_path,
             counters,
             pace,
             allocators: Allocators::default(),
@@ -113,52 +119,65 @@ impl<'a> Recording<'a> {
         }
     }
 
-    /// For one that was adopted.
+    /// Whether an adopted session can be continued.
     pub fn can_go_on(&self) -> bool {
-        self.entry.cursor.is_some() && self.session.is_intact(&self.jvm)
+        self.saved.cursor.is_some() && self.session.is_intact()
     }
 
-    pub fn standing(&self) -> Standing {
+    pub fn explanation(&self) -> Explanation {
         let usual = || {
-            self.entry.obstacle.as_deref().map_or(Standing::usual(Reason::Accepted), Standing::without_agent)
+            self.saved
+                .obstacle
+                .as_deref()
+                .map_or(Explanation::usual(Reason::Accepted), Explanation::without_agent)
         };
-        self.trouble.clone().or(self.session.hindrance.map(Standing::agent_alone)).unwrap_or_else(usual)
+        self.trouble
+            .clone()
+            .or(self.session.engines().risk().map(Explanation::agent_alone))
+            .unwrap_or_else(usual)
     }
 
     /// Sends a batch if one is due, and gives the time until the next call. An error says why it must end.
-    pub fn tick(&mut self, pod: &PodFacts, reporter: &mut Reporter) -> Result<Duration, Standing> {
-        self.session.follow(&self.jvm);
+    pub fn tick(&mut self, pod: &PodFacts, reporter: &mut Reporter) -> Result<Duration, Explanation> {
+        self.session.follow();
         self.counters.read(Timestamp::now());
         if self.session.is_disk_low() {
             let message =
                 "recording stopped, since the disk of the JVM's /tmp is nearly full. Free some space there";
-            return Err(Standing::saying(Reason::AttachFailed, message));
+            return Err(Explanation::of_message(Reason::AttachFailed, message));
         }
         if let Some(headroom) = self.storage.read(pod) {
             headroom.check(self.session.bytes_to_copy())?;
-            self.session.hold_to(headroom.share());
+            self.session.limit_to(headroom.share());
         }
         if self.pace.is_due(AgentProgress::of(&self.session)) {
-            let outcome = self.session.rotate(&self.jvm);
+            let had_recorder = self.session.engines().has_recorder();
+            let outcome = self.session.rotate();
+            // The time before a late start of the recorder is not a loss.
+            if let Some(cursor) = self.saved.cursor.as_mut().filter(|_| !had_recorder)
+                && self.session.engines().has_recorder()
+            {
+                cursor.recorder = Timestamp::now();
+            }
             // What a dying JVM left goes into its last batch.
-            if !self.jvm.is_alive() {
+            if !self.session.jvm().is_alive() {
                 return Ok(Duration::ZERO);
             }
-            self.trouble = outcome.err().as_ref().map(Standing::of_error);
+            self.trouble = outcome.err().as_ref().map(Explanation::of_error);
             self.send(reporter, None);
             self.check_agent()?;
         }
         Ok(self.pace.pause())
     }
 
-    fn check_agent(&self) -> Result<(), Standing> {
-        let cause = match self.session.agent_status(&self.jvm) {
+    fn check_agent(&self) -> Result<(), Explanation> {
+        let cause = match self.session.agent_status() {
             _ if self.session.agent_chunks.is_none() => return Ok(()),
             Some(Status::Running) => return Ok(()),
             Some(Status::Failed(cause)) => cause,
             Some(Status::Stopped) | None => "its files were removed, or the JVM is exiting".to_owned(),
         };
-        Err(Standing::new(
+        Err(Explanation::new(
             Reason::AttachFailed,
             &format!("the agent stopped: {cause}"),
             "It is started again shortly",
@@ -166,44 +185,46 @@ impl<'a> Recording<'a> {
     }
 
     /// Ends the session, and sends what it has left.
-    pub fn finish(mut self, reporter: &mut Reporter) -> Witness {
+    pub fn finish(mut self, reporter: &mut Reporter) -> EndEvidence {
         let end = Timestamp::now();
-        let is_agent_running = self.session.agent_status(&self.jvm) != Some(Status::Stopped);
-        let witness = Witness {
+        let is_agent_running = self.session.agent_status() != Some(Status::Stopped);
+        let evidence = EndEvidence {
             saw_oom_kill: self.counters.saw_oom_kill(),
-            saw_crash_report: self.session.has_crash_report(&self.jvm),
+            saw_crash_report: self.session.has_crash_report(),
             agent_began: (self.session.agent_chunks.is_some() && is_agent_running)
-                .then_some(self.entry.began),
+                .then_some(self.saved.began),
         };
-        if let Err(error) = self.session.stop(&self.jvm) {
+        if let Err(error) = self.session.stop()
+            && self.session.jvm().is_alive()
+        {
             warn!(target = %reporter.target, %error, "a recording was not stopped, and ends by itself within minutes");
         }
         self.send(reporter, Some(end));
-        self.session.clear_after_death(&self.jvm);
-        _ = std::fs::remove_file(&self.entry_path);
-        witness
+        self.session.clear_after_death();
+        _ = std::fs::remove_file(&self.saved_path);
+        evidence
     }
 
     fn send(&mut self, reporter: &mut Reporter, end: Option<Timestamp>) {
-        while let Some(cursor) = &self.entry.cursor {
+        while let Some(cursor) = &self.saved.cursor {
             let mut harvest = Harvest::of(&self.session, cursor, end.is_some());
             let recorded_until = harvest.cursor.recorder;
             if let Some(end) = end.filter(|end| {
-                !self.session.is_agent_alone
+                self.session.engines().has_recorder()
                     && !harvest.is_full
                     && end.since(recorded_until) > LONGEST_UNFLUSHED
             }) {
-                let reason = if self.jvm.is_alive() { LAPSED } else { UNFLUSHED };
+                let reason = if self.session.jvm().is_alive() { LAPSED } else { UNFLUSHED };
                 harvest.lose(Outcome::Truncated, TimeRange { start: recorded_until, end }, reason);
             }
             let (covers, losses, counters) = (harvest.covers, harvest.losses.clone(), self.counters.take());
             let known_threads = self.allocators.meet(std::mem::take(&mut harvest.sightings));
             let hindsight = Some(Hindsight::of_running_session(known_threads));
             let envelope = Envelope { covers, losses, counters, hindsight, ..reporter.envelope() };
-            (self.entry.cursor, self.entry.last_batch) =
+            (self.saved.cursor, self.saved.last_batch) =
                 (Some(harvest.cursor.clone()), Some(envelope.id.clone()));
             let is_rare = covers.is_some_and(|covers| covers.duration() > BATCH_PERIOD.times(3));
-            let promise = || state::store_or_warn(&self.entry_path, &self.entry);
+            let promise = || state::store_or_warn(&self.saved_path, &self.saved);
             self.node.spool.add(&envelope, &std::mem::take(&mut harvest.packer).finish(is_rare), promise);
             harvest.release(&mut self.session);
             if !harvest.is_full {
@@ -213,14 +234,22 @@ impl<'a> Recording<'a> {
     }
 }
 
-fn plan(node: &Node, terms: Terms) -> ContinuousPlan {
+fn plan(node: &Node, terms: Terms) -> Plan {
     let duration = |time: Nanos| Duration::from_nanos(time.0);
     let agent = Agent { is_required: terms.engine == Engine::Agent, ..node.config.agent };
     let thread_dumps = ThreadDumps::Every(duration(terms.snapshot_interval));
-    ContinuousPlan {
-        settings: Settings { sampler: Some(agent.interval), thread_dumps, ..Settings::default() },
+    Plan {
+        // Survivors are written only as a recording ends, so a continuous one would pay for nothing.
+        settings: Settings {
+            sampler: Some(agent.interval),
+            thread_dumps,
+            survivors: false,
+            ..Settings::default()
+        },
         agent: (terms.engine != Engine::Jfr).then_some(agent),
-        rotate: duration(AGENT_ROTATION),
-        longest: terms.until.map(|until| duration(until.since(Timestamp::now()))),
+        rotation: Some(duration(AGENT_ROTATION)),
+        max_bytes: MOST_BYTES,
+        force: false,
+        duration: terms.until.map(|until| duration(until.since(Timestamp::now()))),
     }
 }

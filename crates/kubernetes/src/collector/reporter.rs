@@ -4,7 +4,7 @@ use jetlag_batch::{CrashContext, End, Envelope, Reason, Status, Target};
 use jetlag_profile::{Nanos, Timestamp};
 use tracing::{Value, field, info};
 
-use super::standing::Standing;
+use super::explanation::Explanation;
 use super::{Node, STATUS_PERIOD};
 
 pub struct Reporter<'a> {
@@ -20,9 +20,9 @@ impl<'a> Reporter<'a> {
         Self { node, target, status: None, told: None }
     }
 
-    /// States what holds at `seen`. It is sent if it is news, or is due again.
-    pub fn state(&mut self, standing: Standing, crash: Vec<CrashContext>, seen: Timestamp) {
-        let Standing { reason, cause, remedy } = standing;
+    /// Sets the status as of `seen`. It is sent if it has changed, or is due again.
+    pub fn state(&mut self, explanation: Explanation, crash: Vec<CrashContext>, seen: Timestamp) {
+        let Explanation { reason, cause, remedy } = explanation;
         let same_reason = self.status.as_ref().filter(|status| status.reason == reason);
         // A cause may hold figures that keep changing, and those can wait.
         let is_news = same_reason.is_none_or(|status| {
@@ -45,7 +45,7 @@ impl<'a> Reporter<'a> {
         let is_news = |status: &&mut Status| (status.end, &status.crash) != (Some(end), &crash);
         let Some(status) = self.status.as_mut().filter(is_news) else { return };
         info!(target = %self.target, container = self.target.container, crash = if_any(&crash), "{}", end.sentence());
-        // Of two statuses, the later counts.
+        // The server keeps the status with the later time.
         (status.seen, status.end, status.crash) =
             (status.seen.max(end.time).plus(Nanos::MILLISECOND), Some(end), crash);
         self.send_status();

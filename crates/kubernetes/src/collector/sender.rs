@@ -49,7 +49,7 @@ pub fn run(node: &Node, client: &Client) -> ! {
                     warn!(cause, "batches wait in the spool");
                 }
                 let pause = retry.insert(retry.map_or(SHORTEST_RETRY, |last| LONGEST_RETRY.min(last * 2)));
-                // The nodes are not all to come back at once.
+                // Jitter keeps the nodes from all retrying at once.
                 thread::sleep(asked.clamp(*pause, 4 * LONGEST_RETRY).mul_f64(1.0 + fastrand::f64() / 4.0));
                 client.reread_authority();
             }
@@ -57,7 +57,7 @@ pub fn run(node: &Node, client: &Client) -> ! {
     }
 }
 
-/// Gives the reason if the batch is lost without the server's knowledge, and as an error why and how long to wait.
+/// `Some` says why the batch is dropped without the server knowing. An error has its cause and the time to wait.
 fn send(node: &Node, client: &Client, batch: &[u8]) -> Result<Option<&'static str>, (String, Duration)> {
     let delivery = match client.send(batch) {
         Ok(delivery) => delivery,

@@ -11,8 +11,8 @@ use jetlag_batch::Reason;
 use super::cgroup::container_of;
 use super::discovery::Found;
 use super::disk_usage::{self, NODE};
+use super::explanation::Explanation;
 use super::pod_facts::{ContainerId, PodFacts, PodId};
-use super::standing::Standing;
 use crate::storage::{Area, Headroom, Shortage, pause_after};
 
 const USUAL_KUBELET_FOLDER: &str = "/var/lib/kubelet";
@@ -73,9 +73,9 @@ impl StorageGauge {
     }
 }
 
-impl From<Shortage> for Standing {
+impl From<Shortage> for Explanation {
     fn from(shortage: Shortage) -> Self {
-        Self::saying(Reason::AttachFailed, &shortage.to_string())
+        Self::of_message(Reason::AttachFailed, &shortage.to_string())
     }
 }
 
@@ -83,7 +83,7 @@ fn mounts_of(process: &str) -> Option<String> {
     Some(String::from_utf8_lossy(&fs::read(format!("{process}/mountinfo")).ok()?).into_owned())
 }
 
-/// Some Pod has a token mounted from there, if only the collector's.
+/// Found by the mount of a service account's token. At least the collector's own Pod has one.
 fn kubelet_folder(mountinfo: &str) -> Option<&str> {
     let mut points = mountinfo.lines().filter_map(|line| line.split(' ').nth(4));
     points.find_map(|point| {

@@ -1,4 +1,4 @@
-//! Gives each JVM a worker, and speaks for the Pods that ask for profiling and have no JVM, or too many.
+//! Gives each JVM a worker, and reports on the Pods that ask for profiling and have no JVM, or too many.
 
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
@@ -10,10 +10,10 @@ use jetlag_profile::Timestamp;
 use tracing::warn;
 
 use super::discovery::{Discovery, Found};
-use super::metadata::Wish;
+use super::explanation::Explanation;
+use super::metadata::Profiling;
 use super::pod_facts::{PodFacts, PodId};
 use super::reporter::Reporter;
-use super::standing::Standing;
 use super::worker::Worker;
 use super::{Node, TICK, crashes, lock};
 
@@ -28,17 +28,21 @@ struct Supervisor<'a> {
     node: &'a Arc<Node>,
     discovery: Discovery,
     workers: Vec<(Found, JoinHandle<()>)>,
-    /// With the time since which they have had none, or too many.
-    odd_pods: HashMap<PodId, (Instant, Reporter<'a>)>,
+    /// Pods that have no JVM or too many, and since when.
+    pods_without_worker: HashMap<PodId, (Instant, Reporter<'a>)>,
 }
 
 /// Returns when the collector is to stop, and its workers have ended or are stuck.
 pub fn run(node: &Arc<Node>) {
-    let mut supervisor =
-        Supervisor { node, discovery: Discovery::new(), workers: Vec::new(), odd_pods: HashMap::new() };
+    let mut supervisor = Supervisor {
+        node,
+        discovery: Discovery::new(),
+        workers: Vec::new(),
+        pods_without_worker: HashMap::new(),
+    };
     while !node.is_stopping() {
         node.metrics.note_scan();
-        let crowded = supervisor.hire();
+        let crowded = supervisor.start_workers();
         supervisor.speak_for_pods(&crowded);
         thread::sleep(TICK);
     }
@@ -52,7 +56,7 @@ pub fn run(node: &Arc<Node>) {
 
 impl Supervisor<'_> {
     /// Gives the Pods that have more JVMs than are taken.
-    fn hire(&mut self) -> HashSet<PodId> {
+    fn start_workers(&mut self) -> HashSet<PodId> {
         let mut crowded = HashSet::new();
         self.workers.retain(|(_, thread)| !thread.is_finished());
         for found in self.discovery.scan(|pid| self.workers.iter().any(|(known, _)| known.process.pid == pid))
@@ -78,34 +82,34 @@ impl Supervisor<'_> {
         let mut pods = lock(&self.node.pods).all.clone();
         pods.retain(|id, pod| {
             pod.is_running
-                && pod.wish != Wish::Unasked
+                && pod.profiling != Profiling::NotRequested
                 && (crowded.contains(id) || self.workers.iter().all(|(found, _)| found.pod != *id))
         });
-        self.odd_pods.retain(|id, _| pods.contains_key(id));
+        self.pods_without_worker.retain(|id, _| pods.contains_key(id));
         for (id, pod) in pods {
             let new = || (Instant::now(), Reporter::new(self.node, pod.target.clone()));
             let is_crowded = crowded.contains(&id);
-            let (since, reporter) = self.odd_pods.entry(id).or_insert_with(new);
+            let (since, reporter) = self.pods_without_worker.entry(id).or_insert_with(new);
             if since.elapsed() >= PATIENCE_FOR_A_JVM {
                 let contexts = pod.containers.iter().map(|container| crashes::context(container, false));
                 let crash = contexts.max_by_key(Vec::len).unwrap_or_default();
-                reporter.state(standing(&pod, is_crowded), crash, Timestamp::now());
+                reporter.state(explanation(&pod, is_crowded), crash, Timestamp::now());
             }
         }
     }
 }
 
-fn standing(pod: &PodFacts, is_crowded: bool) -> Standing {
-    Standing::request_of(pod, Timestamp::now()).err().unwrap_or_else(|| {
+fn explanation(pod: &PodFacts, is_crowded: bool) -> Explanation {
+    Explanation::request_of(pod, Timestamp::now()).err().unwrap_or_else(|| {
         if is_crowded {
             let cause = format!("The Pod has more than {MOST_JVMS_IN_A_POD} JVMs, and the rest are left out");
-            return Standing::new(
+            return Explanation::new(
                 Reason::UnsupportedJvm,
                 &cause,
                 "Record one of those with `jetlag capture`",
             );
         }
-        Standing::new(
+        Explanation::new(
             Reason::UnsupportedJvm,
             "No JVM in this Pod runs for longer than a few seconds, or the node cannot see it",
             "Check that its containers stay up, that it is no native image, and that it runs in no sandbox \

@@ -31,7 +31,7 @@ pub async fn follow_pods(client: Client, node: &Node) {
     }
 }
 
-/// The collector's rights are deleted with its DaemonSet, so a refusal says the same. No answer says nothing.
+/// The collector's rights are deleted with its DaemonSet, so a refusal also means yes. No answer means no.
 pub async fn is_uninstalled(client: Client, daemon_set: &str) -> bool {
     let api = Api::<DaemonSet>::default_namespaced(client);
     match tokio::time::timeout(Duration::from_secs(3), api.get_metadata(daemon_set)).await {

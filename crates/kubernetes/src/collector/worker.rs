@@ -1,4 +1,4 @@
-//! Keeps one JVM as its Pod asks. Each has a thread of its own, so that one that is stuck delays no other.
+//! Starts and stops the recording of one JVM as its Pod asks. Each has a thread of its own, so that one that is stuck delays no other.
 
 use std::sync::Arc;
 use std::thread;
@@ -10,12 +10,12 @@ use jetlag_profile::Timestamp;
 use tracing::{info, warn};
 
 use super::discovery::Found;
-use super::ledger::{Entry, Terms};
+use super::explanation::Explanation;
 use super::metadata::Engine;
 use super::pod_facts::PodFacts;
-use super::recording::{Recording, Witness};
+use super::recording::{EndEvidence, Recording};
 use super::reporter::Reporter;
-use super::standing::Standing;
+use super::saved_sessions::{SavedSession, Terms};
 use super::{Node, TICK, crashes, lock, state};
 
 const SHORTEST_RETRY: Duration = Duration::from_secs(5);
@@ -25,7 +25,7 @@ const EXIT_PATIENCE: Duration = Duration::from_secs(30);
 const RESTART_PATIENCE: Duration = Duration::from_secs(330);
 
 struct Failure {
-    standing: Standing,
+    explanation: Explanation,
     terms: Terms,
     at: Instant,
     pause: Duration,
@@ -61,22 +61,22 @@ impl<'a> Worker<'a> {
                 return;
             }
             self.look_at_pod();
-            let standing = self.reconcile();
+            let explanation = self.reconcile();
             let container = self.pod.container(&self.found.container);
             let crash = container.map(|container| crashes::context(container, self.recording.is_some()));
-            self.reporter.state(standing, crash.unwrap_or_default(), Timestamp::now());
+            self.reporter.state(explanation, crash.unwrap_or_default(), Timestamp::now());
             thread::sleep(self.tick());
         }
         let died = Timestamp::now();
-        let witness = self.finish();
-        self.report_death(&witness, died);
+        let evidence = self.finish();
+        self.report_death(&evidence, died);
     }
 
     fn adopt(&mut self) {
-        let path = self.node.ledger.path(self.found.process);
-        let Some(entry) = state::load::<Entry>(&path) else { return };
-        self.reporter.target = entry.target.clone();
-        match self.open().and_then(|jvm| Recording::adopt(self.node, &self.found, jvm, entry.clone())) {
+        let path = self.node.saved_sessions.path(self.found.process);
+        let Some(saved) = state::load::<SavedSession>(&path) else { return };
+        self.reporter.target = saved.target.clone();
+        match self.open().and_then(|jvm| Recording::adopt(self.node, &self.found, jvm, saved.clone())) {
             Ok(recording) if !recording.can_go_on() => _ = recording.finish(&mut self.reporter),
             Ok(recording) => {
                 info!(target = %self.reporter.target, "adopted the session of an earlier collector");
@@ -84,7 +84,7 @@ impl<'a> Worker<'a> {
             }
             Err(error) => {
                 warn!(target = %self.reporter.target, %error, "an earlier session is left to end by itself");
-                self.node.write_off(&path, entry);
+                self.node.report_lost(&path, saved);
             }
         }
     }
@@ -100,17 +100,17 @@ impl<'a> Worker<'a> {
         lock(&self.node.pods).all.get(&self.found.pod).map(|pod| self.pod = pod.clone()).is_some()
     }
 
-    fn reconcile(&mut self) -> Standing {
-        let is_distrusted = lock(&self.node.distrusted).holds(&self.pod.workload);
-        let wanted = self.terms(is_distrusted);
-        if self.recording.as_ref().is_some_and(|running| wanted.as_ref() != Ok(&running.entry.terms)) {
+    fn reconcile(&mut self) -> Explanation {
+        let is_agent_blocked = lock(&self.node.agent_blocklist).holds(&self.pod.workload);
+        let wanted = self.terms(is_agent_blocked);
+        if self.recording.as_ref().is_some_and(|running| wanted.as_ref() != Ok(&running.saved.terms)) {
             self.finish();
         }
         let terms = match wanted {
             Ok(terms) => terms,
-            Err(standing) => {
+            Err(explanation) => {
                 self.failure = None;
-                return standing;
+                return explanation;
             }
         };
         self.failure.take_if(|failure| failure.terms != terms);
@@ -119,75 +119,75 @@ impl<'a> Worker<'a> {
         {
             match self.start(terms) {
                 Ok(recording) => self.recording = Some(recording),
-                Err(standing) => self.fail(standing, terms),
+                Err(explanation) => self.fail(explanation, terms),
             }
         }
-        match (self.recording.as_ref().map(Recording::standing), &self.failure) {
-            (Some(standing), _) if is_distrusted && standing.reason == Reason::Accepted => {
-                Standing::without_agent(crashes::DISTRUST)
+        match (self.recording.as_ref().map(Recording::explanation), &self.failure) {
+            (Some(explanation), _) if is_agent_blocked && explanation.reason == Reason::Accepted => {
+                Explanation::without_agent(crashes::WHY_BLOCKED)
             }
-            (Some(standing), _) => standing,
-            (None, failure) => {
-                failure.as_ref().map_or(Standing::usual(Reason::AttachFailed), |last| last.standing.clone())
-            }
+            (Some(explanation), _) => explanation,
+            (None, failure) => failure
+                .as_ref()
+                .map_or(Explanation::usual(Reason::AttachFailed), |last| last.explanation.clone()),
         }
     }
 
-    fn terms(&self, is_distrusted: bool) -> Result<Terms, Standing> {
+    fn terms(&self, is_agent_blocked: bool) -> Result<Terms, Explanation> {
         let now = Timestamp::now();
-        let request = Standing::request_of(&self.pod, now)?;
+        let request = Explanation::request_of(&self.pod, now)?;
         if now.since(self.found.started) < request.startup_delay {
-            return Err(Standing::usual(Reason::StartupDelay));
+            return Err(Explanation::usual(Reason::StartupDelay));
         }
-        let engine = if is_distrusted { Engine::Jfr } else { request.engine };
+        let engine = if is_agent_blocked { Engine::Jfr } else { request.engine };
         Ok(Terms { engine, snapshot_interval: request.snapshot_interval, until: self.pod.until })
     }
 
-    fn start(&self, terms: Terms) -> Result<Recording<'a>, Standing> {
-        let jvm = self.open().map_err(|error| Standing::of_error(&error))?;
+    fn start(&self, terms: Terms) -> Result<Recording<'a>, Explanation> {
+        let jvm = self.open().map_err(|error| Explanation::of_error(&error))?;
         if jvm.facts().flavor == Flavor::OpenJ9 {
-            return Err(Standing::openj9());
+            return Err(Explanation::openj9());
         }
         Recording::start(self.node, (&self.found, &self.pod), jvm, terms, &self.reporter)
     }
 
-    fn fail(&mut self, standing: Standing, terms: Terms) {
-        // Looking at the memory does not touch the JVM, and a failure long after the last one starts afresh.
+    fn fail(&mut self, explanation: Explanation, terms: Terms) {
+        // The pause doubles with each failure, but not for low memory, whose check does not touch the JVM.
         let is_again = |last: &Failure| {
-            standing.reason != Reason::LowMemoryHeadroom && last.at.elapsed() < 2 * LONGEST_RETRY
+            explanation.reason != Reason::LowMemoryHeadroom && last.at.elapsed() < 2 * LONGEST_RETRY
         };
         let pause = self
             .failure
             .take()
             .filter(is_again)
             .map_or(SHORTEST_RETRY, |last| LONGEST_RETRY.min(2 * last.pause));
-        self.failure = Some(Failure { standing, terms, at: Instant::now(), pause });
+        self.failure = Some(Failure { explanation, terms, at: Instant::now(), pause });
     }
 
     fn tick(&mut self) -> Duration {
         let Some(recording) = &mut self.recording else { return TICK };
-        let terms = recording.entry.terms;
-        recording.tick(&self.pod, &mut self.reporter).unwrap_or_else(|standing| {
+        let terms = recording.saved.terms;
+        recording.tick(&self.pod, &mut self.reporter).unwrap_or_else(|explanation| {
             self.finish();
-            self.fail(standing, terms);
+            self.fail(explanation, terms);
             TICK
         })
     }
 
-    fn finish(&mut self) -> Witness {
+    fn finish(&mut self) -> EndEvidence {
         self.recording.take().map(|recording| recording.finish(&mut self.reporter)).unwrap_or_default()
     }
 
-    fn report_death(&mut self, witness: &Witness, died: Timestamp) {
+    fn report_death(&mut self, evidence: &EndEvidence, died: Timestamp) {
         let began = Instant::now();
         loop {
             let is_pod_there = self.look_at_pod();
             let exit = self.pod.exit_of(&self.found.container);
-            if crashes::may_be_the_agents_fault(witness, exit, died) {
-                lock(&self.node.distrusted).add(&self.pod.workload);
+            if crashes::may_be_the_agents_fault(evidence, exit, died) {
+                lock(&self.node.agent_blocklist).add(&self.pod.workload);
             }
             let has_restarted = self.pod.container(&self.found.container).is_none();
-            let (end, crash) = crashes::obituary(witness, exit, has_restarted, died);
+            let (end, crash) = crashes::describe_end(evidence, exit, has_restarted, died);
             self.reporter.state_end(end, crash);
             let patience = if exit.is_some() { RESTART_PATIENCE } else { EXIT_PATIENCE };
             if has_restarted || !is_pod_there || self.node.is_stopping() || began.elapsed() >= patience {

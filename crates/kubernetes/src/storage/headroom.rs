@@ -25,9 +25,9 @@ pub struct Headroom {
     limit: u64,
     /// With the most that the unseen areas can hold.
     used: u64,
-    /// Those that could not be measured, and count as full.
+    /// Areas that could not be measured, and count as full.
     assumed: Vec<Area>,
-    /// Those that could not be measured, and count as empty.
+    /// Areas that could not be measured, and count as empty.
     pub uncounted: Vec<Area>,
 }
 
@@ -36,7 +36,7 @@ pub struct Headroom {
 pub struct Shortage(String);
 
 impl Limits {
-    /// The tightest. An area that `usage` lacks counts as full, unless `takes_risk` or it has no bound.
+    /// For the tightest limit. An area that `usage` lacks counts as full, unless `takes_risk` or it has no bound.
     pub fn headroom(&self, usage: &BTreeMap<Area, u64>, takes_risk: bool) -> Option<Headroom> {
         let all = self.limits.iter().map(|limit| {
             let (mut used, mut assumed, mut uncounted) = (0_u64, Vec::new(), Vec::new());

@@ -98,7 +98,7 @@ impl Limits {
         Self { limits, mounts }
     }
 
-    /// Those that count what is written in these folders, each given with its container.
+    /// The limits that count what is written in these folders, each given with its container.
     pub fn on<'a>(&self, folders: impl IntoIterator<Item = (&'a str, &'a str)>) -> Self {
         let written: Vec<Area> =
             folders.into_iter().map(|(container, path)| self.area_of(container, path)).collect();

@@ -1,24 +1,19 @@
-//! What a command other than `java` needs, whose JVMs and users are not known beforehand. It takes Linux.
+//! What a command other than `java` needs, whose JVMs and users are not known beforehand. Only Linux has it.
 #![cfg_attr(not(target_os = "linux"), expect(unused))]
 
 use std::fs::File;
 use std::path::PathBuf;
 use std::process::Child;
-use std::time::Duration;
 
 use anyhow::Result;
+use jetlag_attach::Pid;
 use jetlag_attach::launch::Launch;
-use jetlag_attach::{Pid, Plan};
 use tempfile::TempDir;
 
-use crate::record::RecordArguments;
 use crate::render;
 
-/// The longest that `--duration` takes.
-const WHOLE_RUN: Duration = Duration::from_secs(7 * 86_400);
-
 #[cfg(target_os = "linux")]
-pub struct Script<'a>(jetlag_attach::Family<'a>);
+pub struct Script<'a>(jetlag_attach::Descendants<'a>);
 
 #[cfg(target_os = "linux")]
 impl<'a> Script<'a> {
@@ -30,19 +25,12 @@ impl<'a> Script<'a> {
         }
         let elsewhere = Launch::reachable_instead_of(private.path(), max_bytes);
         let parent =
-            elsewhere.and_then(|place| TempDir::with_prefix_in("jetlag-", place).ok()).unwrap_or(private);
+            elsewhere.and_then(|tmp| TempDir::with_prefix_in("jetlag-", tmp).ok()).unwrap_or(private);
         Ok(Launch::shared_folder(parent.path()).map(|path| (parent, path))?)
     }
 
-    pub fn follow(child: &Child, launch: &'a Launch, arguments: &RecordArguments) -> Self {
-        let plan = Plan {
-            settings: arguments.sampling.settings(),
-            agent: arguments.sampling.agent(),
-            duration: arguments.duration.unwrap_or(WHOLE_RUN),
-            max_bytes: launch.max_bytes,
-            force: arguments.force,
-        };
-        Self(jetlag_attach::Family::of(Pid(child.id()), launch, plan))
+    pub fn follow(child: &Child, launch: &'a Launch) -> Self {
+        Self(jetlag_attach::Descendants::of(Pid(child.id()), launch))
     }
 
     pub fn tick(&mut self) {
@@ -67,7 +55,7 @@ impl Script {
         Ok((private, path))
     }
 
-    pub fn follow(_child: &Child, _launch: &Launch, _arguments: &RecordArguments) -> Self {
+    pub fn follow(_child: &Child, _launch: &Launch) -> Self {
         Self
     }
 

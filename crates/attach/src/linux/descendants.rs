@@ -2,35 +2,34 @@
 
 use std::collections::BTreeMap;
 use std::fs::{self, File};
+use std::io;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::thread::{self, JoinHandle};
-use std::{io, mem};
 
+use super::chunk_folder::allow_many_open_files;
 use super::discovery::{listed, pids};
 use super::folder::Folder;
 use super::jvm::Jvm;
 use super::process::Process;
-use super::sampling::allow_many_open_files;
 use super::session::Session;
 use crate::error::Doing;
 use crate::launch::Launch;
-use crate::{Error, Pid, Plan, Result};
+use crate::{Error, Pid, Result};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-enum Kinship {
-    Stranger,
+enum Relation {
+    Unrelated,
     /// It may yet become a JVM, or start its recorder.
     Watched,
+    /// Nothing more is to be done about it.
     Settled,
 }
 
 #[derive(Debug)]
-pub struct Family<'a> {
+pub struct Descendants<'a> {
     launch: &'a Launch,
-    /// For a JVM that did not get the launch's options, as after `sudo` or `env -i`.
-    plan: Plan,
-    processes: BTreeMap<Pid, Kinship>,
+    processes: BTreeMap<Pid, Relation>,
     /// Where a JVM that is killed leaves its chunks.
     repositories: Vec<(Jvm, Folder)>,
     sessions: Vec<(Pid, JoinHandle<Result<Vec<String>>>)>,
@@ -38,15 +37,14 @@ pub struct Family<'a> {
     warnings: Vec<String>,
 }
 
-impl<'a> Family<'a> {
+impl<'a> Descendants<'a> {
     /// `head` is running already, so it does not inherit our limit on open files.
-    pub fn of(head: Pid, launch: &'a Launch, plan: Plan) -> Self {
+    pub fn of(head: Pid, launch: &'a Launch) -> Self {
         allow_many_open_files();
         let (repositories, sessions, is_over, warnings) = Default::default();
         Self {
             launch,
-            plan,
-            processes: [(head, Kinship::Watched)].into(),
+            processes: [(head, Relation::Watched)].into(),
             repositories,
             sessions,
             is_over,
@@ -62,20 +60,20 @@ impl<'a> Family<'a> {
         self.repositories
             .retain(|(jvm, folder)| jvm.is_alive() || folder.names().is_ok_and(|names| !names.is_empty()));
         for pid in living {
-            if self.kinship(pid) == Kinship::Watched && self.settle(pid) {
-                self.processes.insert(pid, Kinship::Settled);
+            if self.relation(pid) == Relation::Watched && self.settle(pid) {
+                self.processes.insert(pid, Relation::Settled);
             }
         }
     }
 
-    fn kinship(&mut self, pid: Pid) -> Kinship {
+    fn relation(&mut self, pid: Pid) -> Relation {
         if let Some(known) = self.processes.get(&pid) {
             return *known;
         }
-        self.processes.insert(pid, Kinship::Stranger);
+        self.processes.insert(pid, Relation::Unrelated);
         let parent = Process::open(pid).ok().and_then(|process| process.status.parent);
-        if parent.is_some_and(|parent| self.kinship(parent) != Kinship::Stranger) {
-            self.processes.insert(pid, Kinship::Watched);
+        if parent.is_some_and(|parent| self.relation(parent) != Relation::Unrelated) {
+            self.processes.insert(pid, Relation::Watched);
         }
         self.processes[&pid]
     }
@@ -101,21 +99,22 @@ impl<'a> Family<'a> {
         if matches!(jvm.check_attach(), Err(Error::Starting)) {
             return false;
         }
-        let (plan, is_over) = (self.plan, self.is_over.clone());
+        // It did not get the launch's options, as after `sudo` or `env -i`.
+        let (plan, is_over) = (self.launch.plan, self.is_over.clone());
         let name = format!("attached-{pid}.jfr");
         let (draft, path) =
             (self.launch.folder.join(format!("{name}.part")), self.launch.finished().join(name));
         let record = move || {
             let mut session = Session::start(jvm, &plan)?;
             session.wait(&is_over, |_| {});
-            let mut recorded = session.finish()?;
+            let mut parts = session.finish()?;
             let mut copy = || {
                 let mut file = File::create_new(&draft)?;
-                recorded.files.iter_mut().try_for_each(|part| io::copy(part, &mut file).map(drop))?;
+                parts.iter_mut().try_for_each(|part| io::copy(part, &mut file).map(drop))?;
                 fs::rename(&draft, &path)
             };
             copy().doing("write in the temporary folder")?;
-            Ok(mem::take(&mut recorded.warnings))
+            Ok(session.take_warnings())
         };
         self.sessions.push((pid, thread::spawn(record)));
         true

@@ -1,9 +1,9 @@
-//! Why the JDK's recorder would harm a JVM, and what can be recorded without it.
+//! Why the JDK's recorder would harm a JVM, and what to tell the user.
 
-use crate::{Agent, Area, Error, MIB, Obstacle, Result, Shortage};
+use crate::{Area, MIB, Obstacle, Shortage};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
-pub enum Hindrance {
+pub enum RecorderRisk {
     #[error(
         "the JVM has {} MiB of its {} left, and the JDK's recorder needs {} MiB or may make it run out",
         .0.free / MIB, .0.area, .0.needed.div_ceil(MIB)
@@ -17,7 +17,7 @@ pub enum Hindrance {
     LostJdk,
 }
 
-impl Hindrance {
+impl RecorderRisk {
     pub fn remedy(&self) -> &'static str {
         match self {
             Self::Short(Shortage { area: Area::Heap, .. }) => "Restart it with a higher -Xmx",
@@ -38,16 +38,6 @@ impl Hindrance {
              {} to get those",
             self.remedy()
         )
-    }
-
-    /// `agent` is None where it is not wanted, or has an `obstacle`.
-    pub fn check_agent_alone(self, agent: Option<Agent>, obstacle: Option<Obstacle>) -> Result<()> {
-        let fits = |agent: Agent| match self {
-            // Tracing loads each class that it rewrites once more.
-            Self::Short(shortage) => shortage.leaves_room_for_agent && agent.trace.patterns.is_empty(),
-            Self::LostJdk => true,
-        };
-        if agent.is_some_and(fits) { Ok(()) } else { Err(Error::Hindered { hindrance: self, obstacle }) }
     }
 
     /// What an error says of recording with the agent alone.

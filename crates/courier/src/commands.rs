@@ -8,8 +8,8 @@ use std::os::unix::process::CommandExt;
 use std::path::Path;
 use std::process::{self, Command};
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::thread;
 use std::time::Duration;
-use std::{mem, thread};
 
 use flate2::Compression;
 use flate2::bufread::GzEncoder;
@@ -57,12 +57,10 @@ fn record(order: &Order) -> jetlag_attach::Result<()> {
     let stop = AtomicBool::new(false);
     session.wait(&stop, |_| stop.store(exists(STOP) || !exists(LEASE), Ordering::Relaxed));
 
+    let files: Vec<File> = session.finish()?;
+    session.take_warnings().into_iter().map(Report::Warning).for_each(report);
     // From here on the recording has no name on the disk, and its space is freed when this process ends.
-    let files: Vec<File> = {
-        let mut recorded = session.finish()?;
-        recorded.warnings.drain(..).map(Report::Warning).for_each(report);
-        mem::take(&mut recorded.files)
-    };
+    drop(session);
     for file in &files {
         report(Report::File(format!("/proc/{}/fd/{}", process::id(), file.as_raw_fd())));
     }

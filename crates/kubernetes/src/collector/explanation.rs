@@ -1,21 +1,21 @@
-//! A JVM's reason, with its cause and its remedy.
+//! Why a JVM is or is not profiled: a reason code, the cause and the remedy.
 
 use jetlag_agent_protocol::Refusal;
-use jetlag_attach::{Error, Hindrance, Obstacle};
+use jetlag_attach::{Error, Obstacle, RecorderRisk};
 use jetlag_batch::{Reason, limits};
 use jetlag_profile::Timestamp;
 
-use super::metadata::{Request, Wish};
+use super::metadata::{Profiling, Request};
 use super::pod_facts::PodFacts;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Standing {
+pub struct Explanation {
     pub reason: Reason,
     pub cause: String,
     pub remedy: String,
 }
 
-impl Standing {
+impl Explanation {
     pub fn usual(reason: Reason) -> Self {
         let (cause, remedy) = reason.sentences();
         Self::new(reason, cause, remedy)
@@ -26,36 +26,36 @@ impl Standing {
     }
 
     /// From a message that gives the cause, and then the remedy.
-    pub fn saying(reason: Reason, message: &str) -> Self {
+    pub fn of_message(reason: Reason, message: &str) -> Self {
         let (cause, remedy) = message.split_once(". ").unwrap_or((message, reason.sentences().1));
         Self::new(reason, cause, remedy)
     }
 
     /// What the Pod asks for now, or why it is not to be profiled.
     pub fn request_of(pod: &PodFacts, now: Timestamp) -> Result<Request, Self> {
-        match &pod.wish {
-            Wish::Unasked => Err(Self::usual(Reason::DisabledByMetadata)),
-            Wish::Disabled => Err(Self::new(
+        match &pod.profiling {
+            Profiling::NotRequested => Err(Self::usual(Reason::DisabledByMetadata)),
+            Profiling::Disabled => Err(Self::new(
                 Reason::DisabledByMetadata,
                 "The Pod has `jetlag.dev/profile-disabled=true`, which overrides everything",
                 "Remove it, and set `jetlag.dev/profile-mode`",
             )),
-            Wish::Invalid { cause, remedy } => Err(Self::new(Reason::InvalidMetadata, cause, remedy)),
-            Wish::Profile(_) if pod.until.is_some_and(|until| until <= now) => {
+            Profiling::Invalid { cause, remedy } => Err(Self::new(Reason::InvalidMetadata, cause, remedy)),
+            Profiling::Requested(_) if pod.until.is_some_and(|until| until <= now) => {
                 Err(Self::usual(Reason::TemporaryExpired))
             }
-            Wish::Profile(request) => Ok(*request),
+            Profiling::Requested(request) => Ok(*request),
         }
     }
 
     pub fn without_agent(message: &str) -> Self {
         let lead =
             "The JVM is profiled by the JDK's sampler, which misses samples and has no wall clock, because";
-        Self::saying(Reason::Accepted, &format!("{lead} {message}"))
+        Self::of_message(Reason::Accepted, &format!("{lead} {message}"))
     }
 
-    pub fn agent_alone(hindrance: Hindrance) -> Self {
-        Self::saying(Reason::Accepted, &hindrance.warning())
+    pub fn agent_alone(risk: RecorderRisk) -> Self {
+        Self::of_message(Reason::Accepted, &risk.warning())
     }
 
     pub fn openj9() -> Self {
@@ -79,7 +79,7 @@ impl Standing {
         let remedy = match error {
             Error::LowMemory { .. } => reason.sentences().1.to_owned(),
             Error::NoAgent(obstacle) => {
-                let remedy = Self::saying(reason, &obstacle.to_string()).remedy;
+                let remedy = Self::of_message(reason, &obstacle.to_string()).remedy;
                 format!("{remedy} Or set `jetlag.dev/engine=auto`")
             }
             Error::OtherUser { .. } => {
@@ -89,7 +89,7 @@ impl Standing {
             }
             Error::NotJvm { .. } => "Nothing needs doing, unless the program was meant to be Java".to_owned(),
             Error::Starting => "It is tried again shortly".to_owned(),
-            _ => return Self::saying(reason, &error.to_string()),
+            _ => return Self::of_message(reason, &error.to_string()),
         };
         Self::new(reason, &error.cause(), &remedy)
     }
@@ -110,13 +110,13 @@ mod tests {
     #[test]
     fn a_failure_has_its_reason_and_a_remedy_that_fits_a_pod() {
         let low =
-            Standing::of_error(&Error::LowMemory { used: 240 << 20, limit: 256 << 20, needed: 64 << 20 });
+            Explanation::of_error(&Error::LowMemory { used: 240 << 20, limit: 256 << 20, needed: 64 << 20 });
         assert_eq!(low.reason, Reason::LowMemoryHeadroom);
         assert!(low.cause.contains("240 of 256 MiB") && !low.remedy.contains("--force"), "{low:?}");
-        let taken = Standing::of_error(&Error::NoAgent(Obstacle::Refused(Refusal::SignalTaken)));
+        let taken = Explanation::of_error(&Error::NoAgent(Obstacle::Refused(Refusal::SignalTaken)));
         assert_eq!(taken.reason, Reason::ProfilerConflict);
         assert_eq!(taken.remedy, "Restart the JVM without that profiler. Or set `jetlag.dev/engine=auto`.");
-        let long = Standing::of_error(&Error::Refused { command: "x".into(), reply: "é\n".repeat(2000) });
+        let long = Explanation::of_error(&Error::Refused { command: "x".into(), reply: "é\n".repeat(2000) });
         assert!(long.remedy.len() < limits::SENTENCE_BYTES && !long.remedy.contains('\n'));
     }
 }

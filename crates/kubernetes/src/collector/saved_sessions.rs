@@ -12,7 +12,7 @@ use super::harvest::Cursor;
 use super::metadata::Engine;
 use super::state;
 
-/// A session ends when one of these changes.
+/// What the Pod asked of a session, which ends when one of these changes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize)]
 pub struct Terms {
     pub engine: Engine,
@@ -21,12 +21,12 @@ pub struct Terms {
 }
 
 #[derive(Clone, Debug, Deserialize, Serialize)]
-pub struct Entry {
+pub struct SavedSession {
     pub session: String,
     pub target: Target,
     pub terms: Terms,
     pub began: Timestamp,
-    /// Why the JDK samples although the agent was wished for.
+    /// Why the JDK samples although the agent was asked for.
     pub obstacle: Option<String>,
     /// None while the session starts.
     pub cursor: Option<Cursor>,
@@ -34,9 +34,9 @@ pub struct Entry {
     pub last_batch: Option<BatchId>,
 }
 
-pub struct Ledger(PathBuf);
+pub struct SavedSessions(PathBuf);
 
-impl Ledger {
+impl SavedSessions {
     pub fn open(folder: &Path) -> std::io::Result<Self> {
         fs::create_dir_all(folder).map(|()| Self(folder.to_owned()))
     }
@@ -45,14 +45,14 @@ impl Ledger {
         self.0.join(format!("{process}.json"))
     }
 
-    pub fn entries(&self) -> Vec<(PathBuf, Entry)> {
+    pub fn entries(&self) -> Vec<(PathBuf, SavedSession)> {
         let paths = fs::read_dir(&self.0).into_iter().flatten().flatten().map(|entry| entry.path());
         let paths = paths.filter(|path| path.extension().is_some_and(|extension| extension == "json"));
         paths.filter_map(|path| state::load(&path).map(|entry| (path, entry))).collect()
     }
 
-    /// Those whose JVM has ended.
-    pub fn orphans(&self) -> Vec<(PathBuf, Entry)> {
+    /// The sessions whose JVM has ended.
+    pub fn orphans(&self) -> Vec<(PathBuf, SavedSession)> {
         let is_alive = |path: &Path| ProcessId::parse(path.file_stem()?.to_str()?)?.stat();
         self.entries().into_iter().filter(|(path, _)| is_alive(path).is_none()).collect()
     }

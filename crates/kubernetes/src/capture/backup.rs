@@ -1,4 +1,4 @@
-//! A copy of the recorder's and the agent's working files that follows them during the recording, in case the container dies.
+//! Copies the recorder's and the agent's chunks as they grow, in case the container dies.
 //!
 //! A chunk only grows, and its header says how much of it is whole. From JDK 14 on that advances every
 //! second, and before only when the chunk is finished.
@@ -23,28 +23,28 @@ const FINISHED: u8 = 0;
 const BEING_UPDATED: u8 = 255;
 
 #[derive(Default)]
-pub struct Lifeline {
-    pub recorder: Trail,
-    pub agent: Trail,
+pub struct Backup {
+    pub recorder: FolderCopy,
+    pub agent: FolderCopy,
 }
 
 /// The chunks in one folder.
 #[derive(Default)]
-pub struct Trail {
+pub struct FolderCopy {
     /// As the JVM sees it. Empty when there is none or it is unknown, as on OpenJ9.
     pub folder: String,
     /// The chunks that sort before this are older than the recording, or copied already.
     pub next: String,
-    chunks: BTreeMap<String, Copy>,
+    chunks: BTreeMap<String, ChunkCopy>,
 }
 
-struct Copy {
+struct ChunkCopy {
     file: File,
-    /// What the header in the file vouches for.
+    /// The size that the copied header states.
     whole_bytes: u64,
 }
 
-impl Trail {
+impl FolderCopy {
     /// Starting a recording opens a new chunk, so the one that is open just afterwards is its first.
     pub async fn of_recorder(site: &Site, jvm: &Process) -> Result<Self> {
         const FIND: &str = r#"ls -l "/proc/$1/fd" 2>/dev/null | grep -E '/[0-9_]{19,}\.(jfr|part)$'; true"#;
@@ -79,10 +79,10 @@ impl Trail {
             if !self.chunks.contains_key(name) {
                 self.chunks.insert(
                     name.clone(),
-                    Copy { file: output.scratch_file().map_err(failed)?, whole_bytes: 0 },
+                    ChunkCopy { file: output.scratch_file().map_err(failed)?, whole_bytes: 0 },
                 );
             }
-            let Some(Copy { file, whole_bytes }) = self.chunks.get_mut(name) else { break };
+            let Some(ChunkCopy { file, whole_bytes }) = self.chunks.get_mut(name) else { break };
             if *whole_bytes < size {
                 file.seek(SeekFrom::Start(*whole_bytes)).map_err(failed)?;
                 let path = jvm.path(&format!("{}/{name}", self.folder));
@@ -107,10 +107,10 @@ impl Trail {
     }
 }
 
-impl Lifeline {
+impl Backup {
     /// Takes the place of the output, if it holds more.
     pub fn rescue(self, output: &mut Output) -> io::Result<()> {
-        let mut copies: Vec<Copy> =
+        let mut copies: Vec<ChunkCopy> =
             self.recorder.chunks.into_values().chain(self.agent.chunks.into_values()).collect();
         if copies.iter().map(|copy| copy.whole_bytes).sum::<u64>() <= output.bytes() {
             return Ok(());
