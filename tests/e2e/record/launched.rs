@@ -162,7 +162,8 @@ fn a_daemon_with_a_recording_of_its_own_keeps_its_chunks() {
     let repository = repository_of(daemon);
     signal(target.pid, Signal::TERM);
     let input = target.process.0.stdin.take();
-    assert_eq!(outcome(&mut target).0, Some(143));
+    assert_eq!(target.process.0.wait().unwrap().code(), Some(143));
+    assert!(target.recording().exists());
     assert!(number(&json("summary", &repository)["chunks"]) >= 1.0);
     let folder = repository.ancestors().nth(2).unwrap();
     assert_eq!(fs::read_dir(folder).unwrap().count(), 1, "Jetlag's own files are left");
