@@ -96,7 +96,8 @@ impl Agent {
         obstacles.into_iter().flatten().next().map_or(Ok(()), Err)
     }
 
-    pub(crate) fn options(&self, folder: String, plan: &Plan) -> Options {
+    /// The agent's own options, which also carry its settings to the courier.
+    pub fn options(&self, folder: String, plan: &Plan) -> Options {
         let Self { interval, wall, uses_perf, .. } = *self;
         let (trace, trace_budget) = (self.trace.patterns.to_vec(), self.trace.budget);
         Options {
@@ -111,6 +112,13 @@ impl Agent {
             trace_budget,
             folder,
         }
+    }
+
+    /// From the text of [`Self::options`].
+    pub fn parse(library: &'static [u8], is_required: bool, options: &str) -> Option<Self> {
+        let Options { interval, wall, uses_perf, trace, trace_budget, .. } = options.parse().ok()?;
+        let trace = Trace { patterns: trace.leak(), budget: trace_budget };
+        Some(Self { library, is_required, interval, wall, uses_perf, trace })
     }
 }
 

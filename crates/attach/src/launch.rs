@@ -63,16 +63,6 @@ impl Launch {
         Ok(None)
     }
 
-    #[cfg(not(target_os = "linux"))]
-    fn free_bytes(&self) -> Result<u64> {
-        Ok(u64::MAX)
-    }
-
-    #[cfg(not(target_os = "linux"))]
-    pub fn leave_to_daemons(&self) -> bool {
-        false
-    }
-
     /// Writes the settings, and gives the JVM's options. A JVM whose recorder fails does not start, and says why.
     pub fn prepare(&self) -> Result<Vec<String>> {
         self.options(false)
@@ -153,6 +143,19 @@ impl Launch {
 
     pub(crate) fn repository(&self) -> PathBuf {
         self.folder.join(REPOSITORY_FOLDER)
+    }
+}
+
+#[cfg(not(target_os = "linux"))]
+impl Launch {
+    fn free_bytes(&self) -> Result<u64> {
+        Ok(u64::MAX)
+    }
+
+    pub fn stop_recordings(&self) {}
+
+    pub fn leave_to_daemons(&self) -> bool {
+        false
     }
 }
 

@@ -36,7 +36,7 @@ pub use linux::{ChunkFolder, Descendants, Folder, Jvm, Listed, Session, allow_ma
 pub use plan::{Ending, Plan};
 pub use recorder_risk::RecorderRisk;
 pub use settings::{Settings, ThreadDumps};
-pub use status::Pid;
+pub use status::{Pid, Stat};
 pub use version::Version;
 
 const MIB: u64 = 1 << 20;

@@ -1,4 +1,4 @@
-//! `/proc/PID/status`.
+//! `/proc/PID/status` and `/proc/PID/stat`.
 
 use std::fmt;
 
@@ -57,5 +57,24 @@ impl Status {
             catches_quit: caught & (1 << (SIGQUIT - 1)) != 0,
             catches_profiling_signal: caught & (1 << (SIGPROF - 1)) != 0,
         })
+    }
+}
+
+/// Its times are in clock ticks.
+pub struct Stat<'a> {
+    pub name: &'a str,
+    pub cpu_ticks: u64,
+    /// Tells a process from a later one with its pid.
+    pub start_ticks: u64,
+}
+
+impl<'a> Stat<'a> {
+    /// None for a process that has ended and is not yet reaped.
+    pub fn parse(text: &'a str) -> Option<Self> {
+        let (name, rest) = text.split_once('(')?.1.rsplit_once(") ")?;
+        let number = |position: usize| rest.split(' ').nth(position)?.parse::<u64>().ok();
+        let stat =
+            Self { name, cpu_ticks: number(11)?.saturating_add(number(12)?), start_ticks: number(19)? };
+        (!rest.starts_with(['Z', 'X'])).then_some(stat)
     }
 }

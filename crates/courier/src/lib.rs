@@ -6,7 +6,7 @@
 use std::time::Duration;
 use std::{fmt, fs};
 
-use jetlag_attach::{Agent, Pid, Plan, Settings, Trace};
+use jetlag_attach::{Agent, Pid, Plan, Settings};
 
 pub const AGENT: &str = "agent";
 pub const STOP: &str = "stop";
@@ -25,15 +25,9 @@ impl Order {
         let micros = |time: Option<Duration>| time.unwrap_or_default().as_micros().to_string();
         let mut words = vec![self.prefix.clone(), self.pid.to_string(), micros(duration)];
         words.extend([micros(settings.sampler), max_bytes.to_string(), force.to_string()]);
-        if let Some(Agent { is_required, interval, wall, uses_perf, trace, .. }) = agent {
-            words.extend([
-                is_required.to_string(),
-                micros(Some(interval)),
-                micros(wall),
-                uses_perf.to_string(),
-                trace.budget.to_string(),
-            ]);
-            words.extend(trace.patterns.iter().map(ToString::to_string));
+        if let Some(agent) = agent {
+            let options = agent.options(self.prefix.clone(), &self.plan);
+            words.extend([agent.is_required.to_string(), options.to_string()]);
         }
         words
     }
@@ -43,21 +37,10 @@ impl Order {
         let [prefix, pid, duration, sampler, max_bytes, force, agent @ ..] = words else { return None };
         let time = |text: &str| text.parse().ok().filter(|micros| *micros > 0).map(Duration::from_micros);
         let agent = match agent {
-            [is_required, interval, wall, uses_perf, budget, patterns @ ..] => Some(Agent {
-                library: fs::read(format!("{prefix}.{AGENT}")).ok()?.leak(),
-                is_required: is_required.parse().ok()?,
-                interval: time(interval)?,
-                wall: time(wall),
-                uses_perf: uses_perf.parse().ok()?,
-                trace: Trace {
-                    patterns: patterns
-                        .iter()
-                        .map(|text| text.parse().ok())
-                        .collect::<Option<Vec<_>>>()?
-                        .leak(),
-                    budget: budget.parse().ok()?,
-                },
-            }),
+            [is_required, options] => {
+                let library = fs::read(format!("{prefix}.{AGENT}")).ok()?.leak();
+                Some(Agent::parse(library, is_required.parse().ok()?, options)?)
+            }
             _ => None,
         };
         let plan = Plan {

@@ -115,6 +115,26 @@ fn a_continuous_session_gets_the_recorder_once_there_is_room_and_can_then_be_ado
 }
 
 #[test]
+fn a_continuous_session_whose_agent_does_not_load_goes_on_with_the_jdks_sampler() {
+    for jdk in some_jdks() {
+        let mut target = Target::start(jdk, &[]);
+        let mut plan = continuous_plan(&target);
+        plan.agent = plan.agent.map(|agent| Agent { library: b"no library", ..agent });
+        let mut session = Session::start(find(&target.pid.to_string()).unwrap(), &plan).unwrap();
+        assert!(session.engines().obstacle().is_some() && session.is_intact());
+        session.rotate().unwrap();
+        target.tell("burn");
+        session.stop().unwrap();
+        assert_eq!(target.recordings(), [""; 0]);
+        let mut output = fs::File::create(target.recording()).unwrap();
+        for (_, mut chunk) in session.recorder_chunks.iter().flat_map(ChunkFolder::held) {
+            std::io::copy(&mut chunk, &mut output).unwrap();
+        }
+        named(&json("top", target.recording())["rows"], "workloads.Spin.burn");
+    }
+}
+
+#[test]
 fn a_jvm_with_the_thread_names_of_jdk_26_is_recorded() {
     let mut target = hard_pressed(newest_jdk(), "-Xss1m: jdk-26-names 0");
     let names = stdout(Command::new("sh").args(["-c", &format!("cat /proc/{}/task/*/comm", target.pid)]));

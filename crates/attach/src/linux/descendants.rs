@@ -120,18 +120,18 @@ impl<'a> Descendants<'a> {
         true
     }
 
-    /// Ends the recordings of the JVMs that were attached to. Gives the chunks of those that were killed, and warnings.
-    pub fn finish(self) -> (Vec<File>, Vec<String>) {
+    /// Ends the recordings of the JVMs that were attached to. Gives the chunks of those that were killed.
+    pub fn finish(self, warn: impl Fn(String)) -> Vec<File> {
         self.is_over.store(true, Ordering::Relaxed);
-        let mut warnings = self.warnings;
+        self.warnings.into_iter().for_each(&warn);
         for (pid, session) in self.sessions {
             let lead = format!("the JVM with pid {pid} did not get Jetlag's options, as after sudo");
             match session.join().unwrap_or_else(|cause| std::panic::resume_unwind(cause)) {
                 Ok(own) => {
-                    warnings.push(format!("{lead}. It was attached to, so its first seconds are missing"));
-                    warnings.extend(own);
+                    warn(format!("{lead}. It was attached to, so its first seconds are missing"));
+                    own.into_iter().for_each(&warn);
                 }
-                Err(error) => warnings.push(format!("{lead}, and is not recorded: {error}")),
+                Err(error) => warn(format!("{lead}, and is not recorded: {error}")),
             }
         }
         let finished = self.launch.recordings();
@@ -145,6 +145,6 @@ impl<'a> Descendants<'a> {
             names.sort();
             remains.extend(names.iter().flat_map(|name| folder.open(name)));
         }
-        (remains, warnings)
+        remains
     }
 }

@@ -15,7 +15,7 @@ use super::jvm::Jvm;
 use super::system;
 use super::wire::Deadline;
 use crate::error::Doing;
-use crate::{Error, Facts, Pid, Result};
+use crate::{Error, Facts, Pid, Result, Stat};
 
 pub(super) const LISTENER_PATIENCE: Duration = Duration::from_secs(10);
 /// The JVM hangs up on a longer one.
@@ -148,8 +148,6 @@ fn unwritable(_: io::Error) -> Error {
 
 /// Tells this JVM from an earlier one with its pid.
 fn start_time(jvm: &Jvm) -> Result<String> {
-    const FIELDS_AFTER_NAME: usize = 19;
     let stat = jvm.process.read_text("stat").map_err(|_| Error::Ended)?;
-    let field = stat.rsplit_once(") ").and_then(|(_, fields)| fields.split(' ').nth(FIELDS_AFTER_NAME));
-    field.map(str::to_owned).ok_or(Error::Ended)
+    Stat::parse(&stat).map(|stat| stat.start_ticks.to_string()).ok_or(Error::Ended)
 }

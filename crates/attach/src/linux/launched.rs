@@ -24,6 +24,10 @@ impl Launch {
 
     /// Ends the recordings of the command's JVMs that still run, such as a build tool's daemon.
     pub fn stop_recordings(&self) {
+        // A JVM that we started ourselves stops in time, and cannot outlive the command.
+        if self.java.is_some() {
+            return;
+        }
         for jvm in self.living_jvms() {
             let file = self.finished().join(format!("stopped-{}.jfr", jvm.facts().pid));
             let command = format!("JFR.stop name={RECORDING_NAME} filename=\"{}\"", file.display());

@@ -1,7 +1,5 @@
 //! Runs a command, and records its JVMs from their start. Its input, output and exit status stay its own.
 
-mod script;
-
 use std::env;
 use std::ffi::{OsStr, OsString};
 use std::fs::{self, File};
@@ -11,9 +9,10 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
 use jetlag_attach::launch::{Launch, QUIET_RECORDER, Trial, open_written};
+#[cfg(target_os = "linux")]
+use jetlag_attach::{Descendants, Pid};
 use tempfile::TempDir;
 
-use self::script::Script;
 use super::child::{exit_code, wait};
 use super::ending::JvmExit;
 use super::interrupt::Interrupt;
@@ -30,13 +29,7 @@ pub fn record(arguments: &RecordArguments, output: &Output) -> Result<(Result<Op
     let cannot_run = || format!("cannot run {}. Check its name and your PATH", program.display());
     let is_java = Path::new(program).file_stem() == Some("java".as_ref());
     let banner = is_java.then(|| version_banner(program, &[])).transpose().with_context(cannot_run)?;
-    let folder = temporary_folder()?;
-    let (folder, path) = if is_java {
-        let path = folder.path().to_owned();
-        (folder, path)
-    } else {
-        Script::folder(folder, arguments.max_size)?
-    };
+    let (folder, path) = working_folder(is_java, arguments.max_size)?;
     let java = banner.map(|banner| feature_version(&banner)).transpose()?.flatten();
     let mut launch = Launch::new(path, java, arguments.plan())?;
     ensure!(
@@ -62,24 +55,28 @@ pub fn record(arguments: &RecordArguments, output: &Output) -> Result<(Result<Op
     let began = Instant::now();
     let mut child = command.args(rest).spawn().with_context(cannot_run)?;
     let mut early = EarlySave { launch: &launch, output, last_bytes: 0, saved_bytes: 0 };
-    let mut script = (!is_java).then(|| Script::follow(&child, &launch));
+    #[cfg(target_os = "linux")]
+    let mut descendants = (!is_java).then(|| Descendants::of(Pid(child.id()), &launch));
     let status = wait(&mut child, &interrupt, || {
-        script.iter_mut().for_each(Script::tick);
+        #[cfg(target_os = "linux")]
+        descendants.iter_mut().for_each(Descendants::follow);
         // The script's JVM may start after the time is up.
         if early.last_bytes == 0 && arguments.duration.is_some_and(|duration| began.elapsed() >= duration) {
-            stop_unknown_jvms(&launch);
+            launch.stop_recordings();
         }
         early.tick();
     })?;
     let (ran_for, status) = (began.elapsed(), exit_code(status));
-    stop_unknown_jvms(&launch);
-    let remains = script.map_or_else(|| open(&launch.remains()).collect(), Script::finish);
+    launch.stop_recordings();
+    let remains = if is_java { open(&launch.remains()).collect() } else { Vec::new() };
+    #[cfg(target_os = "linux")]
+    let remains = descendants.map_or(remains, |descendants| descendants.finish(warn));
     let saved = save(&launch, remains, output, ran_for);
     let has_data = || {
         [launch.recordings(), launch.agent_chunks(), launch.remains()].iter().any(|files| !files.is_empty())
     };
     if saved.is_err() && has_data() {
-        render::complain("warning", &format!("the recording is left under {}", folder.keep().display()));
+        warn(format!("the recording is left under {}", folder.keep().display()));
     } else if !is_java && launch.leave_to_daemons() {
         _ = folder.keep();
     }
@@ -91,8 +88,7 @@ pub fn record(arguments: &RecordArguments, output: &Output) -> Result<(Result<Op
 /// Adds the agent to a launch, or warns of why not. `java` is tried with it first.
 pub fn add_agent(launch: &mut Launch, java: Option<&OsStr>) -> Result<()> {
     let trial = java.map(|java| move |option: &str| version_banner(java, &[option]));
-    let warning = launch.add_agent(trial.as_ref().map(|trial| trial as Trial))?;
-    warning.iter().for_each(|warning| render::complain("warning", warning));
+    launch.add_agent(trial.as_ref().map(|trial| trial as Trial))?.into_iter().for_each(warn);
     Ok(())
 }
 
@@ -105,12 +101,23 @@ fn may_load_profiler(arguments: &[OsString]) -> bool {
     })
 }
 
-/// A JVM that we started ourselves stops in time, and cannot outlive the command.
-fn stop_unknown_jvms(launch: &Launch) {
-    if launch.java.is_none() {
-        #[cfg(target_os = "linux")]
-        launch.stop_recordings();
+fn warn(warning: String) {
+    render::complain("warning", &warning);
+}
+
+/// A temporary folder, and the folder in it where the command's JVMs work.
+#[cfg_attr(not(target_os = "linux"), expect(unused_variables))]
+fn working_folder(is_java: bool, max_bytes: u64) -> Result<(TempDir, PathBuf)> {
+    let private = temporary_folder()?;
+    #[cfg(target_os = "linux")]
+    if !is_java && Launch::may_change_user() {
+        let elsewhere = Launch::reachable_instead_of(private.path(), max_bytes);
+        let parent =
+            elsewhere.and_then(|tmp| TempDir::with_prefix_in("jetlag-", tmp).ok()).unwrap_or(private);
+        return Ok(Launch::shared_folder(parent.path()).map(|path| (parent, path))?);
     }
+    let path = private.path().to_owned();
+    Ok((private, path))
 }
 
 pub fn temporary_folder() -> Result<TempDir> {
@@ -162,21 +169,15 @@ impl EarlySave<'_> {
 
 /// One at a time, since a long run has more chunks than a process may hold open.
 fn open(paths: &[PathBuf]) -> impl Iterator<Item = File> {
-    let open = |path: &PathBuf| {
-        let warn = |error: &std::io::Error| {
-            render::complain("warning", &format!("{} is left out: {error}", path.display()))
-        };
-        open_written(path).inspect_err(warn).ok()
-    };
-    paths.iter().filter_map(open)
+    paths.iter().flat_map(|path| {
+        open_written(path).inspect_err(|error| warn(format!("{} is left out: {error}", path.display())))
+    })
 }
 
 /// `remains` are the chunks of JVMs that were killed.
 fn save(launch: &Launch, mut remains: Vec<File>, output: &Output, ran_for: Duration) -> Result<()> {
     let (recordings, samples) = (launch.recordings(), launch.agent_chunks());
-    for warning in launch.agent_warnings() {
-        render::complain("warning", &warning);
-    }
+    launch.agent_warnings().into_iter().for_each(warn);
     if launch.java.is_some() && !recordings.is_empty() {
         remains.clear();
     }
@@ -187,17 +188,13 @@ fn save(launch: &Launch, mut remains: Vec<File>, output: &Output, ran_for: Durat
     if recordings.is_empty() || !remains.is_empty() {
         let warning =
             "the JVM did not exit in order, or has no Flight Recorder, so this is only what had been written";
-        render::complain("warning", warning);
+        warn(warning.to_owned());
     }
     let paths = [recordings, samples].concat();
     let files = paths.iter().flat_map(fs::symlink_metadata).chain(remains.iter().flat_map(File::metadata));
     if launch.may_have_dropped_data(files.map(|file| file.len()).max().unwrap_or(0)) {
         let advice = "Raise --max-size, or set TMPDIR to a disk with more room";
-        let ran_for = ran_for.as_secs();
-        render::complain(
-            "warning",
-            &format!("the size limit may have cut the start off these {ran_for} s. {advice}"),
-        );
+        warn(format!("the size limit may have cut the start off these {} s. {advice}", ran_for.as_secs()));
     }
     // The recorder's last chunk may be cut off, so it comes last.
     output.save(open(&paths).chain(remains))

@@ -1,6 +1,6 @@
 //! What runs in a container, as its shell sees it.
 
-use jetlag_attach::{Facts, ProcessText};
+use jetlag_attach::{Facts, ProcessText, Stat};
 
 use super::parts::{Parts, with_files};
 use crate::error::{Error, Result};
@@ -131,6 +131,5 @@ fn user(status: &str) -> Option<User> {
 
 /// From `/proc/PID/stat`. A process that has ended and is not yet reaped has none.
 pub fn start_ticks(stat: &str) -> Option<String> {
-    let fields: Vec<&str> = stat.rsplit_once(") ")?.1.split(' ').collect();
-    fields.get(19).filter(|_| fields[0] != "Z").map(|ticks| (*ticks).to_owned())
+    Stat::parse(stat).map(|stat| stat.start_ticks.to_string())
 }

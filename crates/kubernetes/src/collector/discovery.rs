@@ -104,14 +104,9 @@ impl Stat {
     /// None for a process that has ended.
     fn of(pid: u32) -> Option<Self> {
         let text = read(&format!("/proc/{pid}/stat"))?;
-        let (name, rest) = text.split_once('(')?.1.rsplit_once(") ")?;
-        let fields: Vec<&str> = rest.split(' ').collect();
-        let number = |position: usize| fields.get(position)?.parse::<u64>().ok();
-        (!rest.starts_with(['Z', 'X'])).then_some(Self {
-            process: ProcessId { pid, start_ticks: number(19)? },
-            cpu_time: from_ticks(number(11)? + number(12)?),
-            name: name.to_owned(),
-        })
+        let jetlag_attach::Stat { name, cpu_ticks, start_ticks } = jetlag_attach::Stat::parse(&text)?;
+        let process = ProcessId { pid, start_ticks };
+        Some(Self { process, cpu_time: from_ticks(cpu_ticks), name: name.to_owned() })
     }
 }
 
