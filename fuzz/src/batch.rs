@@ -3,7 +3,7 @@
 use jetlag_batch::{Digest, Envelope};
 use jetlag_profile::import::{Chunks, Share};
 use jetlag_profile::{Nanos, Profile, Query, TimeRange, Timestamp};
-use jetlag_store::{Audience, Batch, Grain, Lanes, Limits, Put, Request, SqliteStore, Store};
+use jetlag_store::{Batch, Grain, Lanes, Limits, Put, ReadScope, Request, Store};
 
 use crate::{MOST_BYTES, views};
 
@@ -18,12 +18,13 @@ pub fn check(bytes: &[u8]) -> bool {
         return false;
     }
     let folder = tempfile::tempdir().expect("there is a temporary folder");
-    let store = SqliteStore::open(folder.path(), Some(RETENTION), Some(u64::MAX)).expect("a new store opens");
+    let store = Store::embedded(folder.path(), Some(RETENTION), Some(u64::MAX), &|_, _, _| ())
+        .expect("a new store opens");
     assert_eq!(store.put(batch).expect("a valid batch is stored"), Put::Stored);
-    let known = store.targets(&Audience::default()).expect("the targets are read");
+    let known = store.targets(&ReadScope::default()).expect("the targets are read");
     let targets = Vec::from_iter(known.iter().map(|target| target.id));
     store.statuses(&targets, NOW).expect("the statuses are read");
-    store.gaps(&Audience::default(), range).expect("the gaps are read");
+    store.gaps(&ReadScope::default(), range).expect("the gaps are read");
     let request = Request {
         targets: Lanes::of(&known),
         range,
@@ -39,11 +40,11 @@ fn read(bytes: &[u8]) -> Option<Batch> {
     let mut parts = bytes.splitn(2, |byte| *byte == b'\n');
     let (mut envelope, chunks) = (Envelope::parse(parts.next()?).ok()?, parts.next().unwrap_or_default());
     envelope.check(!chunks.is_empty()).ok()?;
-    let hindsight = envelope.hindsight.take();
+    let context = envelope.context.take();
     let profile = match chunks {
         [] => Profile::default(),
         bytes => {
-            let chunks = Chunks { bytes, hindsight: hindsight.as_ref(), most_bytes: MOST_BYTES };
+            let chunks = Chunks { bytes, context: context.as_ref(), most_bytes: MOST_BYTES };
             chunks.import(Share::default(), &mut |_| {}).ok()?.profile
         }
     };

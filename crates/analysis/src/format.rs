@@ -8,7 +8,7 @@ pub fn weight(amount: u64, unit: Unit) -> String {
     match unit {
         Unit::Ns => duration(amount),
         Unit::Bytes => bytes(amount),
-        Unit::Samples => count(amount),
+        Unit::Events | Unit::Samples => count(amount),
     }
 }
 

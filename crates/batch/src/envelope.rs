@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::fmt;
 
-use jetlag_profile::import::Hindsight;
+use jetlag_profile::import::RecordingContext;
 use jetlag_profile::{TimeRange, Timestamp};
 use serde::{Deserialize, Serialize};
 use sha2::{Digest as _, Sha256};
@@ -56,7 +56,7 @@ pub struct Envelope {
     #[serde(default)]
     pub counters: Vec<CounterReading>,
     /// For chunks that are a part of a larger recording.
-    pub hindsight: Option<Hindsight>,
+    pub context: Option<RecordingContext>,
 }
 
 /// Data of the target that its collector knows to be missing.
@@ -104,8 +104,8 @@ pub enum InvalidBatch {
 
 impl Envelope {
     pub fn new(id: BatchId, target: Option<Target>) -> Self {
-        let (collector, covers, status, losses, counters, hindsight) = Default::default();
-        Self { version: VERSION, id, collector, target, covers, status, losses, counters, hindsight }
+        let (collector, covers, status, losses, counters, context) = Default::default();
+        Self { version: VERSION, id, collector, target, covers, status, losses, counters, context }
     }
 
     /// A batch's body.

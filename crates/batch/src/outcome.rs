@@ -3,37 +3,23 @@
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Deserialize, Serialize, ToSchema)]
-#[serde(rename_all = "snake_case")]
-pub enum Outcome {
-    Accepted,
-    /// It was stored already.
-    Duplicate,
-    /// It never will be stored.
-    Rejected,
-    /// Send it again.
-    Retryable,
-    /// The collector gave it up.
-    Dropped,
-    /// It is stored in part.
-    Truncated,
+jetlag_profile::stable_enum! {
+    pub enum Outcome {
+        Accepted = 0 as "accepted",
+        /// It was stored already.
+        Duplicate = 1 as "duplicate",
+        /// It never will be stored.
+        Rejected = 2 as "rejected",
+        /// Send it again.
+        Retryable = 3 as "retryable",
+        /// The collector gave it up.
+        Dropped = 4 as "dropped",
+        /// It is stored in part.
+        Truncated = 5 as "truncated",
+    }
 }
 
 impl Outcome {
-    pub const ALL: [Self; 6] =
-        [Self::Accepted, Self::Duplicate, Self::Rejected, Self::Retryable, Self::Dropped, Self::Truncated];
-
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Accepted => "accepted",
-            Self::Duplicate => "duplicate",
-            Self::Rejected => "rejected",
-            Self::Retryable => "retryable",
-            Self::Dropped => "dropped",
-            Self::Truncated => "truncated",
-        }
-    }
-
     /// Some or all of the batch is not in the store.
     pub fn is_gap(self) -> bool {
         !matches!(self, Self::Accepted | Self::Duplicate)

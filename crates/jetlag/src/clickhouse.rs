@@ -6,7 +6,7 @@ use std::{env, fs};
 use anyhow::Context;
 use clap::Args;
 use jetlag_analysis::format;
-use jetlag_store::{Address, ClickHouseStore, Copied, SqliteStore, Store, retention};
+use jetlag_store::{Address, Copied, Store, retention};
 
 use crate::listening::BadUsage;
 use crate::{inputs, render};
@@ -66,19 +66,22 @@ pub struct CopyArguments {
 }
 
 pub fn copy(arguments: &CopyArguments) -> anyhow::Result<()> {
-    let (address, source) =
-        (arguments.clickhouse.address()?, SqliteStore::open_existing(&arguments.data_dir)?);
-    let (store, progress) =
-        (ClickHouseStore::open(address, None)?, inputs::progress_bar("Copying", Some(0))?);
-    progress.set_style(indicatif::ProgressStyle::with_template("Copying {wide_bar} {percent}% {eta}")?);
-    let earlier_retention = store.retention();
-    let copied = store.copy(&source, &|Copied { rows_done, rows, .. }| {
-        progress.set_length(rows);
-        progress.set_position(rows_done);
+    let (address, progress) = (arguments.clickhouse.address()?, inputs::progress_bar("Copying", Some(0))?);
+    progress.set_style(indicatif::ProgressStyle::with_template("{msg} {wide_bar} {percent}% {eta}")?);
+    let copied = Store::copy(&arguments.data_dir, address, &|step, done, total| {
+        progress.set_message(step.to_owned());
+        progress.set_length(total);
+        progress.set_position(done);
     });
     progress.finish_and_clear();
-    if store.retention() != earlier_retention {
-        let time = match store.retention() {
+    let Copied { batches, skipped, new_retention } = match copied {
+        Err(error) if progress.position() > 0 => {
+            return Err(error).context("the copy stopped, and goes on from there when run again");
+        }
+        copied => copied?,
+    };
+    if let Some(retention) = new_retention {
+        let time = match retention {
             retention::FOREVER => "ever".to_owned(),
             time => format::duration(time.0),
         };
@@ -87,8 +90,6 @@ pub fn copy(arguments: &CopyArguments) -> anyhow::Result<()> {
         );
         render::complain("warning", &warning);
     }
-    let Copied { batches, skipped, .. } =
-        copied.context("the copy stopped, and goes on from there when run again")?;
     println!("Batches copied: {batches}. There already: {skipped}.");
     Ok(())
 }

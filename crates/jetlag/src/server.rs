@@ -10,7 +10,7 @@ use jetlag_analysis::format;
 use jetlag_profile::Nanos;
 use jetlag_server::{Door, Hosts, PlainHttp, Role, Settings, Tls, Tokens};
 use jetlag_source::Sources;
-use jetlag_store::{ClickHouseStore, Limits, SqliteStore, Store, retention};
+use jetlag_store::{Limits, Store, retention};
 use tracing::Level;
 
 use crate::clickhouse::ClickHouseFlags;
@@ -101,11 +101,11 @@ pub fn run(arguments: &ServerArguments) -> anyhow::Result<()> {
     })?;
     let sources = Sources::at(&arguments.source)?.with_installed_jdk();
     let data_dir = (!arguments.clickhouse.are_given()).then_some(&arguments.data_dir);
-    let store: Box<dyn Store> = match data_dir {
-        Some(folder) => Box::new(SqliteStore::open(folder, arguments.retention, arguments.disk_budget)?),
-        None => Box::new(ClickHouseStore::open(arguments.clickhouse.address()?, arguments.retention)?),
-    };
     start_log(arguments.log_level);
+    let store = match data_dir {
+        Some(folder) => Store::embedded(folder, arguments.retention, arguments.disk_budget, &log_progress())?,
+        None => Store::clickhouse(arguments.clickhouse.address()?, arguments.retention, &log_progress())?,
+    };
     if arguments.retention.is_none() && store.retention() >= retention::FOREVER {
         tracing::warn!(
             "the store knows of no retention, so it removes nothing for its age. Give --retention once"
@@ -129,6 +129,17 @@ pub fn run(arguments: &ServerArguments) -> anyhow::Result<()> {
     })?;
     tracing::info!("stopped");
     Ok(())
+}
+
+/// A line as a migration's step begins, and for each further percent of it.
+fn log_progress() -> impl Fn(&str, u64, u64) {
+    let last = std::cell::RefCell::new((String::new(), 0));
+    move |step, done, total| {
+        let percent = done * 100 / total.max(1);
+        if last.replace((step.to_owned(), percent)) != (step.to_owned(), percent) {
+            tracing::info!(percent, "{step}");
+        }
+    }
 }
 
 fn read(path: &Path) -> anyhow::Result<Vec<u8>> {

@@ -11,7 +11,7 @@ use clap::Args;
 use jetlag_analysis::format;
 use jetlag_batch::{BatchId, Digest, Envelope, Loss, Outcome, Receipt, Scope, Target, limits};
 use jetlag_client::{Client, ClientError, Delivery};
-use jetlag_profile::import::{self, Division};
+use jetlag_profile::import::{self, Split};
 use jetlag_profile::{Id, JvmId, Nanos, TimeRange, Timestamp};
 use serde::Serialize;
 
@@ -58,28 +58,28 @@ pub fn run(arguments: &UploadArguments) -> anyhow::Result<Upload> {
     let (client, scope) = (arguments.trust.client(&arguments.server)?, arguments.scope.scope());
     let named = named_target(&scope)?;
     let mut spool = Spool::new().context(NO_ROOM)?;
-    let division = inputs::read(&arguments.paths, |read| {
-        import::divide(&mut |chunk| spool.keep(&arguments.secrets.of_chunk(chunk)), read)
+    let split = inputs::read(&arguments.paths, |read| {
+        import::split(&mut |chunk| spool.keep(&arguments.secrets.of_chunk(chunk)), read)
     })?;
-    division.warnings.iter().for_each(|warning| render::complain("warning", warning));
+    split.warnings.iter().for_each(|warning| render::complain("warning", warning));
     let (size, chunks) = spool.finish().context(NO_ROOM)?;
 
     let mut sender = Sender { client, batches: BTreeMap::new(), rejections: BTreeSet::new() };
     let (progress, mut losses, mut last) =
-        (inputs::progress_bar("Sending", Some(size))?, division.losses.clone(), None);
-    for (chunk, piece) in chunks.zip(division.pieces()) {
+        (inputs::progress_bar("Sending", Some(size))?, split.losses.clone(), None);
+    for (chunk, piece) in chunks.zip(split.chunks()) {
         let (chunk, bytes) = chunk.context(NO_ROOM)?;
         progress.inc(bytes.len() as u64);
         let Some(piece) = piece else {
             losses.push("a chunk could not be read".into());
             continue;
         };
-        let target = target_of(&named, &division, piece.jvm);
+        let target = target_of(&named, &split, piece.jvm);
         let id = Digest::of([target.digest().0.as_slice(), &chunk.digest.0]);
         let envelope = Envelope::new(BatchId(id.to_string()), Some(target.clone()));
         last = Some((target, piece.range.end));
         sender.send(
-            &Envelope { covers: Some(piece.range), hindsight: Some(piece.hindsight), ..envelope },
+            &Envelope { covers: Some(piece.range), context: Some(piece.context), ..envelope },
             &bytes,
         )?;
     }
@@ -93,7 +93,7 @@ pub fn run(arguments: &UploadArguments) -> anyhow::Result<Upload> {
             (sender.batches.values().sum::<u64>(), Vec::from_iter(sender.rejections).join("\n"));
         bail!("{rejected} of {all} batches rejected by the server: {reasons}");
     }
-    let range = division.jvms.iter().map(|jvm| jvm.range()).reduce(TimeRange::hull).unwrap_or_default();
+    let range = split.jvms.iter().map(|jvm| jvm.range()).reduce(TimeRange::hull).unwrap_or_default();
     let url = link(&arguments.server, &scope, range)?;
     Ok(Upload { from: range.start, to: range.end, batches: sender.batches, url })
 }
@@ -108,10 +108,10 @@ fn named_target(scope: &Scope) -> Result<Target, BadUsage> {
     Ok(target)
 }
 
-fn target_of(named: &Target, division: &Division, jvm: JvmId) -> Target {
-    let (facts, is_one_of_many) = (&division.jvms[jvm.index()].facts, division.jvms.len() > 1);
+fn target_of(named: &Target, split: &Split, jvm: JvmId) -> Target {
+    let (facts, is_one_of_many) = (&split.jvms[jvm.index()].facts, split.jvms.len() > 1);
     // JVMs that do not say when they started must still be told apart.
-    let jvm_started = facts.started.or(is_one_of_many.then(|| division.jvms[jvm.index()].range().start));
+    let jvm_started = facts.started.or(is_one_of_many.then(|| split.jvms[jvm.index()].range().start));
     Target { jvm_started, pid: facts.pid, ..named.clone() }
 }
 

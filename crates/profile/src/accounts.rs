@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use crate::ids::{JvmId, ThreadId};
+use crate::stable_enum;
 use crate::time::{Nanos, TimeRange, Timestamp};
 
 /// Empty unless the query asked for it.
@@ -46,16 +47,19 @@ pub struct Loss {
     pub jvm: JvmId,
     pub time: Timestamp,
     pub lost: Lost,
+    pub amount: u64,
+    pub thread: Option<ThreadId>,
 }
 
-#[derive(Clone, Copy, Debug, Deserialize, Serialize)]
-pub enum Lost {
-    /// CPU samples that found their queue full.
-    Samples { count: u64, thread: Option<ThreadId> },
-    /// Events of any type that found the buffers full.
-    Bytes(u64),
-    /// A running count of the chunks that were given up to the disk limit.
-    ChunksSoFar(u64),
+stable_enum! {
+    pub enum Lost {
+        /// CPU samples that found their queue full.
+        Samples = 0 as "samples",
+        /// The bytes of events of any type that found the buffers full.
+        Bytes = 1 as "bytes",
+        /// A running count of the chunks that were given up to the disk limit.
+        ChunksSoFar = 2 as "chunks_so_far",
+    }
 }
 
 /// One chunk's `jdk.ThreadCPULoad` events. What they mean depends on the chunks before.
@@ -89,11 +93,7 @@ impl Accounts {
             chunk.loads.iter_mut().for_each(|load| renumber(&mut load.thread));
             chunk.starts.iter_mut().flatten().for_each(|(thread, _)| renumber(thread));
         }
-        for loss in &mut self.losses {
-            if let Lost::Samples { thread: Some(thread), .. } = &mut loss.lost {
-                renumber(thread);
-            }
-        }
+        self.losses.iter_mut().flat_map(|loss| &mut loss.thread).for_each(renumber);
     }
 
     pub(crate) fn append(&mut self, part: Self) {

@@ -39,6 +39,8 @@ ids!(
     FrameId,
     /// A node of a [`crate::StackTree`], which stands for the path from the root to it.
     StackId,
+    /// The default is the empty set.
+    AttributesId,
     ThreadId,
     JvmId
 );

@@ -1,8 +1,9 @@
 //! Joins profiles that number their JVMs alike, such as those of a recording's chunks.
 
 use crate::dictionary::{Dictionary, Renumbering};
-use crate::ids::{Id, JvmId, Table};
+use crate::ids::{AttributesId, Id, JvmId, Table};
 use crate::profile::Profile;
+use crate::sample::Sample;
 use crate::threads::{Thread, ThreadIdentity};
 
 #[derive(Default)]
@@ -37,15 +38,29 @@ impl Merger {
 impl Profile {
     /// Moves all that refers to the tables to other tables.
     pub fn renumber(&mut self, ids: &Renumbering) {
-        self.series.iter_mut().for_each(|series| series.samples.renumber(ids));
+        let sets = std::mem::take(&mut self.attributes);
+        let attributes = self.attributes.absorb(sets.iter().map(|set| set.renumbered(ids)));
+        self.renumber_attributes(&attributes);
+        for series in &mut self.series {
+            series.samples.renumber(Sample::STACK, &ids.stacks);
+            series.samples.renumber(Sample::THREAD, &ids.threads);
+        }
         self.trace.renumber(ids);
         self.accounts.renumber(&ids.threads);
         let ended = self.displaced_wait_ends.iter_mut().map(|(thread, _)| thread);
         self.jvm_threads.iter_mut().chain(ended).for_each(|thread| *thread = ids.threads[thread.index()]);
     }
 
-    /// Takes in a profile of the same tables, but for its `jvms`.
-    pub fn append(&mut self, part: Self) {
+    fn renumber_attributes(&mut self, ids: &[AttributesId]) {
+        if ids.iter().enumerate().any(|(old, new)| old != new.index()) {
+            self.series.iter_mut().for_each(|series| series.samples.renumber(Sample::ATTRIBUTES, ids));
+        }
+    }
+
+    /// Takes in a profile that has the same symbols, stacks and threads. Its `jvms` are left out.
+    pub fn append(&mut self, mut part: Self) {
+        let attributes = self.attributes.absorb(part.attributes.iter());
+        part.renumber_attributes(&attributes);
         self.series.extend(part.series);
         self.runtime.append(part.runtime);
         self.trace.append(part.trace);

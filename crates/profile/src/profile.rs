@@ -6,10 +6,12 @@ use hashbrown::HashSet;
 use serde::{Deserialize, Serialize};
 
 use crate::accounts::Accounts;
+use crate::attributes::{AttributeSets, Attributes};
 use crate::ids::{FrameId, Id, JvmId, Table, ThreadId};
 use crate::jvm::Jvm;
+use crate::kinds::Track;
 use crate::runtime::{ReportedDeadlock, Runtime, ThreadDump};
-use crate::sample::Track;
+use crate::sample::Sample;
 use crate::series::Series;
 use crate::stack_tree::StackTree;
 use crate::symbols::Symbols;
@@ -23,6 +25,7 @@ pub struct Profile {
     pub symbols: Symbols,
     pub stacks: StackTree<FrameId>,
     pub threads: Table<ThreadId, Thread>,
+    pub attributes: AttributeSets,
     /// The threads whose allocation samples hold no history, such as those that started while being recorded.
     pub new_threads: HashSet<ThreadIdentity>,
     /// During an import, the threads that the JVM's own recorder names and a sampler may not.
@@ -59,6 +62,11 @@ pub struct Provenance {
 }
 
 impl Profile {
+    #[inline]
+    pub fn attributes_of(&self, row: &Sample) -> &Attributes {
+        &self.attributes[row.attributes]
+    }
+
     pub fn track(&self, track: Track) -> impl Iterator<Item = &Series> + Clone {
         self.series.iter().filter(move |series| series.track == track)
     }

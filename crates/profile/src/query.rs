@@ -1,6 +1,6 @@
 //! What a view needs of a profile, so that no more than that is decoded.
 
-use crate::sample::{Kind, Track};
+use crate::kinds::{Kind, Track};
 
 /// How finely frames are told apart.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -32,16 +32,7 @@ impl Query {
     }
 
     pub fn everything() -> Self {
-        let mut query = Self {
-            detail: Detail::Lines,
-            runtime: true,
-            dumps: true,
-            calls: true,
-            accounts: true,
-            ..Self::kinds(&Kind::ALL)
-        };
-        query.tracks.extend([Track::OtherWaits, Track::GcWork]);
-        query.tracks.extend(Track::CLUES);
-        query
+        let tracks = Track::all().collect();
+        Self { tracks, detail: Detail::Lines, runtime: true, dumps: true, calls: true, accounts: true }
     }
 }

@@ -1,70 +1,7 @@
-//! One row of a profile, and the tracks that rows belong to.
+//! One row of a profile.
 
-use serde::{Deserialize, Serialize};
-use utoipa::ToSchema;
-
-use crate::ids::{StackId, StringId, ThreadId};
+use crate::ids::{AttributesId, Id, StackId, ThreadId};
 use crate::time::{Nanos, TimeRange, Timestamp};
-
-/// What a profile measures.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Deserialize, Serialize, ToSchema)]
-#[serde(rename_all = "snake_case")]
-pub enum Kind {
-    #[default]
-    Cpu,
-    Wall,
-    Io,
-    Alloc,
-    Lock,
-}
-
-impl Kind {
-    pub const ALL: [Self; 5] = [Self::Cpu, Self::Wall, Self::Io, Self::Alloc, Self::Lock];
-}
-
-/// The samples of one kind, or the waits that belong to none.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Deserialize, Serialize)]
-pub enum Track {
-    Kind(Kind),
-    /// Sleeps, `Object.wait` and parks that are no contention. They fill in thread states.
-    OtherWaits,
-    /// When the collector's threads worked, with the longest phase as the subject. There are no stacks.
-    GcWork,
-    /// Exceptions as they were created, by class. Each weighs 1, and the recorder may have kept only some.
-    Exceptions,
-    /// Waits of virtual threads that held on to their carriers.
-    Pinning,
-    /// Sampled objects that were still alive at the end, by class, at the time of their allocation. Each weighs 1.
-    Survivors,
-    /// Calls of `System.gc()`.
-    ExplicitGc,
-}
-
-impl Track {
-    /// Those that only say who caused something.
-    pub const CLUES: [Self; 4] = [Self::Exceptions, Self::Pinning, Self::Survivors, Self::ExplicitGc];
-}
-
-/// What a thread was doing.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Deserialize, Serialize, ToSchema)]
-#[serde(rename_all = "snake_case")]
-pub enum State {
-    #[default]
-    Running,
-    Lock,
-    Io,
-    Waiting,
-    Sleeping,
-    /// Waiting for work, a connection or an event.
-    Idle,
-    /// Ready to run, and waiting for a CPU. Most recorders cannot tell this from running.
-    Runnable,
-}
-
-impl State {
-    pub const ALL: [Self; 7] =
-        [Self::Running, Self::Lock, Self::Io, Self::Waiting, Self::Sleeping, Self::Idle, Self::Runnable];
-}
 
 /// One row. It may be an instant or a span, and may stand for many samples.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -77,18 +14,43 @@ pub struct Sample {
     /// In the kind's unit.
     pub weight: u64,
     pub count: u32,
-    pub state: State,
-    /// The allocated class, the lock's class, the address or the file. Empty when there is none.
-    pub subject: StringId,
-    /// The thread that held the lock.
-    pub holder: Option<ThreadId>,
-    /// A sampler caught the thread in an inlined frame, and may have meant one of that frame's neighbours.
-    pub is_inlined: bool,
-    /// The stack is that of the next safepoint, and not of the instant.
-    pub is_biased: bool,
+    pub attributes: AttributesId,
 }
 
+/// A row as numbers, which is how memory and stores both keep it.
+pub type Cells = [u64; Sample::COLUMNS];
+
 impl Sample {
+    pub const COLUMNS: usize = 7;
+    pub const TIME: usize = 0;
+    pub const DURATION: usize = 1;
+    pub const THREAD: usize = 2;
+    pub const STACK: usize = 3;
+    /// What the weight exceeds the duration by, wrapping. For timed waits that is a constant 0.
+    pub const WEIGHT: usize = 4;
+    pub const ATTRIBUTES: usize = 6;
+
+    #[inline(always)]
+    pub fn cells(&self) -> Cells {
+        let Self { time, duration, thread, stack, weight, count, attributes } = *self;
+        let [thread, stack, attributes] =
+            [thread.index() as u64, stack.index() as u64, attributes.index() as u64];
+        [time.0 as u64, duration.0, thread, stack, weight.wrapping_sub(duration.0), count.into(), attributes]
+    }
+
+    #[inline(always)]
+    pub fn from_cells([time, duration, thread, stack, weight, count, attributes]: Cells) -> Self {
+        Self {
+            time: Timestamp(time as i64),
+            duration: Nanos(duration),
+            thread: ThreadId::from_index(thread as usize),
+            stack: StackId::from_index(stack as usize),
+            weight: weight.wrapping_add(duration),
+            count: count as u32,
+            attributes: AttributesId::from_index(attributes as usize),
+        }
+    }
+
     #[inline]
     pub fn span(&self) -> TimeRange {
         TimeRange { start: self.time, end: self.time.plus(self.duration) }

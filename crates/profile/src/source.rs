@@ -3,39 +3,41 @@
 use serde::{Deserialize, Serialize};
 
 use crate::ids::JvmId;
+use crate::stable_enum;
 use crate::time::{Nanos, TimeRange};
 
-/// The events that samples were made from. For each kind, better sources come first.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Deserialize, Serialize)]
-pub enum SourceType {
-    AgentCpu,
-    AgentWall,
-    CpuTimeSample,
-    DatadogExecutionSample,
-    WallClockSample,
-    DatadogMethodSample,
-    /// `jdk.ExecutionSample` from async-profiler's CPU engines.
-    AsyncProfilerCpu,
-    /// `jdk.ExecutionSample` from async-profiler in wall mode.
-    AsyncProfilerWall,
-    ExecutionSample,
-    IoEvents,
-    AllocationSample,
-    TlabEvents,
-    DatadogObjectSample,
-    /// The lock events as async-profiler writes them.
-    AsyncProfilerLocks,
-    LockEvents,
-    WaitEvents,
-    GcPhases,
-    ExceptionEvents,
-    PinnedEvents,
-    OldObjectSample,
-    SystemGcEvents,
+stable_enum! {
+    /// The events that samples were made from. The table of kinds ranks them.
+    pub enum SourceType {
+        AgentCpu = 0 as "agent_cpu",
+        AgentWall = 1 as "agent_wall",
+        CpuTimeSample = 2 as "jdk_cpu_time",
+        DatadogExecutionSample = 3 as "datadog_cpu",
+        WallClockSample = 4 as "async_profiler_wall_clock",
+        DatadogMethodSample = 5 as "datadog_wall",
+        /// `jdk.ExecutionSample` from async-profiler's CPU engines.
+        AsyncProfilerCpu = 6 as "async_profiler_cpu",
+        /// `jdk.ExecutionSample` from async-profiler in wall mode.
+        AsyncProfilerWall = 7 as "async_profiler_wall",
+        ExecutionSample = 8 as "jdk_execution",
+        IoEvents = 9 as "jdk_io",
+        AllocationSample = 10 as "jdk_allocation",
+        TlabEvents = 11 as "tlabs",
+        DatadogObjectSample = 12 as "datadog_allocation",
+        /// The lock events as async-profiler writes them.
+        AsyncProfilerLocks = 13 as "async_profiler_locks",
+        LockEvents = 14 as "jdk_locks",
+        WaitEvents = 15 as "jdk_waits",
+        GcPhases = 16 as "jdk_gc_phases",
+        ExceptionEvents = 17 as "jdk_exceptions",
+        PinnedEvents = 18 as "jdk_pinning",
+        OldObjectSample = 19 as "jdk_old_objects",
+        SystemGcEvents = 20 as "jdk_system_gc",
+    }
 }
 
 impl SourceType {
-    pub fn name(self) -> &'static str {
+    pub fn title(self) -> &'static str {
         match self {
             Self::AgentCpu | Self::AgentWall => "Jetlag's agent",
             Self::CpuTimeSample => "jdk.CPUTimeSample",

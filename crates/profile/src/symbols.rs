@@ -1,20 +1,21 @@
 //! Strings, methods and frames.
 
 use serde::{Deserialize, Serialize};
-use utoipa::ToSchema;
 
 use crate::ids::{FrameId, MethodId, StringId, Table};
+use crate::stable_enum;
 
-/// What sort of code a method is.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Deserialize, Serialize)]
-pub enum Origin {
-    Java,
-    /// The JVM's C++ and its stubs.
-    Jvm,
-    Native,
-    Kernel,
-    /// No code: it stands for frames that are missing.
-    Marker,
+stable_enum! {
+    /// What sort of code a method is.
+    pub enum Origin {
+        Java = 0 as "java",
+        /// The JVM's C++ and its stubs.
+        Jvm = 1 as "jvm",
+        Native = 2 as "native",
+        Kernel = 3 as "kernel",
+        /// No code: it stands for frames that are missing.
+        Marker = 4 as "marker",
+    }
 }
 
 /// Overloads are one method.
@@ -26,16 +27,17 @@ pub struct Method {
     pub origin: Origin,
 }
 
-/// How a Java method was running.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Deserialize, Serialize, ToSchema)]
-#[serde(rename_all = "snake_case")]
-pub enum FrameType {
-    #[default]
-    Unknown,
-    Interpreted,
-    Compiled,
-    Inlined,
-    Native,
+stable_enum! {
+    /// How a Java method was running.
+    #[derive(Default)]
+    pub enum FrameType {
+        #[default]
+        Unknown = 0 as "unknown",
+        Interpreted = 1 as "interpreted",
+        Compiled = 2 as "compiled",
+        Inlined = 3 as "inlined",
+        Native = 4 as "native",
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Deserialize, Serialize)]
@@ -46,32 +48,23 @@ pub struct Frame {
     pub frame_type: FrameType,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Marker {
-    /// The recorder cut off the root end of the stack.
-    Truncated,
-    NoStack,
-    FailedWalk,
-    /// The recording lacks the constant that a frame refers to.
-    UnknownMethod,
-    /// A Java thread had only native frames, which the view mode hides.
-    NoJavaFrames,
+stable_enum! {
+    pub enum Marker {
+        /// The recorder cut off the root end of the stack.
+        Truncated = 0 as "[truncated]",
+        NoStack = 1 as "[no stack]",
+        FailedWalk = 2 as "[failed stack walk]",
+        /// The recording lacks the constant that a frame refers to.
+        UnknownMethod = 3 as "[unknown method]",
+        /// A Java thread had only native frames, which the view mode hides.
+        NoJavaFrames = 4 as "[no Java frames]",
+    }
 }
 
 impl Marker {
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Truncated => "[truncated]",
-            Self::NoStack => "[no stack]",
-            Self::FailedWalk => "[failed stack walk]",
-            Self::UnknownMethod => "[unknown method]",
-            Self::NoJavaFrames => "[no Java frames]",
-        }
-    }
-
-    /// Every profile has the markers, as its first methods.
+    /// Every profile has the markers, as its first methods. Stored dictionaries count on there being five.
     pub fn method(self) -> MethodId {
-        crate::Id::from_index(self as usize)
+        crate::Id::from_index(self.id().into())
     }
 }
 
@@ -84,11 +77,10 @@ pub struct Symbols {
 
 impl Default for Symbols {
     fn default() -> Self {
-        use Marker::{FailedWalk, NoJavaFrames, NoStack, Truncated, UnknownMethod};
         let mut symbols =
             Self { strings: Table::default(), methods: Table::default(), frames: Table::default() };
         let class = symbols.string("");
-        for marker in [Truncated, NoStack, FailedWalk, UnknownMethod, NoJavaFrames] {
+        for marker in (0..).map_while(Marker::with_id) {
             let name = symbols.string(marker.name());
             symbols.methods.intern(Method { class, name, origin: Origin::Marker });
         }

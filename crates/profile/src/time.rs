@@ -146,6 +146,22 @@ impl TimeRange {
         Self { start: self.start.min(other.start), end: self.end.max(other.end) }
     }
 
+    /// Chunks follow each other to the nanosecond, but their clocks are read anew for each.
+    pub const SEAM: Nanos = Nanos::MILLISECOND.times(100);
+
+    /// The [`Self::union`] of chunks' times, without the seams between them.
+    pub fn joined(ranges: impl IntoIterator<Item = Self>) -> Vec<Self> {
+        let mut ranges = Self::union(ranges);
+        ranges.dedup_by(|later, earlier| {
+            let follows = later.start <= earlier.end.plus(Self::SEAM);
+            if follows {
+                earlier.end = later.end;
+            }
+            follows
+        });
+        ranges
+    }
+
     /// The same time as `ranges`, in order and without overlaps.
     pub fn union(ranges: impl IntoIterator<Item = Self>) -> Vec<Self> {
         let mut ranges: Vec<Self> = ranges.into_iter().collect();

@@ -5,26 +5,30 @@ use utoipa::ToSchema;
 
 use crate::dictionary::Renumbering;
 use crate::ids::{Id, JvmId, MethodId, StringId, ThreadId};
+use crate::stable_enum;
 use crate::time::{Nanos, TimeRange, Timestamp};
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Deserialize, Serialize)]
-pub enum Tracer {
-    #[default]
-    Agent,
-    /// JDK 25's `jdk.MethodTrace` and `jdk.MethodTiming`.
-    Jdk,
+stable_enum! {
+    #[derive(Default)]
+    pub enum Tracer {
+        #[default]
+        Agent = 0 as "agent",
+        /// JDK 25's `jdk.MethodTrace` and `jdk.MethodTiming`.
+        Jdk = 1 as "jdk",
+    }
 }
 
-/// How a call ended.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, Serialize, ToSchema)]
-#[serde(rename_all = "snake_case")]
-pub enum Ending {
-    #[default]
-    Unknown,
-    Returned,
-    Threw,
-    /// It was still running when tracing stopped.
-    Unfinished,
+stable_enum! {
+    /// How a call ended.
+    #[derive(Default)]
+    pub enum Ending {
+        #[default]
+        Unknown = 0 as "unknown",
+        Returned = 1 as "returned",
+        Threw = 2 as "threw",
+        /// It was still running when tracing stopped.
+        Unfinished = 3 as "unfinished",
+    }
 }
 
 /// Its caller is the shortest call of its thread that holds its time.

@@ -16,7 +16,7 @@ use jetlag_analysis::request::{
 use jetlag_analysis::{self as analysis, Analyzer, Needs, View, views};
 use jetlag_batch::Scope;
 use jetlag_source::Lookup;
-use jetlag_store::Audience;
+use jetlag_store::ReadScope;
 use utoipa::OpenApi;
 
 use crate::access::Reader;
@@ -32,7 +32,7 @@ type Shared = State<Arc<App>>;
 /// The data that a request is about, and may see.
 #[derive(Clone)]
 pub struct Subject {
-    pub audience: Audience,
+    pub readable: ReadScope,
     pub window: Window,
     pub selection: Selection,
     pub recording: Option<String>,
@@ -45,7 +45,7 @@ impl FromRequestParts<Arc<App>> for Subject {
         let Reader(grant) = Reader::from_request_parts(parts, app).await?;
         let Query(RecordingChoice { recording }) = Query::from_request_parts(parts, app).await?;
         Ok(Self {
-            audience: grant.audience(Query::<Scope>::from_request_parts(parts, app).await?.0)?,
+            readable: grant.readable(Query::<Scope>::from_request_parts(parts, app).await?.0)?,
             window: Query::from_request_parts(parts, app).await?.0,
             selection: Query::from_request_parts(parts, app).await?.0,
             recording,
@@ -57,7 +57,7 @@ impl Subject {
     /// None for a scope of the store.
     pub fn files(&self, app: &App) -> Result<Option<Arc<Opened>>, ApiError> {
         match (&self.recording, &app.data) {
-            (Some(id), _) => app.dropped.find(id, app.shelf()).map(Some),
+            (Some(id), _) => app.dropped.find(id, app.shared_files()).map(Some),
             (None, Data::Recording(opened)) => Ok(Some(opened.clone())),
             (None, Data::Fleet(_)) => Ok(None),
         }
@@ -68,7 +68,7 @@ impl Subject {
         if let Some(opened) = self.files(app)? {
             return Ok((opened.analyzer.clone(), None));
         }
-        if self.audience.scope.namespace.is_none() {
+        if self.readable.scope.namespace.is_none() {
             return Err(ApiError::bad_request("A view is of one namespace. Name it with `namespace`."));
         }
         let loaded = app.fleet()?.load(self, needs)?;

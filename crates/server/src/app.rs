@@ -6,7 +6,7 @@ use axum::http::StatusCode;
 use axum::routing::{get, post};
 use axum::{Router, middleware};
 use jetlag_source::Sources;
-use jetlag_store::Shelf;
+use jetlag_store::SharedFiles;
 use tokio::sync::Semaphore;
 
 use crate::access::{Tokens, session};
@@ -58,6 +58,7 @@ impl App {
             .route("/api/status", get(fleet::routes::status))
             .route("/api/memory", get(fleet::routes::incident))
             .route("/api/diagnosis", get(fleet::routes::diagnosis))
+            .route("/api/kinds", get(description::kinds))
             .route("/api/openapi.json", get(description::serve))
             .route("/healthz", get(operations::health))
             .route("/readyz", get(operations::readiness))
@@ -78,8 +79,8 @@ impl App {
         }
     }
 
-    pub fn shelf(&self) -> Option<&dyn Shelf> {
-        self.fleet().ok()?.store.shelf()
+    pub fn shared_files(&self) -> Option<&dyn SharedFiles> {
+        self.fleet().ok()?.store.shared_files()
     }
 
     /// Runs `work` off the network's thread, unless the browser has stopped waiting by the time its turn comes.

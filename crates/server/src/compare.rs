@@ -39,7 +39,7 @@ impl Before {
     /// The namespace stays, so that it needs no other right than `after` does.
     fn subject(self, after: &Subject) -> Subject {
         let mut subject = after.clone();
-        let scope = &mut subject.audience.scope;
+        let scope = &mut subject.readable.scope;
         scope.service = self.before_service.or(scope.service.take());
         scope.pod = self.before_pod.or(scope.pod.take());
         scope.label.retain(|label| self.before_label.iter().all(|other| other.name != label.name));

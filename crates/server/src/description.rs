@@ -1,6 +1,7 @@
 //! The OpenAPI description, from which the web UI's types are generated.
 
 use axum::Json;
+use jetlag_profile::KindInfo;
 use utoipa::OpenApi;
 use utoipa::openapi::security::{Http, HttpAuthScheme, SecurityScheme};
 
@@ -13,6 +14,7 @@ use crate::{api, dropped, events, export, ingest, operations};
 #[openapi(
     info(title = "Jetlag", description = "Any route may fail with an `ApiError`."),
     paths(
+        kinds,
         session::show,
         session::sign_in,
         session::sign_out,
@@ -45,4 +47,10 @@ pub fn openapi() -> utoipa::openapi::OpenApi {
 
 pub async fn serve() -> Json<utoipa::openapi::OpenApi> {
     Json(openapi())
+}
+
+/// The kinds that a view can be of, in the order that they are shown.
+#[utoipa::path(get, path = "/api/kinds", security(()), responses((status = OK, body = Vec<KindInfo>)))]
+pub async fn kinds() -> Json<Vec<KindInfo>> {
+    Json(jetlag_analysis::views::kinds())
 }

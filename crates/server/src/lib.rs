@@ -70,7 +70,7 @@ pub struct Door {
 /// It calls `announce` once those signals are heeded.
 pub fn serve_store(
     door: Door,
-    store: Box<dyn Store>,
+    store: Store,
     settings: Settings,
     sources: Sources,
     announce: impl FnOnce(),

@@ -3,10 +3,11 @@
 use jetlag_batch::{BatchId, Digest, Envelope, Outcome};
 use jetlag_profile::{Counter, JvmId, Profile, Reading, TimeRange, Timestamp};
 
+use crate::deduplication::Claim;
 use crate::lanes::Lane;
 use crate::log::{Entry, Origin};
-use crate::once::Claim;
 use crate::request::TargetId;
+use crate::write::Receipt;
 
 pub struct Batch {
     pub envelope: Envelope,
@@ -50,6 +51,10 @@ impl Batch {
 
     pub(crate) fn lane(&self) -> Option<Lane> {
         Some(Lane { target: self.envelope.target.clone()?, originals: self.originals.clone() })
+    }
+
+    pub(crate) fn receipt(&self) -> Receipt {
+        Receipt::of(&Origin::of(&self.envelope), self.digest)
     }
 
     /// The names that its receipt goes under.

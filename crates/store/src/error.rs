@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use jetlag_profile::Nanos;
 use thiserror::Error;
 
-use crate::clickhouse::Fault;
+use crate::backend::clickhouse::Fault;
 
 pub type Result<T> = std::result::Result<T, StoreError>;
 
@@ -17,10 +17,15 @@ pub enum StoreError {
     #[error("{0}: another server is using it. Stop that one, or give --data-dir another folder")]
     InUse(PathBuf),
     #[error(
-        "{path}: its schema has version {found}, and this Jetlag knows up to {known}. It was left untouched. \
+        "{path}: it has format {found}, and this Jetlag knows up to {known}. It was left untouched. \
          Upgrade Jetlag, or give --data-dir another folder"
     )]
-    NewerSchema { path: PathBuf, found: u32, known: u32 },
+    NewerFormat { path: PathBuf, found: u32, known: u32 },
+    #[error(
+        "{place}: the store must be migrated to this version's format, which needs {needed_mib} MiB free on its disk, and \
+         {free_mib} MiB are. It was left untouched. Make room, or run the earlier Jetlag with a shorter --retention first"
+    )]
+    NoRoomToMigrate { place: String, needed_mib: u64, free_mib: u64 },
     #[error("{0}: it is not a Jetlag store. It was left untouched. Give --data-dir another folder")]
     Foreign(PathBuf),
     #[error("{0}: there is no store in it. Give --data-dir the folder that has jetlag.sqlite")]
@@ -33,6 +38,13 @@ pub enum StoreError {
     Contended,
     #[error("the store failed ({0}). Check the server's disk")]
     Database(rusqlite::Error),
+    #[error("what a batch builds on was removed to keep to the disk budget. Send it again")]
+    Removed,
+    #[error(
+        "the store lacks some of the data that its index names. If a replica of ClickHouse is catching up, ask again. \
+         Otherwise choose another range, or restore the store from a copy"
+    )]
+    Incomplete,
     #[error("stored data is damaged ({0}). Choose another range, or restore the store from a copy")]
     Damaged(String),
     /// `longest` is about as much of the range as would fit.

@@ -1,8 +1,8 @@
 //! Where a target's data is kept, so that what several targets were sent counts once in any scope.
 //!
 //! A target's own *lane* has the data that no target of its namespace had before. What others had already is a *copy*,
-//! in a lane for just those others, its *originals*. A scope reads a copy only if it has none of the originals. A back
-//! end sees each lane as one more target, so its rollups never mix them.
+//! in a lane for just those others, its *originals*. A scope reads a copy only if it has none of the originals. Each lane
+//! has its own segments, so rollups never mix them.
 
 use std::collections::BTreeMap;
 
@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::request::TargetId;
 
-/// As a back end keeps it, in JSON.
+/// It is stored in JSON.
 #[derive(Clone, Debug, Deserialize, Serialize)]
 pub(crate) struct Lane {
     #[serde(flatten)]

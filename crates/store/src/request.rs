@@ -4,11 +4,8 @@ use jetlag_batch::{Digest, Scope, Target};
 use jetlag_profile::{Id, JvmId, Nanos, Profile, Query, TimeRange, Timestamp};
 use serde::{Deserialize, Serialize};
 
-use crate::lanes::{KnownLane, KnownTarget, Lane, Lanes};
+use crate::lanes::Lanes;
 use crate::log::Origin;
-
-/// Of each target. One that is in trouble may change its status with every attempt.
-pub(crate) const MOST_STATUSES: u32 = 100;
 
 /// A hash of a target's identity, or of a lane's.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Deserialize, Serialize)]
@@ -28,27 +25,26 @@ impl From<Digest> for TargetId {
 
 /// A scope, within what its asker may see.
 #[derive(Clone, Debug, Default)]
-pub struct Audience {
+pub struct ReadScope {
     pub scope: Scope,
     /// None allows all.
     pub namespaces: Option<Vec<String>>,
 }
 
-impl Audience {
-    /// Those of its scope and namespaces, in the order of their identities.
-    pub(crate) fn sees(&self, mut lanes: Vec<KnownLane>) -> Vec<KnownTarget> {
-        lanes.retain(|KnownLane { lane: Lane { target, .. }, .. }| {
-            self.scope.holds(target)
-                && self.namespaces.as_ref().is_none_or(|allowed| allowed.contains(&target.namespace))
-        });
-        KnownTarget::all_of(lanes)
+impl ReadScope {
+    pub(crate) fn has_target(&self, target: &Target) -> bool {
+        self.scope.holds(target) && self.allows(&target.namespace)
+    }
+
+    pub(crate) fn allows(&self, namespace: &String) -> bool {
+        self.namespaces.as_ref().is_none_or(|allowed| allowed.contains(namespace))
     }
 
     /// The log knows no more of a target than this.
-    pub fn hears(&self, origin: &Origin) -> bool {
+    pub fn has_origin(&self, origin: &Origin) -> bool {
         let Scope { namespace, service, pod, .. } = &self.scope;
         let parts = [(namespace, &origin.namespace), (service, &origin.service), (pod, &origin.pod)];
-        self.namespaces.as_ref().is_none_or(|allowed| allowed.contains(&origin.namespace))
+        self.allows(&origin.namespace)
             && parts.iter().all(|(wanted, name)| wanted.as_ref().is_none_or(|wanted| wanted == *name))
     }
 }

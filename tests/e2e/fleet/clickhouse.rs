@@ -105,7 +105,7 @@ fn obstacle(port: u16, table: &'static str, spared: usize) -> (String, Receiver<
             let line =
                 String::from_utf8_lossy(&buffer[..count]).lines().next().unwrap_or_default().to_owned();
             let is_insert = |table: &str| line.contains("INSERT") && line.contains(table);
-            has_begun.fetch_or(is_insert("deltas"), Ordering::Relaxed);
+            has_begun.fetch_or(is_insert("blobs"), Ordering::Relaxed);
             if held.is_empty() && !(is_insert(table) && has_begun.load(Ordering::Relaxed)) {
                 far.write_all(&buffer[..count])?;
                 continue;
@@ -124,7 +124,7 @@ fn obstacle(port: u16, table: &'static str, spared: usize) -> (String, Receiver<
         far.shutdown(Shutdown::Both)
     };
     std::thread::spawn(move || {
-        // The batch's turn goes into the ledger before any of the batch.
+        // The batch's turn goes into the records before any of the batch.
         let has_begun = Arc::new(AtomicBool::new(false));
         for near in listener.incoming().flatten() {
             let (reached, has_begun) = (reached.clone(), has_begun.clone());
@@ -138,14 +138,8 @@ fn obstacle(port: u16, table: &'static str, spared: usize) -> (String, Receiver<
 fn a_server_that_is_killed_between_its_inserts_or_within_one_leaves_all_of_a_batch_or_none() {
     let (shards, database) = (Shards::shared(), Shards::new_database());
     let (survivor, mut expected) = (server(&shards, &database), Vec::new());
-    let stops = [
-        ("deltas", 200),
-        ("pages", usize::MAX),
-        ("pages", 200),
-        ("ledger", usize::MAX),
-        ("ledger", 200),
-        ("ledger", 0),
-    ];
+    let stops =
+        [("blobs", usize::MAX), ("blobs", 200), ("records", usize::MAX), ("records", 200), ("records", 0)];
     for (number, (table, spared)) in stops.into_iter().enumerate() {
         let stack = format!("a.Batch.n{number}");
         let body = batch(&stack, "cart", chunk(ago(20), &[&stack, &stack]));
@@ -207,7 +201,10 @@ fn any_server_answers_for_what_another_was_given() {
     assert!(other.get(&summary) == expected && expected.to_string().contains("mine.jfr"));
     assert_eq!(other.request("GET", "/api/top?recording=other", &[], &[]).status, 404);
     let [all, plain] = ["1", "body LIKE '%mine.jfr%'"].map(|condition| {
-        shards.count(&format!("SELECT count() FROM `{database}`.shelf WHERE {condition}")).iter().sum::<u64>()
+        shards
+            .count(&format!("SELECT count() FROM `{database}`.shared_files WHERE {condition}"))
+            .iter()
+            .sum::<u64>()
     });
     assert_eq!([all, plain], [1, 0]);
 

@@ -10,7 +10,7 @@ use std::time::Duration;
 use jetlag_profile::{Nanos, Timestamp};
 
 use super::fixture::*;
-use crate::record::target::{tests_folder, wait_until};
+use crate::record::target::wait_until;
 use crate::support::*;
 
 const SAMPLES: usize = 40;
@@ -115,11 +115,15 @@ impl Disk {
         format!("/proc/{}/root/mnt/{name}", self.0.0.id())
     }
 
-    fn server(&self, options: &[&str]) -> FleetServer {
+    fn command(&self, options: &[&str]) -> Command {
         let (server, mut command) = (server_in("/mnt".as_ref(), options), Command::new("nsenter"));
         command.args(["--mount", "--target", &self.0.0.id().to_string()]);
         command.arg(server.get_program()).args(server.get_args());
-        FleetServer::run(command, tempfile::tempdir().unwrap())
+        command
+    }
+
+    fn server(&self, options: &[&str]) -> FleetServer {
+        FleetServer::run(self.command(options), tempfile::tempdir().unwrap())
     }
 
     /// To the last byte.
@@ -176,17 +180,16 @@ fn a_server_starts_on_a_full_disk_and_serves_and_expires() {
 
 #[test]
 #[ignore = "needs root"]
-fn a_store_that_has_no_room_for_its_migration_is_served_until_it_has() {
-    let (disk, store) = (Disk::new(), tests_folder().join("fixtures/stores/1/jetlag.sqlite.zst"));
+fn a_store_that_has_no_room_for_its_migration_is_refused_untouched() {
+    let (disk, store) = (Disk::new(), super::migration::fixture("1/jetlag.sqlite"));
     fs::create_dir(disk.path("data")).unwrap();
-    fs::write(disk.path("data/jetlag.sqlite"), zstd::decode_all(File::open(store).unwrap()).unwrap())
-        .unwrap();
+    fs::write(disk.path("data/jetlag.sqlite"), &store).unwrap();
     disk.fill();
-    let (server, body) = (disk.server(&[]), batch("a", "cart", chunk(ago(60), &["a.B.c"])));
-    assert_eq!(server.get("/api/top?namespace=shop&since=2025-12-31T00:00:00Z")["samples"], 400);
-    assert!(server.post(&body).text.contains("disk is full"));
+    let message = failure(&mut disk.command(&[]));
+    assert!(message.contains("must be migrated") && message.contains("MiB free"), "{message}");
+    assert!(fs::read(disk.path("data/jetlag.sqlite")).unwrap() == store);
     disk.make_room();
-    server.accept(&body);
+    super::migration::assert_gives_what_it_gave(&disk.server(&[]), "1");
 }
 
 #[test]
@@ -237,42 +240,13 @@ fn a_store_that_is_newer_foreign_or_in_use_is_refused_untouched() {
     crate::record::target::signal(server.process.0.id(), rustix::process::Signal::TERM);
     server.process.0.wait().unwrap();
     let mut newer = fs::read(server.database()).unwrap();
-    // SQLite's header has the schema's version here.
+    // SQLite's header has the format here.
     newer[60..64].copy_from_slice(&999u32.to_be_bytes());
     for (bytes, words) in
-        [(newer, "version 999"), ("no database\n".repeat(100).into_bytes(), "not a Jetlag store")]
+        [(newer, "format 999"), ("no database\n".repeat(100).into_bytes(), "not a Jetlag store")]
     {
         fs::write(server.database(), &bytes).unwrap();
         let message = failure(&mut server_in(server.folder.path(), &[]));
         assert!(message.contains(words) && fs::read(server.database()).unwrap() == bytes, "{message}");
-    }
-}
-
-/// Each folder has a store, and figures that its views had when its version was current.
-#[test]
-fn a_store_of_each_version_gives_what_it_gave() {
-    let versions = Vec::from_iter(
-        tests_folder().join("fixtures/stores").read_dir().unwrap().map(|entry| entry.unwrap().path()),
-    );
-    assert!(!versions.is_empty());
-    // With room for one event, totals come from the rollups.
-    for (version, (events, routes)) in
-        versions.iter().flat_map(|version| [(version, ("20000000", "/api/")), (version, ("1", "/api/top"))])
-    {
-        let folder = tempfile::tempdir().unwrap();
-        fs::create_dir(folder.path().join("data")).unwrap();
-        let store = zstd::decode_all(File::open(version.join("jetlag.sqlite.zst")).unwrap()).unwrap();
-        fs::write(folder.path().join("data/jetlag.sqlite"), store).unwrap();
-        let server = FleetServer::start_in(folder, &[FOREVER, ["--max-events", events]].concat());
-        let expected: serde_json::Value =
-            serde_json::from_slice(&fs::read(version.join("expected.json")).unwrap()).unwrap();
-        for (route, figures) in
-            expected.as_object().unwrap().iter().filter(|(route, _)| route.starts_with(routes))
-        {
-            let view = server.get(route);
-            for (pointer, figure) in figures.as_object().unwrap() {
-                assert_eq!(view.pointer(pointer), Some(figure), "{version:?}, {route}, {pointer}");
-            }
-        }
     }
 }

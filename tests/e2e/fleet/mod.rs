@@ -7,6 +7,7 @@ mod evidence;
 pub mod fixture;
 mod ingestion;
 mod memory;
+mod migration;
 mod once;
 mod pyroscope;
 mod retention;

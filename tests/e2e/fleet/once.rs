@@ -4,7 +4,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use jetlag_batch::Envelope;
-use jetlag_profile::import::Hindsight;
+use jetlag_profile::import::RecordingContext;
 use serde_json::{Value, json};
 
 use super::fixture::*;
@@ -35,8 +35,8 @@ impl Namespace<'_> {
 
     /// As a collector does, for the Pod `cart-1`.
     fn collect(&self, chunks: &[&[u8]]) {
-        let hindsight = Some(Hindsight::of_running_session(Vec::new()));
-        let batch = Envelope { hindsight, ..envelope(&fastrand::u64(..).to_string(), self.name, "cart") };
+        let context = Some(RecordingContext::live(Vec::new()));
+        let batch = Envelope { context, ..envelope(&fastrand::u64(..).to_string(), self.name, "cart") };
         assert_eq!(self.servers[0].post(&batch.seal(&chunks.concat())).status, 200);
     }
 
@@ -229,8 +229,8 @@ fn in_clickhouse_behind_two_servers() {
     let servers = [(); 2].map(|()| super::clickhouse::server(&shards, &database));
     assert_counts_once(&servers);
 
-    // A store of version 1 has no claims, and its receipts are of chunks that still had their secrets.
-    let remove = format!("DELETE FROM `{database}`.ledger WHERE kind = 'receipt'");
+    // Data from format 1 has no claims, and its receipts are of chunks that still had their secrets.
+    let remove = format!("DELETE FROM `{database}`.records WHERE tbl IN (12, 13, 14)");
     (0..2).for_each(|shard| _ = shards.sql(shard, &remove));
     let (old, file) = (Namespace { servers: &servers, name: "dumps" }, overlapping().remove(4).1.remove(1));
     assert_eq!(old.upload(&file, "cart"), json!({"duplicate": 2}));

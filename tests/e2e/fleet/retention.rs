@@ -1,6 +1,6 @@
 //! A start that does not say how much to keep loses nothing.
 
-use std::fs::{self, File};
+use std::fs;
 use std::process::Command;
 
 use jetlag_profile::Nanos;
@@ -8,7 +8,7 @@ use serde_json::Value;
 
 use super::clickhouse::{on, start, urls};
 use super::fixture::*;
-use crate::record::target::{tests_folder, wait_until};
+use crate::record::target::wait_until;
 use crate::support::clickhouse::Shards;
 
 const DAY: u64 = 86_400;
@@ -56,13 +56,12 @@ fn the_embedded_store_remembers_each_setting_until_it_is_given_anew() {
 fn a_store_that_was_never_told_keeps_everything_and_says_so() {
     let mut folder = tempfile::tempdir().unwrap();
     fs::create_dir(folder.path().join("data")).unwrap();
-    let store =
-        zstd::decode_all(File::open(tests_folder().join("fixtures/stores/1/jetlag.sqlite.zst")).unwrap());
-    fs::write(folder.path().join("data/jetlag.sqlite"), store.unwrap()).unwrap();
+    fs::write(folder.path().join("data/jetlag.sqlite"), super::migration::fixture("1/jetlag.sqlite"))
+        .unwrap();
     for _ in 0..2 {
         let server = FleetServer::start_in(folder, &[]);
         assert_eq!(days_and_samples(&server).0, 36_500);
-        assert_eq!(server.get("/api/top?namespace=shop&since=2025-12-31T00:00:00Z")["samples"], 400);
+        super::migration::assert_gives_what_it_gave(&server, "1");
         folder = server.kill();
         assert!(fs::read_to_string(folder.path().join("log")).unwrap().contains("Give --retention once"));
     }
@@ -88,6 +87,6 @@ fn clickhouse_remembers_its_retention_and_a_copy_brings_a_longer_one() {
     let ttls = format!(
         "SELECT count() FROM system.tables WHERE database = '{database}' AND engine_full LIKE '%Hour(98_)%'"
     );
-    assert_eq!(shards.count(&ttls), [3, 3]);
+    assert_eq!(shards.count(&ttls), [2, 2]);
     wait_until("a server that is running follows", || days_and_samples(&untold) == (40, 2.into()));
 }

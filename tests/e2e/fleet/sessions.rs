@@ -1,13 +1,13 @@
 //! A collector's batches come one by one, and are to add up as their recording would.
 
 use jetlag_batch::Envelope;
-use jetlag_profile::import::Hindsight;
+use jetlag_profile::import::RecordingContext;
 
 use super::fixture::*;
 use crate::support::*;
 
-fn send(server: &FleetServer, service: &str, hindsight: Option<Hindsight>, chunks: &[u8]) {
-    let envelope = Envelope { hindsight, ..envelope(service, "shop", service) };
+fn send(server: &FleetServer, service: &str, context: Option<RecordingContext>, chunks: &[u8]) {
+    let envelope = Envelope { context, ..envelope(service, "shop", service) };
     server.accept(&envelope.seal(&zstd::encode_all(chunks, 1).unwrap()));
 }
 
@@ -20,7 +20,7 @@ fn a_large_allocation_that_opens_a_later_batch_is_no_history() {
     });
     let (bytes, main) = (chunk.bytes(), Synthetic::thread_id("main") as u64);
     for (service, known, least, most) in [("first", vec![], 0.0, 1e4), ("later", vec![main], 5e8, 6e8)] {
-        send(&server, service, Some(Hindsight::of_running_session(known)), &bytes);
+        send(&server, service, Some(RecordingContext::live(known)), &bytes);
         let total = number(&server.json("top --kind alloc", service)["total"]);
         assert!(least < total && total < most, "{service}: {total}");
     }
@@ -39,10 +39,10 @@ fn a_lesser_source_does_not_fill_the_moment_that_the_next_batch_has() {
     );
     let lesser = chunk(ago(59), &[stack]).sample(late, "main", stack);
     let bytes = [lesser.bytes(), better.bytes()].concat();
-    for (service, hindsight, samples) in
-        [("whole", None, 2), ("running", Some(Hindsight::of_running_session(vec![])), 1)]
+    for (service, context, samples) in
+        [("whole", None, 2), ("running", Some(RecordingContext::live(vec![])), 1)]
     {
-        send(&server, service, hindsight, &bytes);
+        send(&server, service, context, &bytes);
         assert_eq!(server.json("top", service)["samples"], samples, "{service}");
     }
 }

@@ -82,8 +82,14 @@ impl Shards {
     }
 
     pub fn sql(&self, shard: usize, sql: &str) -> String {
+        self.sql_with_data(shard, sql, &[])
+    }
+
+    pub fn sql_with_data(&self, shard: usize, sql: &str, data: &[u8]) -> String {
         let mut connection = TcpStream::connect(("127.0.0.1", self.port(shard))).unwrap();
-        write!(connection, "POST / HTTP/1.0\r\nContent-Length: {}\r\n\r\n{sql}", sql.len()).unwrap();
+        write!(connection, "POST / HTTP/1.0\r\nContent-Length: {}\r\n\r\n{sql}", sql.len() + data.len())
+            .unwrap();
+        connection.write_all(data).unwrap();
         let mut response = String::new();
         connection.read_to_string(&mut response).unwrap();
         let (head, body) = response.split_once("\r\n\r\n").unwrap();

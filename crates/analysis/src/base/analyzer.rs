@@ -50,7 +50,8 @@ pub struct Analyzer {
 }
 
 impl Analyzer {
-    pub fn new(profile: Profile) -> Self {
+    pub fn new(mut profile: Profile) -> Self {
+        super::idle::mark(&mut profile);
         let symbols = &profile.symbols;
         let method_names: Vec<String> =
             symbols.methods.iter().map(|(id, _)| symbols.method_name(id)).collect();

@@ -49,10 +49,11 @@ pub(crate) fn kind_not_recorded(kind: Kind) -> Evidence {
                      Meanwhile the lock, I/O and thread views show the waits that were recorded."
             ),
         ),
-        Kind::Cpu => not_recorded("CPU samples"),
-        Kind::Io => not_recorded("socket or file events"),
-        Kind::Alloc => not_recorded("allocation samples"),
-        Kind::Lock => not_recorded("lock events"),
+        _ => {
+            let (what, remedy) = kind.info().when_missing;
+            let usual = not_recorded(what);
+            Evidence { next_check: remedy.map_or(usual.next_check, str::to_owned), ..usual }
+        }
     }
 }
 

@@ -8,6 +8,7 @@ mod confidence;
 pub(crate) mod evidence;
 pub(crate) mod focus;
 mod gaps;
+pub(crate) mod idle;
 mod libraries;
 mod notes;
 mod recorders;

@@ -15,7 +15,7 @@ pub(crate) fn for_sources(selected: &Selected, kind: Kind) -> Vec<String> {
         return Vec::new();
     }
     let mut notes = Vec::from_iter(without_period(selected));
-    notes.extend(meaning(kind).map(str::to_owned));
+    notes.extend(kind.info().note.map(str::to_owned));
     let types: BTreeSet<SourceType> = sources.iter().map(|source| source.source_type).collect();
     notes.extend(types.iter().filter_map(|source_type| caveat(*source_type, kind)).map(str::to_owned));
     if types.contains(&SourceType::ExecutionSample) {
@@ -115,7 +115,7 @@ pub(crate) fn unseen_virtual_waits(selected: &Selected, kind: Kind) -> Option<&'
             "A virtual thread that waits for a socket leaves its carrier, so that wait may be missing."
         }
         Kind::Wall => "A virtual thread that waits has no samples, unless it holds on to its carrier.",
-        Kind::Cpu | Kind::Alloc => return None,
+        _ => return None,
     };
     selected.has_virtual_threads().then_some(note)
 }
@@ -125,18 +125,6 @@ pub(crate) fn has_had_virtual_threads(profile: &Profile, jvm: JvmId) -> bool {
     let counts = profile.runtime.readings(&Counter::VIRTUAL_THREADS);
     counts.iter().any(|reading| reading.jvm == jvm && reading.value > 0.0)
         || profile.threads.iter().any(|(_, thread)| thread.jvm == jvm && thread.is_virtual)
-}
-
-fn meaning(kind: Kind) -> Option<&'static str> {
-    match kind {
-        Kind::Wall => Some("Wall time is evidence of latency, not of CPU use. It adds up over threads."),
-        Kind::Alloc => Some("This estimates where objects were created, not what keeps them alive."),
-        Kind::Io => Some(
-            "A wait for a call that another thread carries out, as in `HttpClient` or Netty, is not here. \
-             The wall clock has it.",
-        ),
-        Kind::Cpu | Kind::Lock => None,
-    }
 }
 
 fn caveat(source_type: SourceType, kind: Kind) -> Option<&'static str> {

@@ -60,7 +60,7 @@ impl<'a> Selected<'a> {
             profile,
             track,
             range: analyzer.range(selection)?,
-            unit: if track == Track::Kind(Kind::Alloc) { Unit::Bytes } else { Unit::Ns },
+            unit: if let Track::Kind(kind) = track { kind.info().unit } else { Unit::Ns },
             shows_idle: selection.idle,
             only_running: false,
             threads: threads.collect(),
@@ -215,7 +215,10 @@ impl<'a> Selected<'a> {
                     row.weight = row.count.into();
                 }
                 let is_of_the_jvm = choice == ThreadChoice::OfTheJvm && !self.has_java_frame(&row);
-                let hidden = match (is_of_the_jvm, row.state == State::Idle && !self.shows_idle) {
+                let hidden = match (
+                    is_of_the_jvm,
+                    self.profile.attributes_of(&row).state == State::Idle && !self.shows_idle,
+                ) {
                     (true, true) => Some(Hidden::IdleJvmThread),
                     (true, false) => Some(Hidden::JvmThread),
                     (false, true) => Some(Hidden::Idle),
@@ -230,8 +233,8 @@ impl<'a> Selected<'a> {
     #[inline]
     fn take(&self, row: Sample) -> Option<Sample> {
         let is_out = self.threads[row.thread.index()] == ThreadChoice::Out
-            || self.subject.is_some_and(|subject| subject != Some(row.subject))
-            || (self.only_running && row.state != State::Running)
+            || self.subject.is_some_and(|subject| subject != Some(self.profile.attributes_of(&row).subject))
+            || (self.only_running && self.profile.attributes_of(&row).state != State::Running)
             || !self.contains.has_all(row.stack);
         row.clipped(self.range).filter(|_| !is_out)
     }
@@ -245,10 +248,10 @@ impl<'a> Selected<'a> {
     }
 }
 
-/// The sources' event types, best first.
+/// The sources' event types.
 pub(crate) fn source_name<'a>(sources: impl Iterator<Item = &'a Source>) -> Option<String> {
     let types: BTreeSet<_> = sources.map(|source| source.source_type).collect();
-    let mut names: Vec<&str> = types.iter().map(|source_type| source_type.name()).collect();
+    let mut names: Vec<&str> = types.iter().map(|source_type| source_type.title()).collect();
     names.dedup();
     (!names.is_empty()).then(|| names.join("; "))
 }

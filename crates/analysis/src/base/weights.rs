@@ -35,7 +35,7 @@ impl Weights {
             let node = tree.node_of(row.stack);
             let weight = &mut before[node.next().index()];
             *weight = weight.saturating_add(row.weight);
-            if row.is_inlined && !selection.fold_inlined {
+            if selected.profile.attributes_of(row).is_inlined && !selection.fold_inlined {
                 let weight = inlined.entry(node).or_default();
                 *weight = weight.saturating_add(row.weight);
             }

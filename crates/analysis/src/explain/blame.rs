@@ -124,19 +124,20 @@ impl MethodCosts {
         }
         let frame = context.stacks.of(row.stack).frame.map(|frame| context.profile.symbols.frames[frame]);
         let (method, jvm) = (frame.map(|frame| frame.method), context.jvm_of(row));
+        let attributes = context.profile.attributes_of(row);
         let cost =
             self.by_method.entry(method).or_insert_with(|| MethodCost { method, ..self.blank.clone() });
         cost.weight = cost.weight.saturating_add(weight);
         cost.count += u64::from(row.count);
         cost.threads.add(row.thread, weight);
-        cost.subjects.add(row.subject, weight);
+        cost.subjects.add(attributes.subject, weight);
         cost.jvms.add(jvm, weight);
         cost.stacks.add((frame.map_or(0, |frame| frame.line), row.stack), weight);
-        row.holder.into_iter().for_each(|holder| cost.holders.add(holder, weight));
+        attributes.holder.into_iter().for_each(|holder| cost.holders.add(holder, weight));
         if weight > cost.heaviest_row {
-            (cost.heaviest_row, cost.state) = (weight, row.state);
+            (cost.heaviest_row, cost.state) = (weight, attributes.state);
         }
-        let wait = match row.state {
+        let wait = match attributes.state {
             State::Running | State::Runnable => return,
             _ if cost.is_timed => row.weight / u64::from(row.count.max(1)),
             _ => context.wakeups.as_ref().map_or(0, |wakeups| wakeups.wait_around(row).0),

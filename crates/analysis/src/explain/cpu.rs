@@ -63,7 +63,10 @@ fn with_unsampled(draft: Draft, sampled: u64, unsampled: u64) -> Draft {
 
 fn running(context: &Context) -> Vec<MethodCost> {
     let runs = |state: State| matches!(state, State::Running | State::Runnable);
-    with_methods(context.blame(WALL, |row| if runs(row.state) { row.weight } else { 0 }))
+    with_methods(
+        context
+            .blame(WALL, |row| if runs(context.profile.attributes_of(row).state) { row.weight } else { 0 }),
+    )
 }
 
 fn with_methods(mut users: Vec<MethodCost>) -> Vec<MethodCost> {
@@ -73,7 +76,9 @@ fn with_methods(mut users: Vec<MethodCost>) -> Vec<MethodCost> {
 
 /// Only our agent says that a thread waits for a CPU. Other samplers' running threads may be blocked in native code.
 fn shows_starving(context: &Context) -> bool {
-    !context.blame(WALL, |row| u64::from(row.state == State::Runnable)).is_empty()
+    !context
+        .blame(WALL, |row| u64::from(context.profile.attributes_of(row).state == State::Runnable))
+        .is_empty()
 }
 
 fn total(users: &[MethodCost]) -> u64 {

@@ -40,7 +40,7 @@ fn throwers(context: &Context, track: Track) -> impl Iterator<Item = MethodCost>
     let throws = |row: &Sample| {
         track == Track::Exceptions
             || context.stacks.of(row.stack).has(flag::THROWS)
-            || is_throwable(&context.profile.symbols.strings[row.subject])
+            || is_throwable(&context.profile.symbols.strings[context.profile.attributes_of(row).subject])
     };
     context
         .blame(track, |row| if throws(row) { row.weight } else { 0 })

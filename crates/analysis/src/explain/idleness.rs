@@ -62,13 +62,16 @@ fn is_a_terminal_or_pipe(file: &str) -> bool {
 
 /// For a row of a thread that waits for I/O, or for anything else but a lock.
 pub fn may_hold_up_work(context: &Context, row: &Sample) -> bool {
-    let (facts, subject) = (context.stacks.of(row.stack), &*context.profile.symbols.strings[row.subject]);
+    let (facts, subject) = (
+        context.stacks.of(row.stack),
+        &*context.profile.symbols.strings[context.profile.attributes_of(row).subject],
+    );
     let is_deep = facts.steps >= DEEP_STEPS || facts.is_application && facts.has(flag::SERVES);
     if !(facts.is_application || is_deep) || facts.has(flag::JOINS | flag::COLLECTS | flag::PINNED) {
         return false;
     }
     let loops = facts.has(flag::LOOPS) && !is_deep;
-    if row.state == State::Io {
+    if context.profile.attributes_of(row).state == State::Io {
         let awaits_input = !is_deep && (is_a_client(context, row, subject) || is_a_terminal_or_pipe(subject));
         // With an address there is no need to go by a loop's name.
         return !(facts.has(flag::TAKES) || awaits_input || subject.is_empty() && loops);

@@ -76,7 +76,7 @@ pub fn locks(context: &Context) -> Verdict {
     if context.lacks_stacks(track) {
         return Err(NO_STACKS);
     }
-    let waiters = waiters(context, track, |row| row.state == State::Lock);
+    let waiters = waiters(context, track, |row| context.profile.attributes_of(row).state == State::Lock);
     // A deadlock has its own finding.
     let cycles = context.deadlocks.cycles.iter();
     let stuck: Vec<&String> = cycles
@@ -109,7 +109,7 @@ pub fn io(context: &Context) -> Verdict {
     if context.lacks_stacks(track) {
         return Err(NO_STACKS);
     }
-    let waiters = held_up(context, track, |row| row.state == State::Io);
+    let waiters = held_up(context, track, |row| context.profile.attributes_of(row).state == State::Io);
     let drafts = waiters.iter().take(MOST_FINDINGS).map(|cost| {
         let place = cost.subject(context);
         let may_be_local = place.is_none_or(|place| ["localhost", "127.", "[::1]"].iter().any(|host| place.starts_with(host)));
@@ -133,7 +133,8 @@ pub fn off_cpu(context: &Context) -> Verdict {
         );
     }
     let waiters = held_up(context, Track::OtherWaits, |row| {
-        matches!(row.state, State::Waiting | State::Sleeping) && !context.stacks.of(row.stack).is_stopped()
+        matches!(context.profile.attributes_of(row).state, State::Waiting | State::Sleeping)
+            && !context.stacks.of(row.stack).is_stopped()
     });
     let drafts = waiters.iter().take(MOST_FINDINGS).map(|cost| {
         let (title, advice) = match cost.state {

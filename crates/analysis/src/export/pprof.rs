@@ -6,7 +6,7 @@ use std::sync::Arc;
 use flate2::Compression;
 use flate2::write::GzEncoder;
 use hashbrown::HashMap;
-use jetlag_profile::{Frame, Id, Kind, MethodId, StackId, StringId, Symbols, ThreadId, names};
+use jetlag_profile::{Frame, Id, MethodId, StackId, StringId, Symbols, ThreadId, names};
 use prost::Message;
 
 use super::focused_rows;
@@ -99,7 +99,8 @@ pub fn pprof(
 ) -> Result<Pprof, RequestError> {
     let mut sums: HashMap<(StackId, ThreadId, StringId), [u64; 2]> = HashMap::new();
     let scope = focused_rows(&analyzer, selection, options.focus.as_deref(), |row| {
-        let [count, weight] = sums.entry((row.stack, row.thread, row.subject)).or_default();
+        let [count, weight] =
+            sums.entry((row.stack, row.thread, analyzer.profile().attributes_of(row).subject)).or_default();
         (*count, *weight) = (*count + u64::from(row.count), weight.saturating_add(row.weight));
     })?;
     let mut sums = Vec::from_iter(sums);
@@ -112,12 +113,11 @@ pub fn pprof(
 impl Pprof {
     pub fn write(&self, output: &mut dyn Write) -> io::Result<()> {
         let (profile, scope) = (self.analyzer.profile(), &self.scope);
-        let (name, unit, subject_key) = match scope.kind {
-            Kind::Cpu => ("cpu", "nanoseconds", "subject"),
-            Kind::Wall => ("wall", "nanoseconds", "subject"),
-            Kind::Io => ("io", "nanoseconds", "address"),
-            Kind::Lock => ("delay", "nanoseconds", "class"),
-            Kind::Alloc => ("alloc_space", "bytes", "class"),
+        let (name, subject_key) = scope.kind.info().pprof;
+        let unit = match scope.kind.info().unit {
+            Unit::Ns => "nanoseconds",
+            Unit::Bytes => "bytes",
+            Unit::Events | Unit::Samples => "count",
         };
         let (mut output, mut tables) = (GzEncoder::new(output, Compression::fast()), Tables::default());
         tables.text("");

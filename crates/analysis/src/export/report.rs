@@ -44,6 +44,7 @@ pub fn report(
         ("Only", subject.as_slice()),
     ];
     Ok(Report {
+        kinds: crate::views::kinds(),
         sources,
         filters: filters
             .iter()

@@ -1,6 +1,6 @@
 //! One thread's rows as nested slices of time: a slice for each frame, for as long as it stays on the stack.
 
-use jetlag_profile::{Nanos, Sample, StringId, TimeRange, Timestamp};
+use jetlag_profile::{Nanos, Profile, Sample, StringId, TimeRange, Timestamp};
 
 use crate::base::{CallTree, Node};
 use crate::views::{Scope, Unit};
@@ -39,6 +39,7 @@ pub fn place(rows: &[Sample], scope: &Scope) -> Vec<TimeRange> {
 
 /// Visits callers before their callees, and otherwise in time order.
 pub fn visit<Error>(
+    profile: &Profile,
     tree: &CallTree,
     rows: &[Sample],
     spans: &[TimeRange],
@@ -50,7 +51,9 @@ pub fn visit<Error>(
         path.clear();
         path.extend(tree.ancestors(tree.node_of(row.stack)));
         path.reverse();
-        let subject_at = |depth: usize| if depth + 1 == path.len() { row.subject } else { StringId::EMPTY };
+        let subject_at = |depth: usize| {
+            if depth + 1 == path.len() { profile.attributes_of(row).subject } else { StringId::EMPTY }
+        };
         let continues = |(depth, (index, node)): &(usize, (&usize, &Node))| {
             let slice = &slices[**index];
             (slice.node, slice.span.end, slice.subject) == (**node, span.start, subject_at(*depth))

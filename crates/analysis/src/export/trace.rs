@@ -82,7 +82,7 @@ impl Trace {
             describe("Profile", "P", json!({"data": {"startTime": 0}}))?;
             describe("ProfileChunk", "P", self.samples(&tree, rows, &spans, &mut node_ids, micros))?;
 
-            slices::visit(&tree, rows, &spans, |slice| {
+            slices::visit(profile, &tree, rows, &spans, |slice| {
                 let (head, start, samples) =
                     (&heads[tree.method(slice.node).index()], micros(slice.span.start), slice.samples);
                 let length = micros(slice.span.end) - start;
@@ -93,7 +93,7 @@ impl Trace {
                 match scope.unit {
                     Unit::Ns => write!(output, ",\"ns\":{}", slice.weight)?,
                     Unit::Bytes => write!(output, ",\"bytes\":{}", slice.weight)?,
-                    Unit::Samples => {}
+                    Unit::Events | Unit::Samples => {}
                 }
                 match &*profile.symbols.strings[slice.subject] {
                     "" => write!(output, "}}}}"),

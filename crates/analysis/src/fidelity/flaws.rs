@@ -76,10 +76,10 @@ pub(super) fn find(
                 cut.insert(row.stack);
             }
         }
-        if row.is_biased {
+        if profile.attributes_of(row).is_biased {
             count((Flaw::Biased, "taken at a safepoint"), row.count.into(), row.weight);
         }
-        if row.is_inlined && !selection.fold_inlined {
+        if profile.attributes_of(row).is_inlined && !selection.fold_inlined {
             inlined_self = inlined_self.saturating_add(row.weight);
         }
     });
@@ -91,12 +91,13 @@ pub(super) fn find(
     let mut lost_chunks: BTreeMap<JvmId, u64> = BTreeMap::new();
     for loss in profile.accounts.losses.iter().filter(|loss| selected.range.contains(loss.time)) {
         match loss.lost {
-            Lost::Bytes(bytes) => dropped_bytes = dropped_bytes.saturating_add(bytes),
-            Lost::ChunksSoFar(chunks) => {
+            Lost::Bytes => dropped_bytes = dropped_bytes.saturating_add(loss.amount),
+            Lost::ChunksSoFar => {
                 let most = lost_chunks.entry(loss.jvm).or_default();
-                *most = chunks.max(*most);
+                *most = loss.amount.max(*most);
             }
-            Lost::Samples { count: samples, thread } => {
+            Lost::Samples => {
+                let (samples, thread) = (loss.amount, loss.thread);
                 let is_taken = thread
                     .map_or(filter.takes_all(), |id| filter.takes(&profile.threads[id], &profile.symbols));
                 if is_taken && selection.kind == Kind::Cpu && selection.contains.is_empty() {

@@ -128,9 +128,9 @@ fn by_the_run_queue(
 ) -> Option<Starvation> {
     let (mut changes, mut all_ran, mut ran_ns, mut queued) = (Vec::new(), 0.0, 0.0, 0.0);
     let ready = rows(supply, Kind::Wall, Some(SourceType::AgentWall))
-        .filter(|row| matches!(row.state, State::Running | State::Runnable) && row.duration.0 > 0);
+        .filter(|row| !supply.profile.attributes_of(row).state.is_waiting() && row.duration.0 > 0);
     for row in ready {
-        let (weight, runs) = (row.weight as f64, row.state == State::Running);
+        let (weight, runs) = (row.weight as f64, supply.profile.attributes_of(&row).state == State::Running);
         let threads = weight / row.duration.0 as f64;
         changes.extend([(row.time, threads), (row.span().end, -threads)]);
         all_ran += if runs { weight } else { 0.0 };

@@ -50,7 +50,8 @@ pub(super) fn forest(analyzer: &Analyzer, selection: &Selection) -> Forest {
             lanes.entry(thread.identity()).or_insert((thread, Vec::new())).1.push(Occurrence {
                 range: TimeRange { start: row.time, end: row.time.plus(length) },
                 reach: row.time.plus(reach),
-                stack: (selection.idle || row.state != State::Idle).then_some(row.stack),
+                stack: (selection.idle || profile.attributes_of(&row).state != State::Idle)
+                    .then_some(row.stack),
             });
         }
     }

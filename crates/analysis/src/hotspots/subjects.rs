@@ -1,7 +1,7 @@
 //! Weight by the lock's class, the address or file, or the allocated class.
 
 use hashbrown::HashMap;
-use jetlag_profile::{Detail, MethodId, Sample, StringId, ThreadId, Track};
+use jetlag_profile::{Attributes, Detail, MethodId, Sample, StringId, ThreadId, Track};
 
 use crate::base::{
     Analyzer, Categories, Needs, Resolution, Selected, Tally, UNKNOWN_SUBJECT, View, samples_query,
@@ -26,7 +26,9 @@ pub fn subjects(
     let (categories, tree) = (Categories::new(analyzer, selection), analyzer.tree(selection.kind, selection));
     let responsible = categories.responsible(&tree);
     let mut tallies = SubjectTallies::default();
-    let scope = selected.scope(selection.kind, |row| tallies.add(row, responsible(tree.node_of(row.stack))));
+    let scope = selected.scope(selection.kind, |row| {
+        tallies.add(row, selected.profile.attributes_of(row), responsible(tree.node_of(row.stack)))
+    });
     let rows = tallies.rows(&selected, &categories, options.limit.unwrap_or(usize::MAX));
     Ok(Subjects { scope, rows, row_count: tallies.count() })
 }
@@ -45,13 +47,13 @@ pub(crate) struct SubjectTallies(HashMap<StringId, SubjectTally>);
 
 impl SubjectTallies {
     #[inline]
-    pub fn add(&mut self, row: &Sample, responsible: MethodId) {
-        let tally = self.0.entry(row.subject).or_default();
+    pub fn add(&mut self, row: &Sample, attributes: &Attributes, responsible: MethodId) {
+        let tally = self.0.entry(attributes.subject).or_default();
         tally.samples += u64::from(row.count);
         tally.longest = tally.longest.max(row.duration.0);
         tally.threads.add(row.thread, row.weight);
         tally.methods.add(responsible, row.weight);
-        if let Some(holder) = row.holder {
+        if let Some(holder) = attributes.holder {
             tally.holders.add(holder, row.weight);
         }
     }

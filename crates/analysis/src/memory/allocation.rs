@@ -45,12 +45,15 @@ pub fn allocation(
     let mut classes = SubjectTallies::default();
     selected.for_each(|row| {
         let node = tree.node_of(row.stack);
-        classes.add(row, responsible(node));
-        if let Some(kind) = stronger(reasons[node.index()], class_reasons[row.subject.index()]) {
+        classes.add(row, selected.profile.attributes_of(row), responsible(node));
+        if let Some(kind) = stronger(
+            reasons[node.index()],
+            class_reasons[selected.profile.attributes_of(row).subject.index()],
+        ) {
             insight_methods.entry(kind).or_default().add(responsible(node), row.weight);
         }
         if let Some(tally) = path_classes.get_mut(&node) {
-            tally.add(row.subject, row.weight);
+            tally.add(selected.profile.attributes_of(row).subject, row.weight);
         }
     });
 

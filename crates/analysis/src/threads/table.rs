@@ -101,8 +101,12 @@ fn add_states(
     let wall = Selected::new(analyzer, Track::Kind(Kind::Wall), selection)?;
     let mut sources: Vec<_> = wall.sources().filter(|source| source.saw_events).collect();
     let sampled: HashSet<JvmId> = sources.iter().map(|source| source.jvm).collect();
-    let mut add =
-        |row: &Sample| figures[row.thread.index()].get_or_insert_default().states.add(row.state, row.weight);
+    let mut add = |row: &Sample| {
+        figures[row.thread.index()]
+            .get_or_insert_default()
+            .states
+            .add(analyzer.profile().attributes_of(row).state, row.weight)
+    };
     wall.for_each(&mut add);
 
     for track in [Track::Kind(Kind::Cpu), Track::Kind(Kind::Lock), Track::Kind(Kind::Io), Track::OtherWaits] {

@@ -95,7 +95,7 @@ fn describe(
         row: lane.key.to_string(),
         thread: lane.thread.display_name(&profile.symbols).into_owned(),
         sort: event.sort,
-        source: series.source.source_type.name().to_owned(),
+        source: series.source.source_type.title().to_owned(),
         time: event.start,
         duration_ns: if event.is_instant { event.span().duration() } else { row.duration }.0,
         state: event.state,
@@ -106,8 +106,12 @@ fn describe(
             _ => Unit::Samples,
         },
         samples: row.count,
-        subject: (row.subject != StringId::EMPTY).then(|| profile.symbols.strings[row.subject].to_string()),
-        holder: row.holder.map(|holder| profile.threads[holder].display_name(&profile.symbols).into_owned()),
+        subject: (profile.attributes_of(&row).subject != StringId::EMPTY)
+            .then(|| profile.symbols.strings[profile.attributes_of(&row).subject].to_string()),
+        holder: profile
+            .attributes_of(&row)
+            .holder
+            .map(|holder| profile.threads[holder].display_name(&profile.symbols).into_owned()),
         frames: frames.collect(),
     }
 }

@@ -123,7 +123,7 @@ impl Lanes {
                 for (origin, row) in (first_row..).zip(series.samples.iter()) {
                     let is_instant = row.duration == Nanos(0);
                     let length = if is_instant && is_time { row.weight } else { row.duration.0 } as f32;
-                    let Sample { time: start, stack, state, .. } = row;
+                    let (Sample { time: start, stack, .. }, state) = (row, profile.attributes_of(&row).state);
                     let placed = &mut this.lanes[lane_of[row.thread.index()]].events;
                     this.events[placed.end] = Event { start, length, stack, origin, sort, state, is_instant };
                     placed.end += 1;

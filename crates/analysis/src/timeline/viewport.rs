@@ -119,8 +119,8 @@ struct Stacks<'a> {
 
 impl Stacks<'_> {
     fn position(&mut self, chosen: &Chosen, event: &Event) -> u32 {
-        let phase =
-            (event.sort == EventSort::GcWork).then(|| chosen.lanes.origin(chosen.profile, event).1.subject);
+        let phase = (event.sort == EventSort::GcWork)
+            .then(|| chosen.profile.attributes_of(&chosen.lanes.origin(chosen.profile, event).1).subject);
         *self.stack_positions.entry((event.stack, phase)).or_insert_with(|| {
             let mut add = |method: TimelineMethod| {
                 self.methods.push(method);

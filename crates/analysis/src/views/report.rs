@@ -1,5 +1,6 @@
 //! What an exported page holds.
 
+use jetlag_profile::{Kind, KindInfo};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
@@ -7,6 +8,10 @@ use super::{Flame, Top};
 
 #[derive(Clone, Debug, Deserialize, Serialize, ToSchema)]
 pub struct Report {
+    /// As `/api/kinds` gives them.
+    #[serde(skip_deserializing, default = "kinds")]
+    #[schema(required)]
+    pub kinds: Vec<KindInfo>,
     /// The files' names, or a server's targets.
     pub sources: Vec<String>,
     /// What narrowed the selection, besides its range.
@@ -21,4 +26,9 @@ pub struct Report {
     pub method: Top,
     pub class: Top,
     pub package: Top,
+}
+
+/// The table of kinds.
+pub fn kinds() -> Vec<KindInfo> {
+    Kind::ALL.map(|kind| *kind.info()).into()
 }

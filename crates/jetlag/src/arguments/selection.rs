@@ -10,7 +10,7 @@ use serde::de::{DeserializeOwned, IntoDeserializer};
 #[command(next_help_heading = "Selection")]
 pub struct SelectionFlags {
     /// What to measure
-    #[arg(long, default_value = "cpu", value_parser = choice::<Kind>(&["cpu", "wall", "io", "alloc", "lock"]))]
+    #[arg(long, default_value = "cpu", value_parser = choice::<Kind>(Kind::NAMES))]
     kind: Kind,
     /// Java threads and frames; those and the JVM's own threads; or every recorded frame
     #[arg(long, default_value = "user", value_parser = choice::<ViewMode>(&["user", "expert", "machine"]))]

@@ -18,7 +18,7 @@ mod top;
 
 use jetlag_analysis::format::{self, inert};
 use jetlag_analysis::views::{Evidence, Scope, Unit};
-use jetlag_profile::{Kind, Timestamp};
+use jetlag_profile::Timestamp;
 use serde::Serialize;
 
 pub use self::deadlocks::deadlocks;
@@ -78,25 +78,18 @@ fn range(from: Timestamp, to: Timestamp) -> String {
     format!("{} from {from:.3}", format::duration(to.since(from).0))
 }
 
-fn kind_title(kind: Kind) -> &'static str {
-    match kind {
-        Kind::Cpu => "CPU",
-        Kind::Wall => "Wall clock",
-        Kind::Io => "I/O wait",
-        Kind::Alloc => "Allocation",
-        Kind::Lock => "Lock wait",
-    }
-}
-
 fn scope(scope: &Scope) -> String {
     let weight = |amount: u64| format::weight(amount, scope.unit);
     let period =
         scope.period_ns.map(|period| format!(", every {}", format::duration(period))).unwrap_or_default();
-    let total =
-        if scope.unit == Unit::Samples { String::new() } else { format!("{} in ", weight(scope.total)) };
+    let total = if matches!(scope.unit, Unit::Events | Unit::Samples) {
+        String::new()
+    } else {
+        format!("{} in ", weight(scope.total))
+    };
     let mut text = format!(
         "{}: {total}{} on {}, over {}\nSource: {}{period}",
-        kind_title(scope.kind),
+        scope.kind.info().heading,
         format::counted(scope.samples, "sample"),
         format::counted(scope.threads, "thread"),
         range(scope.from, scope.to),

@@ -18,10 +18,7 @@ pub fn summary(view: &Summary) -> String {
         view.formats.join(" and ")
     );
     let kinds = view.kinds.iter().map(|kind| {
-        vec![
-            super::kind_title(kind.kind).to_owned(),
-            kind.source.clone().unwrap_or("not recorded".to_owned()),
-        ]
+        vec![kind.kind.info().heading.to_owned(), kind.source.clone().unwrap_or("not recorded".to_owned())]
     });
     let kinds = kinds.chain([vec!["Thread dumps".to_owned(), format::count(view.thread_dumps)]]);
     let mut events: Vec<(&String, &u64)> = view.events.iter().collect();

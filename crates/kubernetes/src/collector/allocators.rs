@@ -6,7 +6,7 @@
 use std::collections::BTreeSet;
 
 use jetlag_jfr::Chunk;
-use jetlag_profile::import::Hindsight;
+use jetlag_profile::import::RecordingContext;
 
 /// A JVM may claim any number.
 const MOST_THREADS: usize = 4096;
@@ -31,7 +31,7 @@ impl Sightings {
             };
             let thread = event.get(field);
             if thread.get("virtual").is_true() {
-                threads.insert(Hindsight::VIRTUAL_THREADS);
+                threads.insert(RecordingContext::VIRTUAL_THREADS);
             } else if threads.len() < MOST_THREADS {
                 threads.extend(thread.get("javaThreadId").unsigned());
             }

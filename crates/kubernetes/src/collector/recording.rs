@@ -6,7 +6,7 @@ use std::time::Duration;
 use jetlag_agent_protocol::Status;
 use jetlag_attach::{Agent, Error, Jvm, Plan, Session, Settings, ThreadDumps};
 use jetlag_batch::{Envelope, Outcome, Reason};
-use jetlag_profile::import::Hindsight;
+use jetlag_profile::import::RecordingContext;
 use jetlag_profile::{Nanos, TimeRange, Timestamp};
 use tracing::warn;
 
@@ -219,8 +219,8 @@ impl<'a> Recording<'a> {
             }
             let (covers, losses, counters) = (harvest.covers, harvest.losses.clone(), self.counters.take());
             let known_threads = self.allocators.meet(std::mem::take(&mut harvest.sightings));
-            let hindsight = Some(Hindsight::of_running_session(known_threads));
-            let envelope = Envelope { covers, losses, counters, hindsight, ..reporter.envelope() };
+            let context = Some(RecordingContext::live(known_threads));
+            let envelope = Envelope { covers, losses, counters, context, ..reporter.envelope() };
             (self.saved.cursor, self.saved.last_batch) =
                 (Some(harvest.cursor.clone()), Some(envelope.id.clone()));
             let is_rare = covers.is_some_and(|covers| covers.duration() > BATCH_PERIOD.times(3));

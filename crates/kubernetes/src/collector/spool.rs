@@ -1,5 +1,7 @@
 //! Batches that wait for the server, on disk and within a budget.
 
+mod format_1;
+
 use std::collections::VecDeque;
 use std::fs::{self, File};
 use std::io::{self, BufRead, BufReader};
@@ -97,7 +99,7 @@ impl Spool {
         let path = self.path(&queue.batches.front()?.0, "batch");
         queue.is_sending = true;
         drop(queue);
-        Some(fs::read(path))
+        Some(fs::read(path).map(|batch| format_1::migrate(&batch).unwrap_or(batch)))
     }
 
     pub fn keep_for_later(&self) {

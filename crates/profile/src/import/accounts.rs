@@ -18,18 +18,17 @@ pub(super) fn import(survey: &Survey, context: &Context, profile: &mut Profile) 
     let (jvm, mut constants) = (context.jvm, Constants::default());
     let mut thread = |event: &Record, field: &str| constants.thread(event.get(field), jvm, profile);
     let mut losses: Vec<Loss> = Vec::new();
-    let mut admit = |event_type: E, field: &str, lost: &mut dyn FnMut(&Record, u64) -> Lost| {
+    for (event_type, field, lost) in [
+        (E::CpuTimeSamplesLost, "lostSamples", Lost::Samples),
+        (E::DataLoss, "amount", Lost::Bytes),
+        (E::AgentSampling, "lostChunks", Lost::ChunksSoFar),
+    ] {
         losses.extend(survey.events(event_type).iter().filter_map(|event| {
             let amount = event.get(field).unsigned().filter(|amount| *amount > 0)?;
-            Some(Loss { jvm, time: start(event)?, lost: lost(event, amount) })
+            let thread = if lost == Lost::Samples { thread(event, "eventThread") } else { None };
+            Some(Loss { jvm, time: start(event)?, lost, amount, thread })
         }));
-    };
-    admit(E::CpuTimeSamplesLost, "lostSamples", &mut |event, count| Lost::Samples {
-        count,
-        thread: thread(event, "eventThread"),
-    });
-    admit(E::DataLoss, "amount", &mut |_, bytes| Lost::Bytes(bytes));
-    admit(E::AgentSampling, "lostChunks", &mut |_, chunks| Lost::ChunksSoFar(chunks));
+    }
 
     let is_recorded =
         |event_type: E| context.settings.was_enabled(event_type) || !survey.events(event_type).is_empty();

@@ -8,8 +8,7 @@ use std::collections::BinaryHeap;
 use hashbrown::HashMap;
 use serde::{Deserialize, Serialize};
 
-use super::hindsight::Hindsight;
-use super::rulings::Rulings;
+use super::context::RecordingContext;
 use crate::ids::{Id, JvmId};
 use crate::jvm::Jvm;
 use crate::profile::Profile;
@@ -25,6 +24,9 @@ const OUTLIER_FACTOR: u64 = 8;
 /// Less history than this misleads nobody.
 const MIN_HISTORY_BYTES: u64 = 1 << 20;
 
+/// A recording that was to start with its JVM, and starts later than this, has lost its first chunks.
+const LONGEST_START: Nanos = Nanos::SECOND.times(30);
+
 /// A virtual thread's sample weighs what its carrier allocated, and names no carrier. Each carrier's first is taken to
 /// be among this many of the earliest, for each processor.
 const FIRSTS_A_CARRIER: usize = 4;
@@ -36,21 +38,24 @@ struct Weights {
     heaviest_later: u64,
 }
 
-/// One sample that holds history, and what it weighs without.
+/// A sample that holds what its thread allocated before the recording.
 #[derive(Clone, Copy, Debug, Deserialize, Serialize)]
-pub(super) struct Correction {
+pub(super) struct InflatedSample {
     java_id: u64,
     os_id: u64,
-    sample: (Timestamp, u64),
-    weight: u64,
+    time: Timestamp,
+    bytes: u64,
+    /// What the JVM's other samples weigh.
+    usual_bytes: u64,
 }
 
 fn is_affected(series: &Series) -> bool {
     series.source.source_type == SourceType::AllocationSample
 }
 
-pub(super) fn find_history(profile: &Profile, rulings: &mut [Rulings]) {
+pub(super) fn find_history(profile: &Profile, contexts: &mut [RecordingContext]) {
     let resumptions = Vec::from_iter(profile.jvms.iter().map(resumptions));
+    let began_with_jvm = Vec::from_iter(profile.jvms.iter().map(began_with_jvm));
     let mut streams: HashMap<(ThreadIdentity, usize), Weights> = HashMap::new();
     // Each JVM's later samples, counted by the power of two of their weight.
     let mut magnitudes: HashMap<JvmId, [u64; 64]> = HashMap::new();
@@ -59,7 +64,8 @@ pub(super) fn find_history(profile: &Profile, rulings: &mut [Rulings]) {
         let thread = profile.threads[row.thread];
         let (owner, most_firsts) = if thread.is_virtual {
             let processors = profile.jvms[thread.jvm.index()].facts.hardware_threads.unwrap_or(8) as usize;
-            let all = ThreadIdentity { jvm: thread.jvm, java_id: Hindsight::VIRTUAL_THREADS, os_id: 0 };
+            let all =
+                ThreadIdentity { jvm: thread.jvm, java_id: RecordingContext::VIRTUAL_THREADS, os_id: 0 };
             (all, FIRSTS_A_CARRIER.saturating_mul(processors))
         } else {
             (thread.identity(), 1)
@@ -79,16 +85,27 @@ pub(super) fn find_history(profile: &Profile, rulings: &mut [Rulings]) {
         let is_resumed = (0..*recording).any(|earlier| streams.contains_key(&(*owner, earlier)));
         let weight = magnitudes.get(&owner.jvm).map_or(0, median);
         let usual = stream.heaviest_later.max(weight);
-        if usual == 0 || (profile.new_threads.contains(owner) && !is_resumed) {
+        let is_new =
+            profile.new_threads.contains(owner) || (*recording == 0 && began_with_jvm[owner.jvm.index()]);
+        if usual == 0 || (is_new && !is_resumed) {
             continue;
         }
         let least = MIN_HISTORY_BYTES.max(usual.saturating_mul(OUTLIER_FACTOR));
-        for &(sample, ThreadIdentity { jvm, java_id, os_id }) in &stream.firsts {
-            if sample.1 > least {
-                rulings[jvm.index()].corrections.push(Correction { java_id, os_id, sample, weight });
+        for &((time, bytes), ThreadIdentity { jvm, java_id, os_id }) in &stream.firsts {
+            if bytes > least {
+                let inflated = InflatedSample { java_id, os_id, time, bytes, usual_bytes: weight };
+                contexts[jvm.index()].inflated_samples.push(inflated);
             }
         }
     }
+}
+
+/// Its threads then have no history, and a heavy first sample is a real allocation.
+fn began_with_jvm(jvm: &Jvm) -> bool {
+    let facts = &jvm.facts;
+    let was_told = facts.option("-XX:StartFlightRecording").is_some_and(|options| !options.contains("delay"))
+        || facts.agent.as_ref().is_some_and(|agent| agent.has_debug_information_from_start);
+    was_told && facts.started.is_some_and(|started| jvm.range().start.since(started) < LONGEST_START)
 }
 
 /// Where the recorded time goes on after a gap, whose allocation the next samples hold.
@@ -97,11 +114,13 @@ fn resumptions(jvm: &Jvm) -> Vec<Timestamp> {
     gaps.map(|pair| pair[1].start).collect()
 }
 
-pub(super) fn exclude_history(profile: &mut Profile, rulings: &[Rulings]) {
-    let corrections = (0..).map(JvmId::from_index).zip(rulings).flat_map(|(jvm, rulings)| {
-        rulings.corrections.iter().map(move |&Correction { java_id, os_id, sample, weight }| {
-            ((ThreadIdentity { jvm, java_id, os_id }, sample), weight.min(sample.1))
-        })
+pub(super) fn exclude_history(profile: &mut Profile, contexts: &[RecordingContext]) {
+    let corrections = (0..).map(JvmId::from_index).zip(contexts).flat_map(|(jvm, context)| {
+        context.inflated_samples.iter().map(
+            move |&InflatedSample { java_id, os_id, time, bytes, usual_bytes }| {
+                ((ThreadIdentity { jvm, java_id, os_id }, (time, bytes)), usual_bytes.min(bytes))
+            },
+        )
     });
     let corrections: HashMap<(ThreadIdentity, (Timestamp, u64)), u64> = corrections.collect();
     let correction =

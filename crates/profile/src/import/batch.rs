@@ -2,13 +2,13 @@
 
 use std::collections::BTreeSet;
 
+use super::context::{self, RecordingContext};
 use super::feed::Keeper;
-use super::hindsight::Hindsight;
 use super::imprint::{Holders, Imprint};
 use super::lineage::Lineages;
 use super::overlap::{self, Coverage};
 use super::sightings::{Share, Sightings};
-use super::{Decoded, ImportError, decode_all, rulings, runtime};
+use super::{Decoded, ImportError, decode_all, runtime};
 use crate::profile::Profile;
 use crate::query::Query;
 
@@ -16,7 +16,7 @@ use crate::query::Query;
 #[derive(Clone, Copy)]
 pub struct Chunks<'a> {
     pub bytes: &'a [u8],
-    pub hindsight: Option<&'a Hindsight>,
+    pub context: Option<&'a RecordingContext>,
     /// Once decompressed.
     pub most_bytes: u64,
 }
@@ -35,7 +35,7 @@ pub struct Imported {
 
 impl Chunks<'_> {
     pub fn import(&self, share: Share, keeper: Keeper) -> Result<Imported, ImportError> {
-        let given = self.hindsight.cloned().unwrap_or_default();
+        let given = self.context.cloned().unwrap_or_default();
         let mut is_overfull = false;
         let (lineages, sightings) = (Lineages::of_one_jvm(given), Sightings::new(share));
         let decoded = decode_all(&Query::everything(), lineages, sightings, Some(keeper), |feed| {
@@ -46,14 +46,11 @@ impl Chunks<'_> {
         }
         let Decoded { mut profile, mut sightings, .. } = decoded?;
         runtime::attach_heap_readings(&mut profile.runtime);
-        match self.hindsight {
-            Some(Hindsight { sampled_threads: Some(threads), .. }) => {
-                rulings::of_running_session(&mut profile, threads)
-            }
-            Some(hindsight) => hindsight.rulings.apply(&mut profile),
-            None => drop(rulings::decide_and_apply(&mut profile)),
+        match self.context {
+            Some(context) => context.apply(&mut profile),
+            None => drop(context::reconcile(&mut profile)),
         }
-        let elsewhere = self.hindsight.map_or(&[][..], |hindsight| &hindsight.rulings.coverage);
+        let elsewhere = self.context.map_or(&[][..], |context| &context.sources);
         let (coverage, shares) =
             (overlap::of_rows(&profile, elsewhere), std::mem::take(&mut sightings.shares));
         Ok(Imported { profile, imprints: sightings.into_imprints(), shares, coverage })

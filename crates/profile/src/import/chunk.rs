@@ -6,12 +6,12 @@ use super::event_types::EventType;
 use super::lineage::Context;
 use super::rows::RowReader;
 use super::sightings::Meeting;
-use super::states::Settler;
+use super::states::RowFinisher;
 use super::survey::Survey;
 use super::{accounts, gc_work, runtime, sources, trace};
+use crate::kinds::{Kind, Track};
 use crate::profile::Profile;
 use crate::query::Query;
-use crate::sample::{Kind, Track};
 use crate::series::Series;
 use crate::threads::ThreadIdentity;
 
@@ -33,9 +33,9 @@ pub(super) fn import(
     }
     let (stacks, constants) = Default::default();
     let mut reader = RowReader { profile: &mut profile, stacks, constants, damaged: 0 };
-    let mut unsettled = vec![Vec::new(); plans.len()];
+    let mut unfinished = vec![Vec::new(); plans.len()];
     for (plan, rows) in
-        plans.iter().zip(&mut unsettled).filter(|(plan, _)| query.tracks.contains(&plan.track))
+        plans.iter().zip(&mut unfinished).filter(|(plan, _)| query.tracks.contains(&plan.track))
     {
         for event_type in plan.event_types {
             match survey.events(*event_type) {
@@ -51,13 +51,14 @@ pub(super) fn import(
     let depth_limit = context.settings.last(EventType::ActiveRecording, "jstackdepth");
     let depth_limit = depth_limit.and_then(|depth| depth.parse().ok()).filter(|depth| *depth > 0);
     let stacks = stacks.resolve(chunk, query.detail, depth_limit.unwrap_or(usize::MAX), &mut profile)?;
-    let mut settler = Settler::new(&profile, stacks);
-    let series = plans.iter().zip(unsettled).map(|(plan, rows)| Series {
+    let mut finisher = RowFinisher::new(&profile, stacks);
+    let series = plans.iter().zip(unfinished).map(|(plan, rows)| Series {
         track: plan.track,
         source: plan.source,
-        samples: settler.settle(plan, rows),
+        samples: finisher.finish(plan, rows),
     });
-    profile.series = series.collect();
+    let series = series.collect();
+    (profile.attributes, profile.series) = (finisher.attributes, series);
     if query.tracks.contains(&Track::Kind(Kind::Alloc)) {
         let started = survey.events(EventType::ThreadStart).iter();
         let java_ids = started.filter_map(|event| event.get("thread").get("javaThreadId").unsigned());

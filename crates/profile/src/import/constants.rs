@@ -43,8 +43,8 @@ impl<T: Copy> Memo<T> {
 
 #[derive(Default)]
 pub(super) struct Constants<'a> {
-    /// By the encoded fields, since most events spell the same few places out.
-    places: HashMap<[&'a [u8]; 3], StringId>,
+    /// By the encoded fields, since most events spell the same few out.
+    io_targets: HashMap<[&'a [u8]; 3], StringId>,
     threads: Memo<Option<ThreadId>>,
     classes: Memo<StringId>,
     methods: Memo<MethodId>,
@@ -55,8 +55,8 @@ pub(super) struct Constants<'a> {
 impl<'a> Constants<'a> {
     /// A file's path, or a remote `host:port`, from the path or host, the address and the port.
     #[inline]
-    pub fn place(&mut self, fields: [Value<'a>; 3], profile: &mut Profile) -> StringId {
-        *self.places.entry(fields.map(|field| field.encoded())).or_insert_with(|| {
+    pub fn io_target(&mut self, fields: [Value<'a>; 3], profile: &mut Profile) -> StringId {
+        *self.io_targets.entry(fields.map(|field| field.encoded())).or_insert_with(|| {
             let [name, address] =
                 [fields[0], fields[1]].map(|field| field.text().filter(|text| !text.is_empty()));
             profile.symbols.string(&match fields[2].unsigned() {

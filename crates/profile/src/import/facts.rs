@@ -6,20 +6,22 @@ use super::event_types::EventType;
 use super::survey::Survey;
 use crate::jvm::{AgentFacts, JvmFacts};
 use crate::secrets::command_line;
+use crate::stable_enum;
 use crate::time::Timestamp;
 
-/// The program that wrote a chunk.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Recorder {
-    /// HotSpot's, OpenJ9's or GraalVM's own.
-    Jvm,
-    AsyncProfiler,
-    Datadog,
-    Agent,
-    /// Our agent writes traced calls in chunks of their own.
-    Tracer,
-    /// `jetlag record` notes how a JVM ended.
-    Controller,
+stable_enum! {
+    /// The program that wrote a chunk.
+    pub enum Recorder {
+        /// HotSpot's, OpenJ9's or GraalVM's own.
+        Jvm = 0 as "JDK Flight Recorder",
+        AsyncProfiler = 1 as "async-profiler",
+        Datadog = 2 as "Datadog profiler",
+        Agent = 3 as "Jetlag's agent",
+        /// Our agent writes traced calls in chunks of their own.
+        Tracer = 4 as "Jetlag's tracer",
+        /// `jetlag record` notes how a JVM ended.
+        Controller = 5 as "jetlag record",
+    }
 }
 
 impl Recorder {
@@ -41,23 +43,17 @@ impl Recorder {
         }
     }
 
-    pub fn name(self, survey: &Survey) -> String {
+    pub(super) fn with_version(self, survey: &Survey) -> String {
         // The profilers name their recording after themselves and their version.
         let recording = first(survey, EventType::ActiveRecording, "name").text().unwrap_or_default();
-        let version = recording.split_once("profiler ").map_or("", |(_, version)| version);
-        match self {
-            Self::Jvm => "JDK Flight Recorder".to_owned(),
-            Self::Agent => {
-                format!(
-                    "Jetlag's agent {}",
-                    first(survey, EventType::AgentSampling, "version").text().unwrap_or_default()
-                )
+        let version = match self {
+            Self::Agent => first(survey, EventType::AgentSampling, "version").text().unwrap_or_default(),
+            Self::AsyncProfiler | Self::Datadog => {
+                recording.split_once("profiler ").map_or("", |(_, version)| version).into()
             }
-            Self::Tracer => "Jetlag's tracer".to_owned(),
-            Self::Controller => "jetlag record".to_owned(),
-            Self::AsyncProfiler => format!("async-profiler {version}").trim_end().to_owned(),
-            Self::Datadog => format!("Datadog profiler {version}").trim_end().to_owned(),
-        }
+            Self::Jvm | Self::Tracer | Self::Controller => "".into(),
+        };
+        format!("{} {version}", self.name()).trim_end().to_owned()
     }
 }
 

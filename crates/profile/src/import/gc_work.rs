@@ -6,6 +6,7 @@ use jetlag_jfr::Record;
 
 use super::rows::RowReader;
 use super::stacks::Wanted;
+use crate::attributes::Attributes;
 use crate::ids::{JvmId, ThreadId};
 use crate::sample::Sample;
 use crate::time::{Nanos, TimeRange, Timestamp};
@@ -44,15 +45,17 @@ pub(super) fn read<'a>(
     }
     bursts.sort_unstable_by_key(|burst| (burst.thread, burst.span));
     bursts.dedup_by(|later, earlier| earlier.absorb(later));
-    rows.extend(bursts.into_iter().map(|Burst { thread, span, longest: (_, phase) }| Sample {
-        time: span.start,
-        duration: span.duration(),
-        weight: span.duration().0,
-        count: 1,
-        thread,
-        stack: reader.stacks.want(Wanted::NoStack),
-        subject: reader.profile.symbols.string(&phase.get("name").text().unwrap_or_default()),
-        ..Sample::default()
+    rows.extend(bursts.into_iter().map(|Burst { thread, span, longest: (_, phase) }| {
+        let subject = reader.profile.symbols.string(&phase.get("name").text().unwrap_or_default());
+        Sample {
+            time: span.start,
+            duration: span.duration(),
+            weight: span.duration().0,
+            count: 1,
+            thread,
+            stack: reader.stacks.want(Wanted::NoStack),
+            attributes: reader.profile.attributes.intern(Attributes { subject, ..Attributes::default() }),
+        }
     }));
 }
 

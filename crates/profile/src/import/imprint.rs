@@ -31,8 +31,7 @@ pub struct ChunkId {
 pub struct Imprint {
     pub id: ChunkId,
     pub range: TimeRange,
-    /// The number of the program that wrote it.
-    pub recorder: u8,
+    pub recorder: Recorder,
     pid: Option<u64>,
     started: Option<Timestamp>,
     /// By the [`key`] of the type.
@@ -78,7 +77,7 @@ impl Imprint {
         Self {
             id: ChunkId { start_nanos, start_ticks, ticks_per_second },
             range: survey.stated,
-            recorder: Recorder::of(chunk) as u8,
+            recorder: Recorder::of(chunk),
             pid: facts.pid,
             started: facts.started,
             tallies: tallies.collect(),

@@ -5,13 +5,15 @@ use jetlag_jfr::Chunk;
 use serde::{Deserialize, Serialize};
 
 use super::constants;
+use super::context::RecordingContext;
 use super::event_types::EventType;
 use super::facts::Recorder;
 use super::lineage::Context;
-use super::rulings::Rulings;
+use crate::attributes::Attributes;
 use crate::ids::{Id, JvmId, StringId, ThreadId};
+use crate::kinds::{Kind, Track};
 use crate::profile::Profile;
-use crate::sample::{Kind, Sample, Track};
+use crate::sample::Sample;
 use crate::series::Series;
 use crate::source::SourceType;
 use crate::threads::{Thread, ThreadIdentity};
@@ -37,24 +39,24 @@ pub(super) fn note_jvm_threads(chunk: &Chunk, context: &Context, profile: &mut P
 
 /// One of the JVM's own threads, as its recorder names it.
 #[derive(Clone, Debug, Deserialize, Serialize)]
-pub(super) struct KnownThread {
+pub(super) struct JvmThread {
     name: String,
     java_id: u64,
     os_id: u64,
 }
 
-pub(super) fn find_threads(profile: &Profile, rulings: &mut [Rulings]) {
+pub(super) fn find_threads(profile: &Profile, contexts: &mut [RecordingContext]) {
     let mut known: Vec<ThreadId> = profile.jvm_threads.clone();
     known.sort_unstable_by_key(|id| (profile.threads[*id].java_id, *id));
     known.dedup();
     for Thread { jvm, name, java_id, os_id, .. } in known.into_iter().map(|id| profile.threads[id]) {
         let name = profile.symbols.strings[name].to_string();
-        rulings[jvm.index()].threads.push(KnownThread { name, java_id, os_id });
+        contexts[jvm.index()].jvm_threads.push(JvmThread { name, java_id, os_id });
     }
 }
 
 /// Gives the threads that our agent knows only by the kernel's id the JVM's identity for them.
-pub(super) fn identify_threads(profile: &mut Profile, rulings: &[Rulings]) {
+pub(super) fn identify_threads(profile: &mut Profile, contexts: &[RecordingContext]) {
     profile.jvm_threads = Vec::new();
     let is_agents =
         |series: &Series| matches!(series.source.source_type, SourceType::AgentCpu | SourceType::AgentWall);
@@ -62,8 +64,8 @@ pub(super) fn identify_threads(profile: &mut Profile, rulings: &[Rulings]) {
         return;
     }
     let mut known: HashMap<(JvmId, u64), ThreadId> = HashMap::new();
-    for (jvm, rulings) in (0..).map(JvmId::from_index).zip(rulings) {
-        for &KnownThread { ref name, java_id, os_id } in &rulings.threads {
+    for (jvm, context) in (0..).map(JvmId::from_index).zip(contexts) {
+        for &JvmThread { ref name, java_id, os_id } in &context.jvm_threads {
             let thread =
                 Thread { jvm, name: profile.symbols.string(name), java_id, os_id, is_virtual: false };
             known.insert((jvm, os_id), profile.threads.intern(thread));
@@ -74,31 +76,21 @@ pub(super) fn identify_threads(profile: &mut Profile, rulings: &[Rulings]) {
     });
     let threads: Vec<ThreadId> = threads.collect();
     for series in profile.series.iter_mut().filter(|series| is_agents(series)) {
-        series.samples.renumber_threads(&threads);
+        series.samples.renumber(Sample::THREAD, &threads);
     }
 }
 
-/// The files and addresses of wall samples in I/O, from the events that their threads were in at the time.
-#[derive(Clone, Debug, Default, Deserialize, Serialize)]
-pub(super) struct IoNames {
-    /// Our agent notes numeric addresses and full paths itself, where the JDK has the names that the program
-    /// used. One place gets one name, also for its calls that were too short for an event.
-    aliases: Vec<(String, String)>,
-    /// For samples that name no place: a thread's Java id and kernel id, its call, and the place.
-    calls: Vec<(u64, u64, TimeRange, String)>,
+/// A read or a write, as the JDK's recorder timed it.
+#[derive(Clone, Debug, Deserialize, Serialize)]
+pub(super) struct IoCall {
+    java_id: u64,
+    os_id: u64,
+    pub range: TimeRange,
+    /// The file or the address.
+    target: String,
 }
 
-impl IoNames {
-    /// More would outgrow a batch's envelope. The samples of the others keep an unknown place.
-    const MOST_CALLS: usize = 10_000;
-
-    pub fn within(&self, range: TimeRange) -> Self {
-        let calls = self.calls.iter().filter(|(_, _, span, _)| span.overlaps(range));
-        Self { aliases: self.aliases.clone(), calls: calls.take(Self::MOST_CALLS).cloned().collect() }
-    }
-}
-
-type IoCall = (ThreadIdentity, TimeRange, StringId);
+type Call = (ThreadIdentity, TimeRange, StringId);
 
 fn is_io(series: &Series, is_timed: bool) -> bool {
     series.track == Track::Kind(Kind::Io) && series.source.source_type.is_timed() == is_timed
@@ -111,14 +103,16 @@ fn seen_at(row: &Sample, source_type: SourceType) -> Timestamp {
 }
 
 /// `calls` are in order.
-fn call_at(time: Timestamp, thread: ThreadIdentity, calls: &[IoCall]) -> Option<&IoCall> {
+fn call_at(time: Timestamp, thread: ThreadIdentity, calls: &[Call]) -> Option<&Call> {
     let begun = &calls[..calls.partition_point(|(other, span, _)| (*other, span.start) <= (thread, time))];
     begun
         .last()
-        .filter(|(other, span, place)| *other == thread && span.contains(time) && *place != StringId::EMPTY)
+        .filter(|(other, span, target)| *other == thread && span.contains(time) && *target != StringId::EMPTY)
 }
 
-pub(super) fn find_io_names(profile: &Profile, rulings: &mut [Rulings]) {
+/// Our agent notes numeric addresses and full paths, where the JDK has the names that the program used. Each file or
+/// address gets one name, also for its calls that were too short for an event.
+pub(super) fn find_io_names(profile: &Profile, contexts: &mut [RecordingContext]) {
     let rows = |is_timed: bool| {
         profile
             .series
@@ -131,53 +125,56 @@ pub(super) fn find_io_names(profile: &Profile, rulings: &mut [Rulings]) {
     }
     let (identity, strings) =
         (|row: &Sample| profile.threads[row.thread].identity(), &profile.symbols.strings);
-    let mut calls: Vec<IoCall> =
-        rows(true).map(|(row, _)| (identity(&row), row.span(), row.subject)).collect();
+    let subject = |row: &Sample| profile.attributes_of(row).subject;
+    let mut calls: Vec<Call> =
+        rows(true).map(|(row, _)| (identity(&row), row.span(), subject(&row))).collect();
     calls.sort_unstable();
     let last_part = |id: StringId| strings[id].rsplit([':', '/']).next();
     let mut aliases: HashMap<(JvmId, StringId), StringId> = HashMap::new();
-    let mut needed: Vec<IoCall> = Vec::new();
+    let mut needed: Vec<Call> = Vec::new();
     for (row, source_type) in rows(false) {
         match call_at(seen_at(&row, source_type), identity(&row), &calls) {
-            Some(call) if row.subject == StringId::EMPTY => needed.push(*call),
-            Some((thread, _, stated)) if last_part(row.subject) == last_part(*stated) => {
-                aliases.insert((thread.jvm, row.subject), *stated);
+            Some(call) if subject(&row) == StringId::EMPTY => needed.push(*call),
+            Some((thread, _, stated)) if last_part(subject(&row)) == last_part(*stated) => {
+                aliases.insert((thread.jvm, subject(&row)), *stated);
             }
             _ => {}
         }
     }
     needed.sort_unstable();
     needed.dedup();
-    for (thread, span, place) in needed {
-        let call = (thread.java_id, thread.os_id, span, strings[place].to_string());
-        rulings[thread.jvm.index()].io_names.calls.push(call);
+    for (ThreadIdentity { jvm, java_id, os_id }, range, target) in needed {
+        let target = strings[target].to_string();
+        contexts[jvm.index()].io_calls.push(IoCall { java_id, os_id, range, target });
     }
     for ((jvm, own), stated) in aliases {
-        rulings[jvm.index()].io_names.aliases.push((strings[own].to_string(), strings[stated].to_string()));
+        contexts[jvm.index()].io_names.push((strings[own].to_string(), strings[stated].to_string()));
     }
 }
 
-pub(super) fn name_io_subjects(profile: &mut Profile, rulings: &[Rulings]) {
+pub(super) fn name_io_subjects(profile: &mut Profile, contexts: &[RecordingContext]) {
     let mut aliases: HashMap<(JvmId, StringId), StringId> = HashMap::new();
-    let mut calls: Vec<IoCall> = Vec::new();
-    for (jvm, Rulings { io_names, .. }) in (0..).map(JvmId::from_index).zip(rulings) {
-        for (own, stated) in &io_names.aliases {
+    let mut calls: Vec<Call> = Vec::new();
+    for (jvm, context) in (0..).map(JvmId::from_index).zip(contexts) {
+        for (own, stated) in &context.io_names {
             aliases.insert((jvm, profile.symbols.string(own)), profile.symbols.string(stated));
         }
-        for &(java_id, os_id, span, ref place) in &io_names.calls {
-            calls.push((ThreadIdentity { jvm, java_id, os_id }, span, profile.symbols.string(place)));
+        for &IoCall { java_id, os_id, range, ref target } in &context.io_calls {
+            calls.push((ThreadIdentity { jvm, java_id, os_id }, range, profile.symbols.string(target)));
         }
     }
     calls.sort_unstable();
-    let named = |row: Sample, source_type: SourceType| {
-        let thread = profile.threads[row.thread].identity();
-        let subject = match row.subject {
-            StringId::EMPTY => call_at(seen_at(&row, source_type), thread, &calls).map(|(_, _, place)| place),
-            own => aliases.get(&(thread.jvm, own)),
-        };
-        Sample { subject: subject.copied().unwrap_or(row.subject), ..row }
-    };
-    for series in profile.series.iter_mut().filter(|series| is_io(series, false)) {
-        series.samples = series.samples.iter().map(|row| named(row, series.source.source_type)).collect();
+    let Profile { series, threads, attributes, .. } = profile;
+    for Series { source, samples, .. } in series.iter_mut().filter(|series| is_io(series, false)) {
+        samples.set_attributes(|row| {
+            let (thread, set) = (threads[row.thread].identity(), attributes[row.attributes]);
+            let named = match set.subject {
+                StringId::EMPTY => {
+                    call_at(seen_at(&row, source.source_type), thread, &calls).map(|call| &call.2)
+                }
+                own => aliases.get(&(thread.jvm, own)),
+            };
+            named.map_or(row.attributes, |&subject| attributes.intern(Attributes { subject, ..set }))
+        });
     }
 }

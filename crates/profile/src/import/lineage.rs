@@ -5,8 +5,8 @@
 
 use jetlag_jfr::Chunk;
 
+use super::context::{Placement, RecordingContext};
 use super::facts::{self, Recorder};
-use super::hindsight::{Hindsight, Placement};
 use super::settings::Settings;
 use super::survey::Survey;
 use crate::ids::{Id, JvmId};
@@ -73,7 +73,7 @@ impl Arrival {
             earlier: Vec::new(),
             settings: Settings::of(chunk, survey),
         };
-        Self { lineage, recorder_name: recorder.name(survey), facts, observed: survey.observed }
+        Self { lineage, recorder_name: recorder.with_version(survey), facts, observed: survey.observed }
     }
 }
 
@@ -123,13 +123,13 @@ pub(super) struct Lineages {
     lineages: Vec<Lineage>,
     jvms: Vec<(Jvm, Vec<Recorder>)>,
     /// The chunks are known to be of one JVM, and this may be known of it too.
-    given: Option<Hindsight>,
+    given: Option<RecordingContext>,
 }
 
 impl Lineages {
-    pub fn of_one_jvm(hindsight: Hindsight) -> Self {
-        let jvm = Jvm { facts: hindsight.facts.clone(), ..Jvm::default() };
-        Self { lineages: Vec::new(), jvms: vec![(jvm, Vec::new())], given: Some(hindsight) }
+    pub fn of_one_jvm(given: RecordingContext) -> Self {
+        let jvm = Jvm { facts: given.jvm.clone(), ..Jvm::default() };
+        Self { lineages: Vec::new(), jvms: vec![(jvm, Vec::new())], given: Some(given) }
     }
 
     /// `known` is the JVM of an earlier sight of the same chunk.
@@ -149,8 +149,8 @@ impl Lineages {
             if lineage.recorder != Recorder::Jvm && arrival.facts.started.is_none() {
                 lineage.settings.inherit(&earlier.settings);
             }
-        } else if let Some(hindsight) = &self.given {
-            lineage.settings.inherit(&hindsight.settings);
+        } else if let Some(given) = &self.given {
+            lineage.settings.inherit(&given.settings);
         } else {
             let beside = self.lineages.iter().rev().find(|other| {
                 let (jvm, recorders) = &self.jvms[other.jvm.index()];

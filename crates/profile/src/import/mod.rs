@@ -10,12 +10,12 @@ mod allocation_start;
 mod batch;
 mod chunk;
 mod constants;
+mod context;
 mod cpu_use;
 mod event_types;
 mod facts;
 mod feed;
 mod gc_work;
-mod hindsight;
 mod imprint;
 mod joining;
 mod lineage;
@@ -23,7 +23,6 @@ mod methods;
 mod overlap;
 mod processors;
 mod rows;
-mod rulings;
 mod runtime;
 mod scan;
 mod settings;
@@ -45,11 +44,11 @@ use jetlag_jfr::Chunk;
 use thiserror::Error;
 
 pub use self::batch::{Chunks, Imported};
-pub use self::facts::DEBUG_FLAG;
+use self::context::Placement;
+pub use self::context::{RecordingContext, Split, SplitChunk};
+pub use self::facts::{DEBUG_FLAG, Recorder};
 use self::feed::Job;
 pub use self::feed::{Feed, Keeper};
-use self::hindsight::Placement;
-pub use self::hindsight::{Division, Hindsight, Piece};
 pub use self::imprint::{ChunkId, Holder, Holders, Imprint};
 use self::lineage::Lineages;
 pub use self::methods::FrameReader;
@@ -60,10 +59,10 @@ use self::sightings::Sightings;
 use self::survey::Survey;
 use self::turnstile::{Ticket, Turnstile};
 pub use self::virtual_threads::CARRIER_KEEP_ALIVE;
+use crate::kinds::Kind;
 use crate::merge::Merger;
 use crate::profile::Profile;
 use crate::query::Query;
-use crate::sample::Kind;
 
 /// Merging is serial, and keeps about this many decoders busy.
 const MAX_WORKERS: usize = 8;
@@ -87,7 +86,7 @@ pub enum ImportError {
 /// Imports what `read` gives to its [`Feed`]. Whatever cannot be read becomes a warning, unless nothing can.
 pub fn import(query: &Query, read: impl FnOnce(&mut Feed)) -> Result<Profile, NothingReadable> {
     let mut profile = decode_all(query, Lineages::default(), Sightings::default(), None, read)?.profile;
-    rulings::decide_and_apply(&mut profile);
+    context::reconcile(&mut profile);
     settle(&mut profile);
     Ok(profile)
 }
@@ -101,7 +100,7 @@ pub fn import_within(name: &str, stream: impl Read, most_bytes: u64) -> Result<P
 }
 
 /// Reads a recording for what its chunks must know of each other, and shows each chunk to `keeper`.
-pub fn divide(keeper: Keeper, read: impl FnOnce(&mut Feed)) -> Result<Division, NothingReadable> {
+pub fn split(keeper: Keeper, read: impl FnOnce(&mut Feed)) -> Result<Split, NothingReadable> {
     let query = Query::kinds(&[Kind::Io, Kind::Alloc]);
     let mut losses = Vec::new();
     let (lineages, sightings) = Default::default();
@@ -110,8 +109,8 @@ pub fn divide(keeper: Keeper, read: impl FnOnce(&mut Feed)) -> Result<Division, 
             read(feed);
             losses = std::mem::take(&mut feed.losses);
         })?;
-    let rulings = rulings::decide_and_apply(&mut profile);
-    Ok(Division { jvms: profile.jvms, warnings: profile.provenance.warnings, losses, placements, rulings })
+    let contexts = context::reconcile(&mut profile);
+    Ok(Split { jvms: profile.jvms, warnings: profile.provenance.warnings, losses, placements, contexts })
 }
 
 /// Works out the figures that depend on the chunks before and after.

@@ -3,20 +3,23 @@
 use hashbrown::HashMap;
 use serde::{Deserialize, Serialize};
 
-use super::rulings::Rulings;
+use super::context::RecordingContext;
 use crate::ids::{Id, JvmId};
+use crate::kinds::Track;
 use crate::profile::Profile;
-use crate::sample::{Sample, Track};
+use crate::sample::Sample;
 use crate::series::{Samples, Series};
 use crate::source::{Source, SourceType};
 use crate::time::{Nanos, TimeRange, Timestamp};
 
 const ONE_ROUND: Nanos = Nanos(5_000_000);
 
-/// When one source saw events for one track. Stores keep it, by position.
+/// When one source saw events for one track.
 #[derive(Clone, Debug, Deserialize, Serialize)]
 pub struct Coverage {
+    #[serde(rename = "kind_id")]
     track: Track,
+    #[serde(rename = "source")]
     source_type: SourceType,
     ranges: Vec<TimeRange>,
 }
@@ -28,14 +31,18 @@ impl Coverage {
     }
 }
 
-pub(super) fn find_coverage(profile: &Profile, rulings: &mut [Rulings]) {
+pub(super) fn find_coverage(profile: &Profile, contexts: &mut [RecordingContext]) {
     let mut found: HashMap<(JvmId, Track, SourceType), Vec<TimeRange>> = HashMap::new();
     // A source that is said to be on may not have worked, so a silent one displaces no other.
     for Series { track, source, .. } in profile.series.iter().filter(|series| series.source.saw_events) {
         found.entry((source.jvm, *track, source.source_type)).or_default().push(source.range);
     }
     for ((jvm, track, source_type), ranges) in found {
-        rulings[jvm.index()].coverage.push(Coverage { track, source_type, ranges: TimeRange::union(ranges) });
+        contexts[jvm.index()].sources.push(Coverage {
+            track,
+            source_type,
+            ranges: TimeRange::joined(ranges),
+        });
     }
 }
 
@@ -50,52 +57,64 @@ pub(super) fn at_all_times(profile: &Profile) -> Vec<Coverage> {
     seeing.map(everlasting).collect()
 }
 
-pub(super) fn keep_best_sources(profile: &mut Profile, rulings: &[Rulings]) {
-    let mut displaced: HashMap<(JvmId, Track, Option<SourceType>), Vec<TimeRange>> = HashMap::new();
-    profile.series.retain_mut(|series| {
-        let Series { track, source, samples } = series;
-        let rank = source.saw_events.then_some(source.source_type);
+/// Takes from each source exactly the time for which a better one was on.
+pub(super) fn keep_best_sources(profile: &mut Profile, contexts: &[RecordingContext]) {
+    let mut displaced: HashMap<(JvmId, Track, Option<usize>), Vec<TimeRange>> = HashMap::new();
+    profile.series.retain_mut(|Series { track, source, samples }| {
+        let rank = source.saw_events.then(|| track.rank(source.source_type));
         let better = displaced.entry((source.jvm, *track, rank)).or_insert_with(|| {
-            let sources = rulings[source.jvm.index()].coverage.iter().filter(|other| other.track == *track);
-            let better = sources.filter(|other| rank.is_none_or(|rank| other.source_type < rank));
-            TimeRange::union(better.flat_map(|other| other.ranges.iter().copied()))
+            better_than(rank.unwrap_or(usize::MAX), *track, contexts[source.jvm.index()].sources.iter())
         });
-        // Recorders start and stop a moment apart, and their clocks drift. Neither is worth a second source.
-        let (covered, whole) = (source.range.covered_by(better).0, source.range.duration().0);
-        if covered > whole / 50 {
-            if source.source_type.is_timed() {
-                profile.displaced_wait_ends.extend(samples.iter().map(|wait| (wait.thread, wait.span().end)));
-            }
-            if covered >= whole - whole / 50 || !source.saw_events {
-                return false;
-            }
-            let is_uncovered = |row: &Sample| {
-                !better
-                    .get(better.partition_point(|range| range.end <= row.time))
-                    .is_some_and(|range| range.contains(row.time))
-            };
-            let was_off = source.source_type == SourceType::ExecutionSample
-                && is_one_round(
-                    samples.iter().map(|row| row.time).filter(|time| source.range.contains(*time)),
-                );
-            *samples = samples.iter().filter(is_uncovered).collect();
-            // Nor is a source that saw nothing in the rest.
-            return covered <= whole / 2
-                || (!was_off && samples.iter().any(|row| source.range.contains(row.time)));
+        if better.is_empty() {
+            return true;
         }
-        true
+        let was_off = source.source_type == SourceType::ExecutionSample
+            && is_one_round(samples.iter().map(|row| row.time).filter(|time| source.range.contains(*time)));
+        let (covered, rest) = divide(samples, better);
+        if source.source_type.is_timed() {
+            let waits = samples.iter().filter(|wait| is_within(wait.span().end, better));
+            profile.displaced_wait_ends.extend(waits.map(|wait| (wait.thread, wait.span().end)));
+        }
+        if !covered.is_empty() {
+            *samples = Samples::pack(&rest);
+        }
+        // Recorders start and stop a moment apart. One that saw nothing in that moment is not worth naming.
+        let is_mostly_alone = source.range.covered_by(better).0 <= source.range.duration().0 / 2;
+        is_mostly_alone || (!was_off && !rest.is_empty())
     });
+}
+
+fn better_than<'a>(rank: usize, track: Track, sources: impl Iterator<Item = &'a Coverage>) -> Vec<TimeRange> {
+    let better = sources.filter(|other| other.track == track && track.rank(other.source_type) < rank);
+    TimeRange::union(better.flat_map(|other| other.ranges.iter().copied()))
+}
+
+fn is_within(time: Timestamp, union: &[TimeRange]) -> bool {
+    union.get(union.partition_point(|range| range.end <= time)).is_some_and(|range| range.contains(time))
+}
+
+/// The rows inside `union`, and those outside. A span that crosses an edge is cut there.
+fn divide(samples: &Samples, union: &[TimeRange]) -> (Vec<Sample>, Vec<Sample>) {
+    let (mut inside, mut outside) = (Vec::new(), Vec::new());
+    for row in samples.iter() {
+        if row.duration == Nanos(0) {
+            if is_within(row.time, union) { &mut inside } else { &mut outside }.push(row);
+            continue;
+        }
+        let rest = row.span().without(union);
+        inside.extend(row.span().without(&rest).into_iter().filter_map(|part| row.clipped(part)));
+        outside.extend(rest.into_iter().filter_map(|part| row.clipped(part)));
+    }
+    (inside, outside)
 }
 
 /// The time that the rows of a profile of one JVM stand for. `elsewhere` are the sources of its other chunks.
 pub(super) fn of_rows(profile: &Profile, elsewhere: &[Coverage]) -> Vec<Coverage> {
-    let mut own = [Rulings::default()];
+    let mut own = [RecordingContext::default()];
     find_coverage(profile, &mut own);
     let with_rows = profile.series.iter().filter(|series| series.samples.iter().len() > 0);
     let kept = with_rows.map(|&Series { track, source: Source { source_type, range, .. }, .. }| {
-        let better = (own[0].coverage.iter().chain(elsewhere))
-            .filter(|other| other.track == track && other.source_type < source_type);
-        let better = TimeRange::union(better.flat_map(|other| other.ranges.iter().copied()));
+        let better = better_than(track.rank(source_type), track, own[0].sources.iter().chain(elsewhere));
         Coverage { track, source_type, ranges: range.without(&better) }
     });
     kept.collect()
@@ -127,21 +146,18 @@ pub fn take_covered(
         let own =
             covered.iter().filter(|each| (each.track, each.source_type) == (*track, source.source_type));
         let time = TimeRange::union(own.flat_map(|each| each.ranges.iter().copied()));
-        let is_covered = |row: &Sample| TimeRange::instant(row.time).covered_by(&time) > Nanos(0);
-        if time.is_empty() || !samples.iter().any(|row| is_covered(&row)) {
+        let (rows, rest) = if time.is_empty() { Default::default() } else { divide(samples, &time) };
+        if rows.is_empty() {
             continue;
         }
-        let (rows, rest): (Vec<Sample>, Vec<Sample>) = samples.iter().partition(is_covered);
         let source = Source { lost_samples: 0, excluded_weight: 0, ..*source };
         taken.push(Series { track: *track, source, samples: Samples::pack(&rows) });
         // The source stays, even without rows. Without it, its time would look as if nothing had sampled it.
         *samples = Samples::pack(&rest);
     }
-    let Profile { symbols, stacks, threads, jvms, .. } = &*profile;
     (!taken.is_empty()).then(|| {
-        let (symbols, stacks, threads, jvms) =
-            (symbols.clone(), stacks.clone(), threads.clone(), jvms.clone());
-        (Profile { symbols, stacks, threads, jvms, series: taken, ..Profile::default() }, covered)
+        let Profile { symbols, stacks, threads, attributes, jvms, .. } = profile.clone();
+        (Profile { symbols, stacks, threads, attributes, jvms, series: taken, ..Profile::default() }, covered)
     })
 }
 

@@ -7,9 +7,11 @@ use super::event_types::EventType as E;
 use super::sources::Plan;
 use super::stacks::{Wanted, WantedStacks};
 use super::states::UNSURE;
+use crate::attributes::{Attributes, State};
 use crate::ids::StringId;
+use crate::kinds::{Kind, Track};
 use crate::profile::Profile;
-use crate::sample::{Kind, Sample, State, Track};
+use crate::sample::Sample;
 use crate::source::SourceType;
 use crate::threads::Thread;
 use crate::time::{Nanos, Timestamp};
@@ -29,7 +31,7 @@ struct Layout {
     holder: Option<usize>,
     biased: Option<usize>,
     /// The fields that together name a file or a remote address.
-    place: [Option<usize>; 3],
+    io_target: [Option<usize>; 3],
 }
 
 impl Layout {
@@ -45,7 +47,7 @@ impl Layout {
             amount: find(&["weight", "tlabSize", "allocationSize", "samples", "samplingPeriod", "cpuTime"]),
             holder: find(&["previousOwner"]),
             biased: find(&["biased"]),
-            place: [find(&["path", "host"]), find(&["address"]), find(&["port"])],
+            io_target: [find(&["path", "host"]), find(&["address"]), find(&["port"])],
         }
     }
 }
@@ -93,8 +95,8 @@ impl<'a> RowReader<'a, '_> {
                 if !belongs(plan, raw_state) {
                     continue;
                 }
-                match self.measure(plan, &event, raw_state).filter(|row| row.weight <= MAX_WEIGHT) {
-                    Some(row) => rows.push(self.attribute(plan, &event, row)),
+                match self.measure(plan, &event, raw_state).filter(|(row, _)| row.weight <= MAX_WEIGHT) {
+                    Some((row, state)) => rows.push(self.attribute(plan, &event, row, state)),
                     None => self.damaged += 1,
                 }
             }
@@ -103,61 +105,52 @@ impl<'a> RowReader<'a, '_> {
 
     /// When, how much, and in what state.
     #[inline]
-    fn measure(&mut self, plan: &Plan, event: &Event, raw_state: RawState) -> Option<Sample> {
+    fn measure(&mut self, plan: &Plan, event: &Event, raw_state: RawState) -> Option<(Sample, State)> {
         let (start, end) = event.value(event.layout.start).interval(event.value(event.layout.duration))?;
         let (row, amount) = (
             Sample { time: Timestamp(start), count: 1, ..Sample::default() },
             event.value(event.layout.amount),
         );
-        let wait = |state: State| {
-            let duration = Timestamp(end).since(row.time);
-            Sample { duration, weight: duration.0, state, ..row }
-        };
+        let duration = Timestamp(end).since(row.time);
+        let wait = Sample { duration, weight: duration.0, ..row };
+        let weighing = |weight: u64| (Sample { weight, ..row }, State::Running);
         Some(match event.event_type {
-            E::CpuTimeSample => Sample { weight: amount.nanos()?.try_into().ok()?, ..row },
+            E::CpuTimeSample => weighing(amount.nanos()?.try_into().ok()?),
             E::ExecutionSample if plan.source.source_type == SourceType::AgentCpu => {
-                Sample { weight: amount.nanos()?.try_into().ok()?, ..row }
+                weighing(amount.nanos()?.try_into().ok()?)
             }
-            E::AgentWallSample => Sample {
-                count: amount.unsigned()?.try_into().ok()?,
-                ..wait(self.sampled_state(plan, event, raw_state))
-            },
+            E::AgentWallSample => (
+                Sample { count: amount.unsigned()?.try_into().ok()?, ..wait },
+                self.sampled_state(plan, event, raw_state),
+            ),
             E::ExecutionSample | E::WallClockSample | E::DatadogExecutionSample | E::DatadogMethodSample => {
                 let (period, count) =
                     (plan.period_at(row.time), amount.unsigned().unwrap_or(1).max(1).try_into().ok()?);
                 let is_run = event.event_type == E::WallClockSample && count > 1;
-                Sample {
-                    count,
-                    weight: period.unwrap_or(Nanos(1)).times(count.into()).0,
-                    duration: if is_run { run_length(event.record, period, count) } else { Nanos(0) },
-                    state: self.sampled_state(plan, event, raw_state),
-                    ..row
-                }
+                let duration = if is_run { run_length(event.record, period, count) } else { Nanos(0) };
+                let weight = period.unwrap_or(Nanos(1)).times(count.into()).0;
+                (Sample { count, weight, duration, ..row }, self.sampled_state(plan, event, raw_state))
             }
             E::AllocationSample | E::AllocationInNewTlab | E::AllocationOutsideTlab => {
                 let bytes = amount.unsigned().filter(|bytes| *bytes > 0);
-                Sample {
-                    weight: bytes.or_else(|| event.record.get("allocationSize").unsigned()).unwrap_or(0),
-                    ..row
-                }
+                weighing(bytes.or_else(|| event.record.get("allocationSize").unsigned()).unwrap_or(0))
             }
-            E::DatadogObjectSample => Sample {
-                weight: (event.record.get("size").float()? * amount.float().unwrap_or(1.0)) as u64,
-                ..row
-            },
-            E::ExceptionThrow => Sample { weight: 1, ..row },
+            E::DatadogObjectSample => {
+                weighing((event.record.get("size").float()? * amount.float().unwrap_or(1.0)) as u64)
+            }
+            E::ExceptionThrow => weighing(1),
             E::OldObjectSample => {
                 let (allocated, _) = event.record.get("allocationTime").interval(Value::ABSENT)?;
-                Sample { time: Timestamp(allocated), weight: 1, ..row }
+                (Sample { time: Timestamp(allocated), weight: 1, ..row }, State::Running)
             }
             // The stack of a pinned wait must not make it idle, as its carrier is held all the same.
-            E::VirtualThreadPinned | E::SystemGc => wait(State::Running),
-            E::MonitorEnter => wait(State::Lock),
+            E::VirtualThreadPinned | E::SystemGc => (wait, State::Running),
+            E::MonitorEnter => (wait, State::Lock),
             // async-profiler records no other parks.
-            E::ThreadPark if plan.source.source_type == SourceType::AsyncProfilerLocks => wait(State::Lock),
-            E::MonitorWait | E::ThreadPark => wait(State::Waiting),
-            E::ThreadSleep => wait(State::Sleeping),
-            _ => wait(State::Io),
+            E::ThreadPark if plan.source.source_type == SourceType::AsyncProfilerLocks => (wait, State::Lock),
+            E::MonitorWait | E::ThreadPark => (wait, State::Waiting),
+            E::ThreadSleep => (wait, State::Sleeping),
+            _ => (wait, State::Io),
         })
     }
 
@@ -178,29 +171,32 @@ impl<'a> RowReader<'a, '_> {
 
     /// Which thread, where, and on what.
     #[inline]
-    fn attribute(&mut self, plan: &Plan, event: &Event<'a, '_>, mut row: Sample) -> Sample {
-        let (layout, jvm) = (event.layout, plan.source.jvm);
+    fn attribute(&mut self, plan: &Plan, event: &Event<'a, '_>, mut row: Sample, state: State) -> Sample {
+        let (layout, jvm, mut set) =
+            (event.layout, plan.source.jvm, Attributes { state, ..Default::default() });
         if matches!(plan.source.source_type, SourceType::IoEvents | SourceType::AgentWall) {
-            row.subject =
-                self.constants.place(layout.place.map(|position| event.value(position)), self.profile);
+            set.subject = self
+                .constants
+                .io_target(layout.io_target.map(|position| event.value(position)), self.profile);
         } else if event.event_type == E::OldObjectSample {
-            row.subject = self.constants.class(event.record.get("object").get("type"), self.profile);
+            set.subject = self.constants.class(event.record.get("object").get("type"), self.profile);
         } else if layout.class.is_some() {
-            row.subject = self.constants.class(event.value(layout.class), self.profile);
+            set.subject = self.constants.class(event.value(layout.class), self.profile);
         }
         if event.event_type == E::ThreadPark
-            && crate::waits::is_lock_class(&self.profile.symbols.strings[row.subject])
+            && crate::waits::is_lock_class(&self.profile.symbols.strings[set.subject])
         {
-            row.state = State::Lock;
+            set.state = State::Lock;
         }
         if layout.holder.is_some() {
-            row.holder = self.constants.thread(event.value(layout.holder), jvm, self.profile);
+            set.holder = self.constants.thread(event.value(layout.holder), jvm, self.profile);
         }
         let unknown = Thread { jvm, name: StringId::EMPTY, java_id: 0, os_id: 0, is_virtual: false };
         let thread = self.constants.thread(event.value(layout.thread), jvm, self.profile);
         row.thread = thread.unwrap_or_else(|| self.profile.threads.intern(unknown));
         let has_failed = event.event_type == E::CpuTimeSample && event.record.get("failed").is_true();
-        row.is_biased = layout.biased.is_some() && !has_failed && event.value(layout.biased).is_true();
+        set.is_biased = layout.biased.is_some() && !has_failed && event.value(layout.biased).is_true();
+        row.attributes = self.profile.attributes.intern(set);
         row.stack = self.stacks.want(if has_failed {
             Wanted::FailedWalk
         } else {

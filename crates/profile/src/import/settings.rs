@@ -17,12 +17,13 @@ const USED: [&str; 9] =
 pub(super) struct Settings(HashMap<(EventType, &'static str), History>);
 
 type History = Vec<(Timestamp, String)>;
-type Listed = Vec<(EventType, String, History)>;
+/// The event type's name, the setting's, and its values.
+type Listed = Vec<(String, String, History)>;
 
 impl From<Listed> for Settings {
     fn from(list: Listed) -> Self {
         let known = list.into_iter().filter_map(|(event_type, name, history)| {
-            Some(((event_type, USED.into_iter().find(|used| *used == name)?), history))
+            Some(((EventType::named(&event_type)?, USED.into_iter().find(|used| *used == name)?), history))
         });
         Self(known.collect())
     }
@@ -33,7 +34,7 @@ impl From<Settings> for Listed {
         settings
             .0
             .into_iter()
-            .map(|((event_type, name), history)| (event_type, name.to_owned(), history))
+            .map(|((event_type, name), history)| (event_type.name().to_owned(), name.to_owned(), history))
             .collect()
     }
 }

@@ -5,7 +5,7 @@ use super::facts::Recorder;
 use super::lineage::Context;
 use super::settings::{self, Settings};
 use super::survey::Survey;
-use crate::sample::{Kind, Track};
+use crate::kinds::{Kind, Track};
 use crate::source::{Source, SourceType};
 use crate::time::{Nanos, Timestamp};
 
@@ -30,49 +30,28 @@ impl Plan {
     }
 }
 
-/// The best source of each track. I/O may have two, since only events name the address or file.
+/// The best source of each track. It may have samples and timed events too, since only those name the address or file.
 pub(super) fn plan(survey: &Survey, context: &Context) -> Vec<Plan> {
-    let planner = Planner { survey, context, settings: &context.settings };
-    let mut cpu = vec![SourceType::CpuTimeSample, SourceType::DatadogExecutionSample];
-    let mut wall = vec![SourceType::WallClockSample, SourceType::DatadogMethodSample];
-    let mut locks = SourceType::LockEvents;
-    if context.recorder == Recorder::Agent {
-        (cpu, wall) = (vec![SourceType::AgentCpu], vec![SourceType::AgentWall]);
-    } else if context.recorder == Recorder::AsyncProfiler {
-        locks = SourceType::AsyncProfilerLocks;
-        if planner.wall_mode() != WallMode::Only {
-            cpu.push(SourceType::AsyncProfilerCpu);
-        }
-        // Newer versions say that `jdk.ExecutionSample` is on in wall mode, and write another event.
-        if planner.wall_mode() != WallMode::Off && survey.events(E::WallClockSample).is_empty() {
-            cpu.extend(
-                (!survey.events(E::ExecutionSample).is_empty()).then_some(SourceType::AsyncProfilerWall),
-            );
-            wall.push(SourceType::AsyncProfilerWall);
-        }
-    } else {
-        cpu.push(SourceType::ExecutionSample);
+    let mut planner = Planner { survey, context, settings: &context.settings, wall_mode: WallMode::Off };
+    if context.recorder == Recorder::AsyncProfiler {
+        planner.wall_mode = planner.find_wall_mode();
     }
-    let allocation = [SourceType::AllocationSample, SourceType::TlabEvents, SourceType::DatadogObjectSample];
-    [
-        planner.best(Track::Kind(Kind::Cpu), &cpu),
-        planner.best(Track::Kind(Kind::Wall), &wall),
-        planner.best(Track::Kind(Kind::Io), &wall).filter(|plan| plan.source.saw_events),
-        planner.best(Track::Kind(Kind::Io), &[SourceType::IoEvents]),
-        planner.best(Track::Kind(Kind::Alloc), &allocation),
-        planner.best(Track::Kind(Kind::Lock), &[locks]),
-        planner
-            .best(Track::OtherWaits, &[SourceType::WaitEvents])
-            .filter(|_| context.recorder == Recorder::Jvm),
-        planner.best(Track::GcWork, &[SourceType::GcPhases]),
-        planner.best(Track::Exceptions, &[SourceType::ExceptionEvents]),
-        planner.best(Track::Pinning, &[SourceType::PinnedEvents]),
-        planner.best(Track::Survivors, &[SourceType::OldObjectSample]).filter(|plan| plan.source.saw_events),
-        planner.best(Track::ExplicitGc, &[SourceType::SystemGcEvents]).filter(|plan| plan.source.saw_events),
-    ]
-    .into_iter()
-    .flatten()
-    .collect()
+    let groups = Track::all().flat_map(|track| [(track, false), (track, true)]);
+    let plans = groups.filter_map(|(track, is_timed)| {
+        let sources = track.sources().iter().copied();
+        let candidates =
+            sources.filter(|source| source.is_timed() == is_timed && planner.may_have(track, *source));
+        planner.best(track, &Vec::from_iter(candidates))
+    });
+    plans.filter(|plan| plan.source.saw_events || tells_by_silence(plan)).collect()
+}
+
+/// Whether a source that was on and wrote nothing shows that nothing happened.
+fn tells_by_silence(plan: &Plan) -> bool {
+    match plan.source.source_type {
+        SourceType::OldObjectSample | SourceType::SystemGcEvents => false,
+        source => source.is_timed() || plan.track != Track::Kind(Kind::Io),
+    }
 }
 
 pub(super) fn lost_samples(survey: &Survey, source_type: SourceType) -> u64 {
@@ -94,9 +73,32 @@ struct Planner<'a> {
     survey: &'a Survey<'a>,
     context: &'a Context,
     settings: &'a Settings,
+    wall_mode: WallMode,
 }
 
 impl Planner<'_> {
+    /// Recorders use the same event types for different things.
+    fn may_have(&self, track: Track, source: SourceType) -> bool {
+        use SourceType as S;
+        let (recorder, has) =
+            (self.context.recorder, |event_type: E| !self.survey.events(event_type).is_empty());
+        match source {
+            S::AgentCpu | S::AgentWall => recorder == Recorder::Agent,
+            S::AsyncProfilerCpu => recorder == Recorder::AsyncProfiler && self.wall_mode != WallMode::Only,
+            // Newer versions say that `jdk.ExecutionSample` is on in wall mode, and write another event.
+            S::AsyncProfilerWall => {
+                self.wall_mode != WallMode::Off
+                    && !has(E::WallClockSample)
+                    && (track != Track::Kind(Kind::Cpu) || has(E::ExecutionSample))
+            }
+            S::AsyncProfilerLocks => recorder == Recorder::AsyncProfiler,
+            S::ExecutionSample => !matches!(recorder, Recorder::Agent | Recorder::AsyncProfiler),
+            S::LockEvents => recorder != Recorder::AsyncProfiler,
+            S::WaitEvents => recorder == Recorder::Jvm,
+            _ => true,
+        }
+    }
+
     fn best(&self, track: Track, candidates: &[SourceType]) -> Option<Plan> {
         let is_enabled = |source: &&SourceType| {
             self.agent_interval(**source).is_some()
@@ -131,7 +133,7 @@ impl Planner<'_> {
             excluded_weight: 0,
         };
         let has_wall_beside =
-            source_type == SourceType::AsyncProfilerCpu && self.wall_mode() == WallMode::Mixed;
+            source_type == SourceType::AsyncProfilerCpu && self.wall_mode == WallMode::Mixed;
         Some(Plan { track, source, event_types, has_wall_beside, periods: periods.unwrap_or_default() })
     }
 
@@ -158,7 +160,7 @@ impl Planner<'_> {
         interval.try_into().ok().filter(|nanos| *nanos > 0).map(Nanos)
     }
 
-    fn wall_mode(&self) -> WallMode {
+    fn find_wall_mode(&self) -> WallMode {
         let has_wall_interval = self.settings.last(E::ExecutionSample, "wall").is_some();
         match self.settings.last(E::ActiveRecording, "event") {
             Some("wall") => WallMode::Only,
@@ -230,7 +232,7 @@ impl Planner<'_> {
     }
 }
 
-fn event_types(source_type: SourceType) -> &'static [E] {
+pub(super) fn event_types(source_type: SourceType) -> &'static [E] {
     match source_type {
         SourceType::AgentCpu => &[E::ExecutionSample],
         SourceType::AgentWall => &[E::AgentWallSample],

@@ -1,79 +1,77 @@
-//! Lets each row's stack say what its wait was for.
+//! Lets each row's stack say what it waited in.
 
 use super::sources::Plan;
 use super::stacks::Resolved;
-use crate::ids::{Id, StackId};
+use crate::attributes::{AttributeSets, Attributes, State};
+use crate::ids::{AttributesId, Id};
+use crate::kinds::{Kind, Track};
 use crate::profile::Profile;
-use crate::sample::{Kind, Sample, State, Track};
+use crate::sample::Sample;
 use crate::series::Samples;
-use crate::symbols::Origin;
-use crate::waits::Classifier;
+use crate::waits::{self, Sites};
 
 /// A thread in a native call, which only its stack can tell blocked from running. No event has this state.
 pub(super) const UNSURE: State = State::Idle;
 
-/// The agent gives up in native code only where the JVM has noted no last Java frame.
-const NO_JAVA_MARKERS: [&str; 2] = ["[no_Java_frame]", "[broken: native code without unwind tables]"];
-
-pub(super) struct Settler<'a> {
-    profile: &'a Profile,
-    classifier: Classifier<'a>,
-    /// By ticket: the stack, and once it is known, what it says.
-    stacks: Vec<(Resolved, Option<Option<State>>)>,
+struct Stack {
+    resolved: Resolved,
+    /// What it waits in, once that is known.
+    wait: Option<Option<State>>,
 }
 
-impl<'a> Settler<'a> {
+pub(super) struct RowFinisher<'a> {
+    sites: Sites<'a>,
+    /// By the ticket that rows have for a stack.
+    stacks: Vec<Stack>,
+    /// Those that rows have while they are read.
+    read: &'a AttributeSets,
+    pub attributes: AttributeSets,
+}
+
+impl<'a> RowFinisher<'a> {
     pub fn new(profile: &'a Profile, stacks: Vec<Resolved>) -> Self {
-        Self {
-            profile,
-            classifier: Classifier::new(profile),
-            stacks: stacks.into_iter().map(|stack| (stack, None)).collect(),
-        }
+        let stacks = stacks.into_iter().map(|resolved| Stack { resolved, wait: None }).collect();
+        Self { sites: Sites::new(profile), stacks, read: &profile.attributes, attributes: Default::default() }
     }
 
     /// Gives rows their real stacks and states, and keeps those that belong to the plan's track.
-    pub fn settle(&mut self, plan: &Plan, mut rows: Vec<Sample>) -> Samples {
+    pub fn finish(&mut self, plan: &Plan, mut rows: Vec<Sample>) -> Samples {
         let is_timed = plan.source.source_type.is_timed();
         // Other events come from calls, whose place in the code the JVM knows exactly.
         let can_skid = matches!(plan.track, Track::Kind(Kind::Cpu | Kind::Wall));
-        for row in &mut rows {
-            let (Resolved { stack, is_leaf_inlined }, verdict) = &mut self.stacks[row.stack.index()];
-            (row.stack, row.is_inlined) = (*stack, can_skid && *is_leaf_inlined);
-            if matches!(row.state, State::Running | State::Runnable) {
-                continue;
-            }
-            let verdict = *verdict.get_or_insert_with(|| {
-                if is_all_native(self.profile, *stack) {
-                    Some(State::Idle)
-                } else {
-                    self.classifier.classify(*stack)
-                }
-            });
-            row.state = match (row.state, verdict) {
-                (UNSURE, verdict) => verdict.unwrap_or(State::Running),
-                // The call's own event counts this time already.
-                (State::Waiting, Some(State::Io)) if is_timed => State::Waiting,
-                (State::Waiting, Some(state)) | (_, Some(state @ State::Idle)) => state,
-                (state, _) => state,
-            };
-        }
-        rows.retain(|row| match plan.track {
-            Track::Kind(Kind::Io) => row.state == State::Io,
-            Track::Kind(Kind::Lock) => row.state == State::Lock,
-            Track::OtherWaits => row.state != State::Lock,
-            _ => true,
+        // A stack's rows mostly have the same attributes, so each remembers what became of the last.
+        let mut last: Vec<Option<(AttributesId, Option<AttributesId>)>> = vec![None; self.stacks.len()];
+        rows.retain_mut(|row| {
+            let (stack, last) = (&mut self.stacks[row.stack.index()], &mut last[row.stack.index()]);
+            let known = last.filter(|(read, _)| *read == row.attributes);
+            let (_, finished) = *last.insert(known.unwrap_or_else(|| {
+                let set = self.read[row.attributes];
+                let state = stack.refine(set.state, is_timed, &self.sites);
+                let set = Attributes { state, is_inlined: can_skid && stack.resolved.is_leaf_inlined, ..set };
+                (row.attributes, plan.track.takes(state).then(|| self.attributes.intern(set)))
+            }));
+            (row.stack, row.attributes) = (stack.resolved.stack, finished.unwrap_or_default());
+            finished.is_some()
         });
         Samples::pack(&rows)
     }
 }
 
-/// A thread that blocks with no Java code under way, such as a GC worker, has no work.
-fn is_all_native(profile: &Profile, stack: StackId) -> bool {
-    let symbols = &profile.symbols;
-    let mut methods = profile.stacks.walk(stack).map(|frame| symbols.frames[frame].method);
-    methods.all(|method| match symbols.methods[method].origin {
-        Origin::Java => false,
-        Origin::Marker => NO_JAVA_MARKERS.contains(&symbols.java_parts(method).1),
-        Origin::Jvm | Origin::Native | Origin::Kernel => true,
-    })
+impl Stack {
+    fn refine(&mut self, state: State, is_timed: bool, sites: &Sites) -> State {
+        if !matches!(state, UNSURE | State::Waiting) {
+            return state;
+        }
+        let stack = self.resolved.stack;
+        let wait = *self.wait.get_or_insert_with(|| match sites.is_native_only(stack) {
+            true => Some(State::Waiting),
+            false => waits::classify(sites.of(stack).map(|(_, role)| role)),
+        });
+        match (state, wait) {
+            (UNSURE, None) => State::Running,
+            // The call's own event counts this time already.
+            (State::Waiting, Some(State::Io)) if is_timed => State::Waiting,
+            _ => wait.unwrap_or(state),
+        }
+    }
 }

@@ -1,46 +1,27 @@
-//! Tells from a stack what a thread that is not running waits for.
+//! Tells from a stack what a thread that is not running waits in: a lock, I/O, a sleep, or something else.
+//!
+//! Whether anyone misses that time is not decided here. Views judge that, from the wait's [`site`].
 
 mod roles;
 
-use self::roles::Role;
-pub use self::roles::is_lock_class;
-use crate::ids::{Id, StackId};
+pub use self::roles::{Role, is_lock_class, polls_for_events, role};
+use crate::attributes::State;
+use crate::ids::{FrameId, Id, MethodId, StackId};
 use crate::profile::Profile;
-use crate::sample::State;
+use crate::symbols::{Marker, Origin};
 
-/// How many frames of a library's own queue may stand between a wait and the pool that it serves.
-const QUEUE_FRAMES: usize = 4;
+/// A site has at most so many frames, and so many that are not the JDK's.
+const SITE_FRAMES: usize = 20;
+const SITE_FOREIGN_FRAMES: usize = 6;
 
-/// How many of the JDK's frames a wait's machinery can take. Those further out are callers like any other.
-const MACHINERY_FRAMES: usize = 20;
-
-/// Says what a waiting thread waits for, given its frames from leaf to root as normalised class and
-/// method. A frame that is not Java's has an empty class. None means that the stack shows no wait.
-pub fn classify<'a>(frames: impl IntoIterator<Item = (&'a str, &'a str)>) -> Option<State> {
-    classify_roles(frames.into_iter().map(|(class, method)| roles::role(class, method)))
-}
-
-/// [`classify`] for many stacks of one profile.
-pub(crate) struct Classifier<'a> {
-    profile: &'a Profile,
-    roles: Vec<Option<Role>>,
-}
-
-impl<'a> Classifier<'a> {
-    pub fn new(profile: &'a Profile) -> Self {
-        Self { profile, roles: vec![None; profile.symbols.methods.len()] }
-    }
-
-    pub fn classify(&mut self, stack: StackId) -> Option<State> {
-        let symbols = &self.profile.symbols;
-        classify_roles(self.profile.stacks.walk(stack).map(|frame| {
-            let method = symbols.frames[frame].method;
-            *self.roles[method.index()].get_or_insert_with(|| {
-                let (class, name) = symbols.java_parts(method);
-                roles::role(class, name)
-            })
-        }))
-    }
+/// The innermost frames of a wait, which show how it waits and who asked for that. `frames` go from leaf to root.
+pub fn site<T>(frames: impl Iterator<Item = (T, Role)>) -> impl Iterator<Item = (T, Role)> {
+    let mut foreign = 0;
+    let telling = frames.filter(|(_, role)| !matches!(role, Role::Plumbing | Role::OtherNative));
+    telling.take(SITE_FRAMES).take_while(move |(_, role)| {
+        foreign += usize::from(*role == Role::OtherJava);
+        foreign <= SITE_FOREIGN_FRAMES
+    })
 }
 
 /// How an `AbstractQueuedSynchronizer` was entered. Locks are exclusive, and latches are shared.
@@ -51,19 +32,12 @@ enum Synchronizer {
     Shared,
 }
 
-fn classify_roles(roles: impl Iterator<Item = Role>) -> Option<State> {
-    let mut roles =
-        roles.filter(|role| !matches!(role, Role::Plumbing | Role::OtherNative)).take(MACHINERY_FRAMES);
-    let (mut state, mut synchronizer, mut blocks_directly) = (None, Synchronizer::Untouched, true);
-    let waits_for_work = loop {
-        let Some(role) = roles.next() else { break false };
+/// None when the frames of this site show no wait.
+pub fn classify(site: impl Iterator<Item = Role>) -> Option<State> {
+    let (mut state, mut synchronizer) = (None, Synchronizer::Untouched);
+    // The wait's own machinery ends where the program's code begins.
+    for role in site.take_while(|role| *role != Role::OtherJava) {
         match role {
-            Role::Idle => return Some(State::Idle),
-            Role::WorkLoop if blocks_directly => break true,
-            Role::Take => break is_worker_loop(roles),
-            // The wait's own machinery ends where the program's code begins.
-            Role::OtherJava => break roles.take(QUEUE_FRAMES).any(|role| role == Role::Idle),
-            Role::TaskRunner => break false,
             Role::Block => state = state.or(Some(State::Waiting)),
             Role::EnterMonitor => state = Some(State::Lock),
             Role::Acquire if synchronizer == Synchronizer::Untouched => {
@@ -77,19 +51,49 @@ fn classify_roles(roles: impl Iterator<Item = Role>) -> Option<State> {
             }
             _ => {}
         }
-        blocks_directly &= matches!(role, Role::Block | Role::Refines(State::Sleeping));
-    };
-    match state? {
-        _ if waits_for_work => Some(State::Idle),
-        State::Waiting if synchronizer == Synchronizer::Exclusive => Some(State::Lock),
-        state => Some(state),
     }
+    state.map(|state| match (state, synchronizer) {
+        (State::Waiting, Synchronizer::Exclusive) => State::Lock,
+        _ => state,
+    })
 }
 
-/// Whether the callers of a queue's `take` are a pool, or the loop of a thread that does nothing else.
-fn is_worker_loop(callers: impl Iterator<Item = Role>) -> bool {
-    let callers: Vec<Role> = callers.filter(|role| *role != Role::Take).take(QUEUE_FRAMES).collect();
-    callers.contains(&Role::Idle) || (callers.len() <= 2 && !callers.contains(&Role::TaskRunner))
+/// Finds the sites of one profile's stacks, and looks at each method's name once.
+pub struct Sites<'a> {
+    profile: &'a Profile,
+    roles: Vec<std::cell::OnceCell<Role>>,
+}
+
+impl<'a> Sites<'a> {
+    pub fn new(profile: &'a Profile) -> Self {
+        Self { profile, roles: vec![Default::default(); profile.symbols.methods.len()] }
+    }
+
+    pub fn of(&self, stack: StackId) -> impl Iterator<Item = (MethodId, Role)> {
+        let symbols = &self.profile.symbols;
+        site(self.profile.stacks.walk(stack).map(move |frame: FrameId| {
+            let method = symbols.frames[frame].method;
+            let role = self.roles[method.index()].get_or_init(|| {
+                let (class, name) = symbols.java_parts(method);
+                role(class, name)
+            });
+            (method, *role)
+        }))
+    }
+
+    /// Whether no Java code was under way, as in a GC worker. A stack that is missing does not say so.
+    pub fn is_native_only(&self, stack: StackId) -> bool {
+        // The agent gives up in native code only where the JVM has noted no last Java frame.
+        const NO_JAVA: [&str; 3] =
+            ["[no_Java_frame]", "[broken: native code without unwind tables]", Marker::NoJavaFrames.name()];
+        let symbols = &self.profile.symbols;
+        let mut methods = self.profile.stacks.walk(stack).map(|frame| symbols.frames[frame].method);
+        methods.all(|method| match symbols.methods[method].origin {
+            Origin::Java => false,
+            Origin::Marker => NO_JAVA.contains(&symbols.java_parts(method).1),
+            Origin::Jvm | Origin::Native | Origin::Kernel => true,
+        })
+    }
 }
 
 #[cfg(test)]
@@ -98,31 +102,18 @@ mod tests {
 
     const PARK: &str = "jdk.internal.misc.Unsafe.park java.util.concurrent.locks.LockSupport.park";
     const AQS: &str = "java.util.concurrent.locks.AbstractQueuedSynchronizer";
-    const POOL: &str = "java.util.concurrent.ThreadPoolExecutor.runWorker java.lang.Thread.run";
 
     /// Frames from leaf to root, with spaces between them.
     fn check(stack: &str, expected: Option<State>) {
         let frames = stack.split(' ').map(|frame| frame.rsplit_once('.').unwrap_or(("", frame)));
-        assert_eq!(classify(frames), expected, "{stack}");
+        let roles = site(frames.map(|(class, method)| ((), role(class, method)))).map(|(_, role)| role);
+        assert_eq!(classify(roles), expected, "{stack}");
     }
 
     #[test]
-    fn waiting_for_work_is_idle() {
-        let take =
-            format!("{PARK} {AQS}$ConditionObject.await java.util.concurrent.LinkedBlockingQueue.take");
-        for stack in [
-            format!("{take} java.util.concurrent.ThreadPoolExecutor.getTask {POOL}"),
-            format!("{take} org.apache.tomcat.util.threads.TaskQueue.take org.apache.tomcat.util.threads.ThreadPoolExecutor.getTask"),
-            format!("{take} com.acme.Mailer.run java.lang.Thread.run"),
-            format!("{PARK} java.util.concurrent.ForkJoinPool.runWorker"),
-            "java.lang.Object.wait java.util.TimerThread.mainLoop".to_owned(),
-            "epoll_wait sun.nio.ch.EPoll.wait sun.nio.ch.EPollSelectorImpl.doSelect a.Loop.run".to_owned(),
-            "sun.nio.ch.Net.poll sun.nio.ch.NioSocketImpl.park sun.nio.ch.NioSocketImpl.timedAccept a.Server.run".to_owned(),
-        ] {
-            check(&stack, Some(State::Idle));
-        }
+    fn a_native_call_that_only_blocks_is_a_wait() {
         check(
-            &format!("{take} com.acme.Connections.borrow com.acme.Checkout.run {POOL}"),
+            "epoll_wait sun.nio.ch.EPoll.wait sun.nio.ch.EPollSelectorImpl.doSelect a.Loop.run",
             Some(State::Waiting),
         );
         check(

@@ -1,10 +1,10 @@
 //! The part that a single method plays in a wait.
 
+use crate::attributes::State;
 use crate::names;
-use crate::sample::State;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) enum Role {
+pub enum Role {
     /// Blocks, and does not say why.
     Block,
     /// Says why the frames above it block.
@@ -13,14 +13,6 @@ pub(super) enum Role {
     EnterMonitor,
     Acquire,
     AcquireShared,
-    /// Takes from a blocking queue.
-    Take,
-    /// Does nothing but wait for work.
-    Idle,
-    /// Both waits for work and runs it, so it is idle only when it blocks directly.
-    WorkLoop,
-    /// Runs a pool's task or a program, whose waits are for answers and not for work.
-    TaskRunner,
     /// Starts a thread, or carries a call to a lambda.
     Plumbing,
     OtherJdk,
@@ -28,10 +20,10 @@ pub(super) enum Role {
     OtherNative,
 }
 
-pub(super) fn role(class: &str, method: &str) -> Role {
+/// A frame that is not Java's has an empty class.
+pub fn role(class: &str, method: &str) -> Role {
     let name = class.rsplit('.').next().unwrap_or(class);
     let outer = name.split('$').next().unwrap_or(name);
-    let is_network = class.starts_with("sun.nio.ch.") || class.starts_with("java.net.");
     let is_netty = class.contains("netty.");
     match (outer, method) {
         ("", _) if method.starts_with("ObjectMonitor::") && method.to_ascii_lowercase().contains("enter") => {
@@ -41,49 +33,8 @@ pub(super) fn role(class: &str, method: &str) -> Role {
         ("Object", "wait" | "wait0") => Role::Block,
         ("VirtualThread", _) if method.starts_with("park") => Role::Block,
         ("Thread" | "VirtualThread", _) if method.starts_with("sleep") => Role::Refines(State::Sleeping),
-
-        // Pools are known by their simple names, because they are copied and shaded.
-        ("ThreadPoolExecutor", "getTask")
-        | ("ForkJoinPool", "awaitWork")
-        | ("QueuedThreadPool", "idleJobPoll")
-        | ("ReservedThreadExecutor", "reservedWait" | "waitForTask")
-        | ("SingleThreadEventExecutor" | "GlobalEventExecutor", "takeTask")
-        | ("HashedWheelTimer", "waitForNextTick")
-        | ("ExecuteThread", "waitForRequest")
-        | ("CoroutineScheduler", "park" | "tryPark")
-        | ("EnhancedQueueExecutor", "park" | "getOrAddNode")
-        | ("ReferenceQueue" | "NativeReferenceQueue", "remove" | "remove0")
-        | ("Reference", "waitForReferencePendingList")
-        | ("AbstractWatchService", "take" | "poll")
-        | ("LinuxWatchService", "poll")
-        | ("ProcessHandleImpl", "waitForProcessExit0")
-        | ("UNIXProcess", "waitForProcessExit")
-        | ("PlatformRecorder" | "JVMSupport", "takeNap")
-        | ("EventQueue", "getNextEvent")
-        | ("StandardServer", "await")
-        | ("SelectorImpl", "select" | "lockAndDoSelect")
-        | ("EPoll" | "WEPoll" | "EPollArrayWrapper", "wait" | "epollWait")
-        | ("KQueue", "poll" | "keventPoll")
-        | ("Iocp", "getQueuedCompletionStatus") => Role::Idle,
-        ("Native", _)
-            if is_netty
-                && ["epollWait", "keventWait", "ioUringEnter"]
-                    .iter()
-                    .any(|call| method.starts_with(call)) =>
-        {
-            Role::Idle
-        }
-        (_, "accept" | "accept0" | "socketAccept" | "implAccept" | "timedAccept") if is_network => Role::Idle,
-        (_, "waitFor") if name.ends_with("WaitStrategy") => Role::Idle,
-        ("ForkJoinPool", "runWorker" | "scan")
-        | ("TimerThread", "mainLoop")
-        | ("Reference", "run" | "tryHandlePending")
-        | ("DelayScheduler", "loop")
-        | ("EnhancedQueueExecutor", "run")
-        | ("VirtualThread", "unblockVirtualThreads") => Role::WorkLoop,
         ("VirtualThread", "takeVirtualThreadListToUnblock") => Role::Block,
-
-        (_, "take" | "poll" | "takeFirst" | "pollFirst") if is_blocking_queue(name) => Role::Take,
+        _ if polls_for_events(class, method) => Role::Block,
         ("AbstractQueuedSynchronizer" | "AbstractQueuedLongSynchronizer", _) => match method {
             _ if method.contains("Shared") => Role::AcquireShared,
             _ if method.contains("cquire") => Role::Acquire,
@@ -92,17 +43,30 @@ pub(super) fn role(class: &str, method: &str) -> Role {
         _ if is_lock_class(class) => Role::Refines(State::Lock),
         _ if is_io(class, outer, is_netty) => Role::Refines(State::Io),
         ("", _) => Role::OtherNative,
-        (_, "runWorker" | "main") => Role::TaskRunner,
         _ if class == "java.lang.Thread" || names::is_plumbing(class, method) => Role::Plumbing,
         _ if names::is_jdk_class(class) => Role::OtherJdk,
         _ => Role::OtherJava,
     }
 }
 
-fn is_blocking_queue(name: &str) -> bool {
-    name.contains("Blocking")
-        || name.ends_with("DelayedWorkQueue")
-        || matches!(name, "SynchronousQueue" | "LinkedTransferQueue" | "DelayQueue")
+/// Whether it blocks until the system has something to tell, such as a connection, a ready socket or a changed file.
+pub fn polls_for_events(class: &str, method: &str) -> bool {
+    let name = class.rsplit('.').next().unwrap_or(class);
+    match (name.split('$').next().unwrap_or(name), method) {
+        ("Reference", "waitForReferencePendingList")
+        | ("LinuxWatchService", "poll")
+        | ("ProcessHandleImpl", "waitForProcessExit0")
+        | ("UNIXProcess", "waitForProcessExit")
+        | ("SelectorImpl", "select" | "lockAndDoSelect")
+        | ("EPoll" | "WEPoll" | "EPollArrayWrapper", "wait" | "epollWait")
+        | ("KQueue", "poll" | "keventPoll")
+        | ("Iocp", "getQueuedCompletionStatus") => true,
+        ("Native", _) if class.contains("netty.") => {
+            ["epollWait", "keventWait", "ioUringEnter"].iter().any(|call| method.starts_with(call))
+        }
+        (_, "accept0") => class.starts_with("sun.nio.ch.") || class.starts_with("java.net."),
+        _ => false,
+    }
 }
 
 fn is_io(class: &str, outer: &str, is_netty: bool) -> bool {

@@ -27,7 +27,7 @@ use axum::http::request::Parts;
 use axum::http::{HeaderMap, StatusCode, header};
 use base64::prelude::{BASE64_STANDARD, Engine};
 use jetlag_batch::Scope;
-use jetlag_store::Audience;
+use jetlag_store::ReadScope;
 
 pub use self::privacy::Privacy;
 pub use self::tokens::{Role, TokenError, Tokens};
@@ -73,9 +73,9 @@ impl Grant {
     }
 
     /// The only way from a request's scope to a store.
-    pub fn audience(self, scope: Scope) -> Result<Audience, ApiError> {
+    pub fn readable(self, scope: Scope) -> Result<ReadScope, ApiError> {
         scope.namespace.iter().try_for_each(|namespace| self.check(namespace))?;
-        Ok(Audience { scope, namespaces: self.0 })
+        Ok(ReadScope { scope, namespaces: self.0 })
     }
 }
 

@@ -14,7 +14,7 @@ use jetlag_analysis::{Analyzer, format};
 use jetlag_batch::Digest;
 use jetlag_events::Recording;
 use jetlag_profile::import::{ImportError, import_within};
-use jetlag_store::Shelf;
+use jetlag_store::SharedFiles;
 use serde::Deserialize;
 use tokio_util::io::{StreamReader, SyncIoBridge};
 use utoipa::IntoParams;
@@ -52,11 +52,11 @@ impl Default for Dropped {
 }
 
 impl Dropped {
-    /// One that was dropped on another server is on the shelf.
-    pub fn find(&self, id: &str, shelf: Option<&dyn Shelf>) -> Result<Arc<Opened>, ApiError> {
+    /// One that was dropped on another server is among the shared files.
+    pub fn find(&self, id: &str, files: Option<&dyn SharedFiles>) -> Result<Arc<Opened>, ApiError> {
         self.kept.get_or_load(&id.to_owned(), || {
             let _fetching = self.fetching.lock().unwrap_or_else(PoisonError::into_inner);
-            match shelf.map(|shelf| sharing::fetch(shelf, id)).transpose()?.flatten() {
+            match files.map(|files| sharing::fetch(files, id)).transpose()?.flatten() {
                 Some((name, content)) => open(name, content).map(Arc::new),
                 None => Err(ApiError::new(
                     StatusCode::NOT_FOUND,
@@ -105,7 +105,9 @@ pub async fn take(
         let opened =
             app.dropped.kept.get_or_load(&id, || open(name, stream.take(LARGEST_BYTES + 1)).map(Arc::new))?;
         // While the store is down, this server alone has the file, which is better than none.
-        if let Some(Err(error)) = app.shelf().map(|shelf| sharing::share(shelf, &id, &opened.recordings[0])) {
+        if let Some(Err(error)) =
+            app.shared_files().map(|files| sharing::share(files, &id, &opened.recordings[0]))
+        {
             tracing::warn!(?error, "a dropped file could not be left for the other servers");
         }
         Ok(Json(DroppedRecording { id }))

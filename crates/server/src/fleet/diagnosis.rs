@@ -5,7 +5,7 @@ use jetlag_analysis::views::{Evidence, EvidenceStatus};
 use jetlag_analysis::{self as analysis, format};
 use jetlag_batch::{Outcome, Scope};
 use jetlag_profile::{Nanos, Query};
-use jetlag_store::{Audience, Grain};
+use jetlag_store::{Grain, ReadScope};
 
 use super::standing::Standing;
 use super::{Fleet, evidence, gaps, health, restarts, services};
@@ -95,8 +95,8 @@ fn scope(fleet: &Fleet, standing: &Standing) -> Result<Verdict, ApiError> {
         return Ok((format!("The scope matches {}.", jvms(known)), None));
     }
     let (wanted, all) = (
-        &standing.audience.scope,
-        fleet.store.targets(&Audience { scope: Scope::default(), ..standing.audience.clone() })?,
+        &standing.readable.scope,
+        fleet.store.targets(&ReadScope { scope: Scope::default(), ..standing.readable.clone() })?,
     );
     let namespace = Scope { namespace: wanted.namespace.clone(), ..Scope::default() };
     let service = Scope { service: wanted.service.clone(), ..namespace.clone() };

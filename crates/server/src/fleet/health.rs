@@ -17,7 +17,7 @@ const MOST_PROBLEMS: usize = 100;
 pub fn health(fleet: &Fleet, standing: &Standing, parts: usize) -> Result<Health, ApiError> {
     let (range, now) = (standing.times.range, standing.times.now);
     let parts = (range.duration().0 / Nanos::MINUTE.0).clamp(1, parts as u64) as u32;
-    let mut tallies = fleet.store.tallies(&standing.audience, range, parts)?;
+    let mut tallies = fleet.store.tallies(&standing.readable, range, parts)?;
     tallies.extend(standing.unlogged.iter().filter_map(|entry| tally(entry, range, parts)));
     let mut over_time = BTreeMap::from(Outcome::ALL.map(|outcome| (outcome, vec![0; parts as usize])));
     for tally in &tallies {
@@ -36,7 +36,7 @@ pub fn health(fleet: &Fleet, standing: &Standing, parts: usize) -> Result<Health
         ingestion_over_time: over_time,
         problems: problems(tallies, &standing.gaps),
         collectors: collectors(fleet, standing)?,
-        storage: standing.audience.namespaces.is_none().then(|| Storage {
+        storage: standing.readable.namespaces.is_none().then(|| Storage {
             used_bytes: usage.used_bytes,
             budget_bytes: usage.budget_bytes,
             kept_from: usage.kept_from,
@@ -46,7 +46,7 @@ pub fn health(fleet: &Fleet, standing: &Standing, parts: usize) -> Result<Health
 }
 
 pub fn collectors(fleet: &Fleet, standing: &Standing) -> Result<Vec<CollectorFreshness>, ApiError> {
-    let collectors = fleet.store.collectors(&standing.audience)?.into_iter().map(|(name, last_seen)| {
+    let collectors = fleet.store.collectors(&standing.readable)?.into_iter().map(|(name, last_seen)| {
         let silence = standing.times.now.since(last_seen);
         CollectorFreshness { name, last_seen, silent_ns: silence.0, is_stale: silence > LONGEST_SILENCE }
     });

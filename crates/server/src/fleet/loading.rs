@@ -24,7 +24,7 @@ pub struct Loaded {
 impl Fleet {
     pub fn load(&self, subject: &Subject, needs: Needs) -> Result<Loaded, ApiError> {
         let (scope, mut times) =
-            (&subject.audience.scope, Times::of(&subject.window, &subject.selection, &*self.store)?);
+            (&subject.readable.scope, Times::of(&subject.window, &subject.selection, &self.store)?);
         if needs.is_allocation_summary && scope.service.is_none() && scope.pod.is_none() {
             let remedy = "Choose a service or a Pod to see all of it.";
             times.hold_to_last(
@@ -33,7 +33,7 @@ impl Fleet {
                 remedy,
             );
         }
-        let standing = Standing::of(self, &subject.audience, times)?;
+        let standing = Standing::of(self, &subject.readable, times)?;
         let Times { window, range, .. } = standing.times;
         let step = |parts: usize| Nanos((range.duration().0 / parts as u64).max(Nanos::SECOND.0));
         let grain = match needs.times {

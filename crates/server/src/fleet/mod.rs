@@ -32,7 +32,7 @@ pub struct Settings {
 }
 
 pub struct Fleet {
-    pub store: Box<dyn Store>,
+    pub store: Store,
     pub settings: Settings,
     pub intake: Intake,
     pub journal: Journal,
@@ -40,7 +40,7 @@ pub struct Fleet {
 }
 
 impl Fleet {
-    pub fn new(store: Box<dyn Store>, settings: Settings) -> Self {
+    pub fn new(store: Store, settings: Settings) -> Self {
         Self {
             store,
             settings,

@@ -7,7 +7,7 @@ use axum::Json;
 use axum::extract::State;
 use jetlag_analysis::request::{ChartOptions, Selection};
 use jetlag_batch::{Scope, Target};
-use jetlag_store::Audience;
+use jetlag_store::ReadScope;
 
 use super::memory::{self, JvmChoice};
 use super::standing::Standing;
@@ -30,8 +30,8 @@ async fn answer<View: Send + 'static>(
         let fleet = app.fleet()?;
         let standing = Standing::of(
             fleet,
-            &subject.audience,
-            Times::of(&subject.window, &subject.selection, &*fleet.store)?,
+            &subject.readable,
+            Times::of(&subject.window, &subject.selection, &fleet.store)?,
         )?;
         view(fleet, &subject, &standing).map(Json)
     })
@@ -74,7 +74,7 @@ pub async fn incident(
 
 #[utoipa::path(get, path = "/api/scopes", params(Scope, Window), responses((status = OK, body = ScopeChoices)))]
 pub async fn scopes(State(app): State<Arc<App>>, mut subject: Subject) -> Answer<ScopeChoices> {
-    let Audience { scope, .. } = &mut subject.audience;
+    let ReadScope { scope, .. } = &mut subject.readable;
     let Scope { namespace, service, pod, .. } = std::mem::take(scope);
     answer(app, subject, move |_, _, standing| {
         let mut targets: Vec<&Target> = standing.members.iter().map(|member| &member.known.target).collect();

@@ -2,7 +2,7 @@
 
 use jetlag_batch::{End, Reason, Status};
 use jetlag_profile::{Nanos, TimeRange};
-use jetlag_store::{Audience, Entry, Gap, KnownTarget, Lanes};
+use jetlag_store::{Entry, Gap, KnownTarget, Lanes, ReadScope};
 
 use super::Fleet;
 use super::times::Times;
@@ -33,7 +33,7 @@ impl Member {
 }
 
 pub struct Standing {
-    pub audience: Audience,
+    pub readable: ReadScope,
     pub times: Times,
     pub members: Vec<Member>,
     /// The scope's targets of other times.
@@ -44,17 +44,17 @@ pub struct Standing {
 }
 
 impl Standing {
-    pub fn of(fleet: &Fleet, audience: &Audience, times: Times) -> Result<Self, ApiError> {
+    pub fn of(fleet: &Fleet, readable: &ReadScope, times: Times) -> Result<Self, ApiError> {
         let range = times.range;
         let is_near = |each: &KnownTarget| {
             each.known.start < range.end && each.known.end.plus(LONGEST_SILENCE) >= range.start
         };
-        let unlogged = fleet.journal.flush(&*fleet.store, audience);
+        let unlogged = fleet.journal.flush(&fleet.store, readable);
         // Side by side, since each may be a round trip.
         let (near, mut others, statuses, mut gaps) = std::thread::scope(|scope| {
-            let gaps = scope.spawn(|| fleet.store.gaps(audience, range));
+            let gaps = scope.spawn(|| fleet.store.gaps(readable, range));
             let (near, others): (Vec<KnownTarget>, Vec<KnownTarget>) =
-                fleet.store.targets(audience)?.into_iter().partition(is_near);
+                fleet.store.targets(readable)?.into_iter().partition(is_near);
             let statuses =
                 fleet.store.statuses(&Vec::from_iter(near.iter().map(|each| each.id)), range.end)?;
             let gaps = gaps.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))?;
@@ -82,11 +82,11 @@ impl Standing {
             }));
         }
         // The log knows no labels, containers or clusters, so for those a gap must be of a Pod that has them.
-        let scope = &audience.scope;
+        let scope = &readable.scope;
         if !scope.label.is_empty() || scope.container.is_some() || scope.cluster.is_some() {
             gaps.retain(|gap| members.iter().any(|member| gap.is_of(&member.known.target)));
         }
-        Ok(Self { audience: audience.clone(), times, members, others, gaps, unlogged })
+        Ok(Self { readable: readable.clone(), times, members, others, gaps, unlogged })
     }
 
     /// What a profile of the members is read from.

@@ -20,7 +20,7 @@ pub struct Times {
 }
 
 impl Times {
-    pub fn of(window: &Window, selection: &Selection, store: &dyn Store) -> Result<Self, ApiError> {
+    pub fn of(window: &Window, selection: &Selection, store: &Store) -> Result<Self, ApiError> {
         if [window.since, window.until].iter().any(|time| matches!(time, Some(TimeSpec::Offset(_)))) {
             return Err(ApiError::bad_request(
                 "`since` and `until` take RFC 3339 or a time ago, such as -15m.",

@@ -6,7 +6,7 @@ use std::thread::{self, JoinHandle};
 use std::time::Duration;
 
 use jetlag_profile::Timestamp;
-use jetlag_store::Audience;
+use jetlag_store::ReadScope;
 
 use super::Fleet;
 use crate::app::App;
@@ -25,7 +25,7 @@ impl Upkeep {
             loop {
                 let pause = if round(&fleet, &app) { Duration::ZERO } else { PAUSE };
                 if stopped.recv_timeout(pause) != Err(RecvTimeoutError::Timeout) {
-                    fleet.journal.flush(&*fleet.store, &Audience::default());
+                    fleet.journal.flush(&fleet.store, &ReadScope::default());
                     return;
                 }
             }
@@ -41,7 +41,7 @@ impl Upkeep {
 
 /// True when there is more to do.
 fn round(fleet: &Fleet, app: &App) -> bool {
-    fleet.journal.flush(&*fleet.store, &Audience::default());
+    fleet.journal.flush(&fleet.store, &ReadScope::default());
     fleet.cache.forget_unused();
     app.dropped.forget_unused();
     let has_more = fleet.store.maintain(Timestamp::now()).unwrap_or_else(|error| {

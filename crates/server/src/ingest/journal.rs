@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use jetlag_store::{Audience, Entry, Store};
+use jetlag_store::{Entry, ReadScope, Store};
 
 /// Beyond this the oldest go. The metrics still count them.
 const MOST_ENTRIES: usize = 10_000;
@@ -28,14 +28,14 @@ impl Journal {
         waiting.push_back(entry);
     }
 
-    /// Returns the audience's entries that the store did not take.
-    pub fn flush(&self, store: &dyn Store, audience: &Audience) -> Vec<Entry> {
+    /// Returns the reader's entries that the store did not take.
+    pub fn flush(&self, store: &Store, readable: &ReadScope) -> Vec<Entry> {
         let _flushing = self.flushing.lock().unwrap_or_else(PoisonError::into_inner);
         let entries = Vec::from(std::mem::take(&mut *self.waiting()));
         if entries.is_empty() || store.log(&entries).is_ok() {
             return Vec::new();
         }
-        let unlogged = entries.iter().filter(|entry| audience.hears(&entry.origin)).cloned().collect();
+        let unlogged = entries.iter().filter(|entry| readable.has_origin(&entry.origin)).cloned().collect();
         let mut waiting = self.waiting();
         let room = MOST_ENTRIES.saturating_sub(waiting.len());
         entries.into_iter().rev().take(room).for_each(|entry| waiting.push_front(entry));

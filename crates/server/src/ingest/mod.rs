@@ -14,7 +14,7 @@ use axum::http::{StatusCode, header};
 use axum::response::{IntoResponse, Response};
 use jetlag_batch::{Envelope, Outcome, Receipt};
 use jetlag_profile::{TimeRange, Timestamp};
-use jetlag_store::{Entry, Gate, Origin, Put, StoreError};
+use jetlag_store::{Entry, Origin, Put, StoreError};
 use tokio::sync::Semaphore;
 
 pub use self::journal::Journal;
@@ -33,14 +33,13 @@ pub struct Intake {
     /// A permit a byte of the bodies that are held.
     room: Arc<Semaphore>,
     turns: Arc<Semaphore>,
-    gate: Gate,
 }
 
 impl Intake {
     pub fn new(settings: &Settings) -> Self {
         let room =
             Semaphore::new((settings.batch_bytes as usize).saturating_mul(3).min(Semaphore::MAX_PERMITS));
-        Self { room: Arc::new(room), turns: Arc::new(Semaphore::new(cores())), gate: Gate::default() }
+        Self { room: Arc::new(room), turns: Arc::new(Semaphore::new(cores())) }
     }
 }
 

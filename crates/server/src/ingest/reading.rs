@@ -29,8 +29,8 @@ pub fn store(
 ) -> Result<(Put, Option<String>), Refusal> {
     envelope.check(!bytes.is_empty()).map_err(Refusal::rejected)?;
     let (limit, mut digests) = (fleet.settings.decompressed_bytes, Vec::new());
-    let hindsight = envelope.hindsight.take();
-    let chunks = Chunks { bytes, hindsight: hindsight.as_ref(), most_bytes: limit };
+    let context = envelope.context.take();
+    let chunks = Chunks { bytes, context: context.as_ref(), most_bytes: limit };
     let imported = match bytes {
         [] => Ok(Imported::default()),
         _ => chunks.import(Share::default(), &mut |chunk| digests.push(Digest::of([chunk]))),
@@ -56,7 +56,7 @@ pub fn store(
     let batch = Batch { former_id, ..Batch::new(envelope, digest, now, Profile::default()) };
     check_time(batch.range_with(&imported.profile), fleet.store.usage(now)?.kept_from, now)?;
     let truncation = jetlag_store::truncation(&imported.profile);
-    Ok((fleet.intake.gate.put(&*fleet.store, batch, chunks, imported)?, truncation))
+    Ok((fleet.store.put_chunks(batch, chunks, imported)?, truncation))
 }
 
 /// The reasons name no time, so that the log can count them as one.

@@ -1,11 +1,13 @@
 //! The blobs that profiles are stored as.
 //!
-//! They hold the model's types as postcard writes them, by position. So a new variant goes last, and any
-//! other change to those types needs a new schema version. A test opens a store of each version.
+//! They hold the model's structs as postcard writes them, field by field, and its enums by their stable ids. So a change
+//! to such a struct needs a new format. A test opens a store of each format.
 
 pub mod deltas;
 pub mod part;
+pub mod planes;
 pub mod rows;
+pub mod segment;
 
 use std::cell::RefCell;
 use std::io::Write;
@@ -53,8 +55,13 @@ fn damage(code: zstd_safe::ErrorCode) -> StoreError {
     StoreError::Damaged(zstd_safe::get_error_name(code).into())
 }
 
+/// Not compressed.
+pub fn to_bytes(value: &impl Serialize) -> Vec<u8> {
+    postcard::to_stdvec(value).expect("it has only numbers and text")
+}
+
 pub fn encode<T: Serialize>(value: &T) -> Result<Vec<u8>> {
-    compress(&[postcard::to_stdvec(value)?])
+    compress(&[to_bytes(value)])
 }
 
 pub fn decode<T: DeserializeOwned>(blob: &[u8]) -> Result<T> {

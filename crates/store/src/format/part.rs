@@ -1,63 +1,61 @@
 //! The parts that a profile is stored in, so that a view reads only what it needs.
 
-use jetlag_profile::{Jvm, Kind, Profile, Provenance, Query, Samples, Series, Source, TimeRange, Track};
+use jetlag_profile::{
+    Aggregation, AttributeSets, Jvm, Kind, Profile, Provenance, Query, Samples, Series, Source, TimeRange,
+    Track,
+};
+use serde::{Deserialize, Serialize};
 
 use super::rows::{self, Run};
 use super::{decode, encode};
 use crate::error::Result;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Deserialize, Serialize)]
+#[serde(try_from = "u8", into = "u8")]
 pub enum Part {
     /// The JVM, the sources of all tracks, and the event counts.
     Facts,
     Runtime,
-    Rows(Track),
-    /// A kind's rows summed by thread and time, for charts.
-    Outline(Kind),
     Dumps,
     Accounts,
     Trace,
     WaitEnds,
+    Rows(Track),
+    /// A kind's rows summed by thread and time, for charts.
+    Outline(Kind),
 }
 
-/// A part's position here is its number in the store.
-const ALL: [Part; 22] = {
-    use Kind::{Alloc, Cpu, Io, Lock, Wall};
-    use Part::{Outline, Rows};
-    [
-        Part::Facts,
-        Part::Runtime,
-        Rows(Track::Kind(Cpu)),
-        Rows(Track::Kind(Wall)),
-        Rows(Track::Kind(Io)),
-        Rows(Track::Kind(Alloc)),
-        Rows(Track::Kind(Lock)),
-        Rows(Track::OtherWaits),
-        Rows(Track::GcWork),
-        Outline(Cpu),
-        Outline(Wall),
-        Outline(Io),
-        Outline(Alloc),
-        Outline(Lock),
-        Part::Dumps,
-        Part::Accounts,
-        Part::Trace,
-        Part::WaitEnds,
-        Rows(Track::Exceptions),
-        Rows(Track::Pinning),
-        Rows(Track::Survivors),
-        Rows(Track::ExplicitGc),
-    ]
-};
+impl From<Part> for u8 {
+    fn from(part: Part) -> Self {
+        match part {
+            Part::Facts => 0,
+            Part::Runtime => 1,
+            Part::Dumps => 2,
+            Part::Accounts => 3,
+            Part::Trace => 4,
+            Part::WaitEnds => 5,
+            Part::Rows(track) => 64 + track.id(),
+            Part::Outline(kind) => 128 + kind.id(),
+        }
+    }
+}
+
+impl TryFrom<u8> for Part {
+    type Error = &'static str;
+
+    fn try_from(id: u8) -> std::result::Result<Self, Self::Error> {
+        match id {
+            128.. => Kind::with_id(id - 128).map(Self::Outline).ok_or("no kind has this id"),
+            64.. => Track::try_from(id - 64).map(Self::Rows),
+            _ => Self::OTHERS.into_iter().find(|part| u8::from(*part) == id).ok_or("no part has this id"),
+        }
+    }
+}
 
 impl Part {
-    pub fn number(self) -> u8 {
-        ALL.iter().position(|part| *part == self).expect("every part is listed") as u8
-    }
-
-    pub fn numbered(number: u8) -> Option<Self> {
-        ALL.get(usize::from(number)).copied()
-    }
+    /// Those that are not rows.
+    pub const OTHERS: [Self; 6] =
+        [Self::Facts, Self::Runtime, Self::Dumps, Self::Accounts, Self::Trace, Self::WaitEnds];
 
     /// That of a part that is rows.
     pub fn track(self) -> Option<Track> {
@@ -70,7 +68,9 @@ impl Part {
 
     /// The others mean nothing once summed.
     pub fn has_rollups(self) -> bool {
-        matches!(self, Self::Facts | Self::Runtime | Self::Rows(_) | Self::Outline(_))
+        self.track().map_or(matches!(self, Self::Facts | Self::Runtime), |track| {
+            track.aggregation() == Aggregation::Sum
+        })
     }
 
     /// Those with the events that `query` needs.
@@ -84,7 +84,7 @@ impl Part {
             Self::Accounts => query.accounts,
             Self::Trace => query.calls,
         };
-        ALL.into_iter().filter(is_wanted).collect()
+        Self::OTHERS.into_iter().chain(Track::all().map(Self::Rows)).filter(is_wanted).collect()
     }
 }
 
@@ -101,10 +101,10 @@ type Facts = (Jvm, Provenance, Vec<(Track, Source)>, bool);
 
 impl Piece {
     /// None when there are no runs.
-    pub fn of_runs(part: Part, mut runs: Vec<Run>) -> Result<Option<Self>> {
-        let Some(range) = Run::range_of(&runs) else { return Ok(None) };
+    pub fn of_runs(part: Part, runs: &mut [Run], sets: &AttributeSets) -> Result<Option<Self>> {
+        let Some(range) = Run::range_of(runs) else { return Ok(None) };
         let rows = runs.iter().map(|run| run.rows.len() as u64).sum();
-        Ok(Some(Self { part, range, rows, blob: rows::encode(&mut runs)? }))
+        Ok(Some(Self { part, range, rows, blob: rows::encode(runs, sets)? }))
     }
 
     /// For a part that is not rows, of a profile of one JVM. None when it has nothing of that part.

@@ -4,51 +4,36 @@ mod rows;
 mod runtime;
 mod sources;
 
-use jetlag_profile::{Id, Kind, Nanos, Origin, Profile, Sample, StackId, StringId, TimeRange, Track};
+use jetlag_profile::{Id, Nanos, Sample, StackId, TimeRange};
 
 pub use self::rows::{Slices, Sums};
 pub use self::runtime::thin;
-pub use self::sources::{Meaning, join as join_sources, join_facts, meaning};
+pub use self::sources::join_facts;
+use crate::backend::SLOT;
 use crate::format::rows::{Run, RunSink};
 
 /// The time that a batch, and each level of rollups above it, is for.
-pub const SPANS: [Nanos; 4] = [Nanos::SECOND.times(15), Nanos::MINUTE.times(10), Nanos::HOUR, Nanos::DAY];
+pub const SPANS: [Nanos; 4] = [Nanos::SECOND.times(15), SLOT, Nanos::HOUR, Nanos::DAY];
 
 /// How finely each level's outlines and counters keep time.
 pub const STEPS: [Nanos; 4] =
     [Nanos::SECOND.times(15), Nanos::SECOND.times(15), Nanos::SECOND.times(90), Nanos::MINUTE.times(30)];
 
-/// A stretch is summed once it has been over, and has had no batch, for this long.
-pub const QUIET: Nanos = Nanos::SECOND.times(30);
-
-/// All that an outline keeps of a stack is whether it has a Java frame, since the view mode depends on that.
-pub fn outline_stack(has_java: bool) -> StackId {
-    StackId::from_index(has_java.into())
+/// All that an outline keeps of a running thread's stack is whether it has a Java frame, since the view mode depends on
+/// that. These are the first two sites of every dictionary.
+pub fn plain_site(has_java: bool) -> StackId {
+    StackId::from_index(1 + usize::from(has_java))
 }
 
-/// What an outline keeps of a row.
-pub fn outlined(row: Sample, has_java: bool) -> Sample {
-    Sample {
-        stack: outline_stack(has_java),
-        subject: StringId::EMPTY,
-        holder: None,
-        is_inlined: false,
-        is_biased: false,
-        ..row
-    }
-}
-
-/// Rows that reach out of their source's time stay as they are, so that it spans the same time as the rows.
-pub fn outline(profile: &Profile, kind: Kind) -> Vec<Run> {
-    let symbols = &profile.symbols;
-    let is_java = |frame| symbols.methods[symbols.frames[frame].method].origin == Origin::Java;
+/// Sums runs whose rows have sites and an outline's attributes. Rows that reach out of their source's time stay as they
+/// are, so that the outline spans the same time as the rows.
+pub fn outline(runs: impl Iterator<Item = Run>) -> Vec<Run> {
     let mut sums = Sums::new(Slices::Every(STEPS[0]), TimeRange::ALL);
-    for series in profile.track(Track::Kind(kind)) {
-        let rows =
-            series.samples.iter().map(|row| outlined(row, profile.stacks.walk(row.stack).any(is_java)));
+    for Run { source, rows } in runs {
         let (inside, reaching): (Vec<Sample>, Vec<Sample>) = rows
-            .partition(|row| row.duration.0 == 0 || row.span().held_to(series.source.range) == row.span());
-        sums.begin(series.source);
+            .into_iter()
+            .partition(|row| row.duration.0 == 0 || row.span().held_to(source.range) == row.span());
+        sums.begin(source);
         sums.add(&inside);
         sums.keep(reaching);
     }

@@ -1,7 +1,7 @@
 //! Adds up the rows that differ only in their times.
 
 use hashbrown::HashMap;
-use jetlag_profile::{Id, Nanos, Sample, Source, StackId, State, StringId, ThreadId, TimeRange, Timestamp};
+use jetlag_profile::{AttributesId, Id, Nanos, Sample, Source, StackId, ThreadId, TimeRange, Timestamp};
 
 use super::sources::{self, meaning};
 use crate::format::rows::{Run, RunSink};
@@ -13,35 +13,8 @@ pub enum Slices {
     Every(Nanos),
 }
 
-/// A row without its stack, time and weight, in words, which hash far faster than its fields.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-struct Context(u64, u64, u32);
-
-impl Context {
-    #[inline]
-    fn of(row: &Sample, slice: i64) -> Self {
-        let holder = row.holder.map_or(0, |thread| thread.index() + 1);
-        let flags = (row.state as u64) << 2 | u64::from(row.is_inlined) << 1 | u64::from(row.is_biased);
-        Self(pair(row.thread.index(), row.subject.index()), (slice as u64) << 8 | flags, holder as u32)
-    }
-
-    fn slice(self) -> i64 {
-        self.1 as i64 >> 8
-    }
-
-    fn row(self) -> Sample {
-        let [thread, subject] = halves(self.0);
-        Sample {
-            thread: ThreadId::from_index(thread),
-            subject: StringId::from_index(subject),
-            holder: (self.2 as usize).checked_sub(1).map(ThreadId::from_index),
-            state: State::ALL[usize::from(self.1 as u8 >> 2)],
-            is_inlined: self.1 & 2 != 0,
-            is_biased: self.1 & 1 != 0,
-            ..Sample::default()
-        }
-    }
-}
+/// A row's thread and attributes as a pair, and its slice.
+type Context = (u64, i64);
 
 #[inline]
 fn pair(high: usize, low: usize) -> u64 {
@@ -99,10 +72,11 @@ impl Sums {
                 long_rows.extend(cells.into_iter().map(|(key, (weight, count))| {
                     let [context, stack] = halves(key);
                     let (context, stack) = (contexts[context].0, StackId::from_index(stack));
+                    let [thread, attributes] = halves(context.0);
                     let span = match self.slices {
                         Slices::One => span,
                         Slices::Every(step) => {
-                            let start = Timestamp(context.slice().saturating_mul(step.0 as i64));
+                            let start = Timestamp(context.1.saturating_mul(step.0 as i64));
                             TimeRange { start, end: start.plus(step) }.held_to(span)
                         }
                     };
@@ -112,7 +86,8 @@ impl Sums {
                         stack,
                         weight,
                         count,
-                        ..context.row()
+                        thread: ThreadId::from_index(thread),
+                        attributes: AttributesId::from_index(attributes),
                     }
                 }));
                 sources::join(sources)
@@ -149,7 +124,10 @@ impl RunSink for Sums {
                 .span
                 .hull(TimeRange { start: row.time, end: row.time.plus(row.duration.max(Nanos(1))) });
             let next = group.contexts.len() as u32;
-            let context = *group.contexts.entry(Context::of(&row, slice)).or_insert(next);
+            let context = *group
+                .contexts
+                .entry((pair(row.thread.index(), row.attributes.index()), slice))
+                .or_insert(next);
             self.keyed.push((pair(context as usize, row.stack.index()), row.weight, row.count));
         }
         // In a loop of their own, the cache misses overlap.

@@ -1,14 +1,11 @@
 //! Joins the sources of batches that follow each other.
 
-use jetlag_profile::{Nanos, Profile, Samples, Series, Source, SourceType, TimeRange, Track};
-
-/// Chunks follow each other to the nanosecond, but their clocks are read anew for each.
-const SEAM: Nanos = Nanos::MILLISECOND.times(100);
+use jetlag_profile::{Profile, Samples, Series, Source, SourceType, TimeRange, Track};
 
 const MOST_WARNINGS: usize = 20;
 
 /// Rows whose sources agree in this may be added up.
-pub type Meaning = (SourceType, bool, bool);
+type Meaning = (SourceType, bool, bool);
 
 pub fn meaning(source: &Source) -> Meaning {
     (source.source_type, source.is_weighed, source.saw_events)
@@ -21,8 +18,8 @@ pub fn join(mut sources: Vec<Source>) -> Vec<Source> {
     };
     sources.sort_by_key(|source| (settings(source), source.range));
     sources.dedup_by(|later, earlier| {
-        let follows =
-            settings(later) == settings(earlier) && later.range.start <= earlier.range.end.plus(SEAM);
+        let follows = settings(later) == settings(earlier)
+            && later.range.start <= earlier.range.end.plus(TimeRange::SEAM);
         if follows {
             earlier.range = earlier.range.hull(later.range);
             earlier.lost_samples = earlier.lost_samples.saturating_add(later.lost_samples);
@@ -48,13 +45,7 @@ pub fn join_facts(profile: &mut Profile) {
         profile.series.extend(series);
     }
     for jvm in &mut profile.jvms {
-        jvm.recorded.dedup_by(|later: &mut TimeRange, earlier: &mut TimeRange| {
-            let follows = later.start <= earlier.end.plus(SEAM);
-            if follows {
-                earlier.end = later.end;
-            }
-            follows
-        });
+        jvm.recorded = TimeRange::joined(jvm.recorded.drain(..));
     }
     profile.provenance.warnings.truncate(MOST_WARNINGS);
 }

@@ -14,24 +14,27 @@ use crate::model::*;
 
 const LATER: Timestamp = Timestamp(START.0 + 2 * Nanos::DAY.0 as i64);
 
-fn open(shards: &Shards, database: &str, retention: Nanos) -> Result<ClickHouseStore> {
-    let address = Address::new(&[shards.url(0), shards.url(1)], Some("test"), database).unwrap();
-    ClickHouseStore::open(address, Some(retention))
+fn address(shards: &Shards, database: &str) -> Address {
+    Address::new(&[shards.url(0), shards.url(1)], Some("test"), database).unwrap()
 }
 
-pub fn with_one_node(retention: Nanos, test: &dyn Fn(&dyn Store)) {
+fn open(shards: &Shards, database: &str, retention: Nanos) -> Result<Store> {
+    Store::clickhouse(address(shards, database), Some(retention), QUIET)
+}
+
+pub fn with_one_node(retention: Nanos, test: &dyn Fn(&Store)) {
     let shards = Shards::shared();
     let address = Address::new(&[shards.url(0)], None, &Shards::new_database()).unwrap();
-    test(&ClickHouseStore::open(address, Some(retention)).unwrap());
+    test(&Store::clickhouse(address, Some(retention), QUIET).unwrap());
 }
 
-pub fn with_two_shards(retention: Nanos, test: &dyn Fn(&dyn Store)) {
+pub fn with_two_shards(retention: Nanos, test: &dyn Fn(&Store)) {
     let shards = Shards::shared();
     test(&open(&shards, &Shards::new_database(), retention).unwrap());
 }
 
 /// Of the Pods, which are in order, at each of the times.
-fn assert_holds(store: &dyn Store, pods: &[&str], starts: &[Timestamp]) {
+fn assert_holds(store: &Store, pods: &[&str], starts: &[Timestamp]) {
     let mut expected = Totals::new();
     for (jvm, pod) in pods.iter().enumerate() {
         let batches = starts.iter().map(|start| batch(&target("shop", pod), *start));
@@ -71,7 +74,7 @@ fn two_servers_that_start_store_and_sum_at_once_count_each_batch_once() {
     at_once(|server| keep_up(&servers[server], LATER));
     assert_holds(&servers[1], &["cart-1"], &times);
     let tallies =
-        servers[0].tallies(&Audience::default(), TimeRange { start: START, end: LATER }, 1).unwrap();
+        servers[0].tallies(&ReadScope::default(), TimeRange { start: START, end: LATER }, 1).unwrap();
     assert_eq!(tallies.iter().map(|tally| tally.batches).sum::<u64>(), times.len() as u64);
 }
 
@@ -87,12 +90,12 @@ fn a_late_batch_is_seen_at_once_and_then_summed_with_the_rest() {
 
     keep_up(&one, LATER);
     let expected = totals(&read(&one, TimeRange::ALL, Grain::Events), TimeRange::ALL);
-    // The day's rollup alone must answer now, and a view that needs a lost page must fail.
-    let remove = format!("DELETE FROM `{database}`.pages WHERE level < 3 AND notEmpty(stacks)");
+    // The day's rollup alone must answer now, and a view that needs a lost blob must fail.
+    let remove = format!("DELETE FROM `{database}`.blobs WHERE tbl < 3 AND part BETWEEN 64 AND 127");
     (0..2).for_each(|shard| _ = shards.sql(shard, &remove));
     assert!(totals(&read(&other, TimeRange::ALL, Grain::Totals), TimeRange::ALL) == expected);
     let events = other.profile(&request(&other, TimeRange::ALL, Grain::Events));
-    assert!(matches!(events, Err(StoreError::ClickHouse(Fault::Incomplete))));
+    assert!(matches!(events, Err(StoreError::Incomplete)));
 }
 
 #[test]
@@ -101,7 +104,7 @@ fn with_a_shard_down_nothing_is_answered_in_half_and_afterwards_nothing_is_missi
     let store = open(&shards, "jetlag", FOREVER).unwrap();
     let put_all = |start: Timestamp| pods.map(|pod| store.put(batch(&target("shop", pod), start)));
     assert!(put_all(START).iter().all(Result::is_ok));
-    let targets = shards.count("SELECT uniqExact(shard) FROM jetlag.pages");
+    let targets = shards.count("SELECT uniqExact(shard) FROM jetlag.blobs");
     assert!(!targets.contains(&0) && targets[0] + targets[1] == 5, "{targets:?}");
     let totals = request(&store, TimeRange::ALL, Grain::Totals);
 
@@ -110,7 +113,7 @@ fn with_a_shard_down_nothing_is_answered_in_half_and_afterwards_nothing_is_missi
     assert!(put_all(START.plus(LENGTH)).into_iter().all(|put| put.is_err_and(is_down)));
     assert!(store.profile(&totals).is_err_and(is_down) && store.check().is_err_and(is_down));
     assert!(
-        store.targets(&Audience::default()).is_err_and(is_down) && store.maintain(LATER).is_err_and(is_down)
+        store.targets(&ReadScope::default()).is_err_and(is_down) && store.maintain(LATER).is_err_and(is_down)
     );
     let newcomer = open(&shards, "another", FOREVER).unwrap();
 
@@ -138,7 +141,7 @@ fn days_past_the_retention_leave_the_disk() {
     assert_eq!(days(), Some(2));
     let store = open(&shards, &database, Nanos::DAY.times(2)).unwrap();
     // ClickHouse would get to it by itself, in its own time.
-    for (shard, table) in (0..2).flat_map(|shard| ["ledger", "pages", "deltas"].map(|table| (shard, table))) {
+    for (shard, table) in (0..2).flat_map(|shard| ["records", "blobs"].map(|table| (shard, table))) {
         shards.sql(shard, &format!("OPTIMIZE TABLE `{database}`.{table} FINAL"));
     }
     assert_eq!((days(), read(&store, TimeRange::ALL, Grain::Totals).provenance.chunks), (Some(1), 1));
@@ -150,7 +153,7 @@ fn a_database_that_is_foreign_newer_or_laid_out_otherwise_is_refused() {
     let refusal = |urls: &[usize], cluster: Option<&str>, database: &str| {
         let address =
             Address::new(&Vec::from_iter(urls.iter().map(|shard| shards.url(*shard))), cluster, database);
-        ClickHouseStore::open(address.unwrap(), None).err().expect("it opened").to_string()
+        Store::clickhouse(address.unwrap(), None, QUIET).err().expect("it opened").to_string()
     };
     assert!(refusal(&[0], None, "system").contains("is not Jetlag's"));
     assert!(refusal(&[0], Some("other"), &database).contains("knows no cluster other"));
@@ -159,15 +162,16 @@ fn a_database_that_is_foreign_newer_or_laid_out_otherwise_is_refused() {
     open(&shards, &database, FOREVER).unwrap();
     assert!(refusal(&[0], None, &database).contains("Give --clickhouse-cluster test"));
     shards.sql(0, &format!("CREATE TABLE `{database}`.version_99 (mark UInt8) ENGINE = Null"));
-    assert!(refusal(&[0, 1], Some("test"), &database).contains("version 99"));
+    assert!(refusal(&[0, 1], Some("test"), &database).contains("format 99"));
 }
 
 #[test]
 fn a_copy_that_is_stopped_and_run_again_has_all_once() {
     let (shards, folder, pods) =
         (Shards::shared(), tempfile::tempdir().unwrap(), ["cart-1", "cart-2", "cart-3"]);
-    let store = open(&shards, &Shards::new_database(), FOREVER).unwrap();
-    let source = SqliteStore::open(folder.path(), Some(FOREVER), Some(u64::MAX)).unwrap();
+    let database = Shards::new_database();
+    let store = open(&shards, &database, FOREVER).unwrap();
+    let source = Store::embedded(folder.path(), Some(FOREVER), Some(u64::MAX), QUIET).unwrap();
     let times = [starts(0..4), starts(6_000..6_004)].concat();
     for (pod, start) in pods.iter().flat_map(|pod| times.iter().map(move |start| (pod, *start))) {
         let mut batch = batch(&target("shop", pod), start);
@@ -180,19 +184,22 @@ fn a_copy_that_is_stopped_and_run_again_has_all_once() {
     }
     keep_up(&source, START.plus(Nanos::DAY));
 
-    let stop = |copied: Copied| (copied.batches > 0).then(|| std::panic::resume_unwind(Box::new(())));
-    let stopped =
-        std::thread::scope(|scope| scope.spawn(|| store.copy(&source, &|copied| _ = stop(copied))).join());
+    drop(source);
+
+    let copy_with = |progress: Progress| Store::copy(folder.path(), address(&shards, &database), progress);
+    // The second write has the latest day.
+    let stop = |_: &str, done: u64, _| _ = (done > 12).then(|| std::panic::resume_unwind(Box::new(())));
+    let stopped = std::thread::scope(|scope| scope.spawn(|| copy_with(&stop)).join());
     assert!(stopped.is_err());
     assert_holds(&store, &pods, &times[4..]);
-    let copy = || store.copy(&source, &|_| ()).map(|copied| (copied.batches, copied.skipped)).unwrap();
+    let copy = || copy_with(QUIET).map(|copied| (copied.batches, copied.skipped)).unwrap();
     assert_eq!([copy(), copy()], [(12, 12), (0, 24)]);
     assert_eq!(store.put(batch(&target("shop", "cart-1"), START)).unwrap(), Put::Duplicate);
     keep_up(&store, LATER);
     assert_holds(&store, &pods, &times);
 
-    let log = |store: &dyn Store| {
-        let (all, range) = (Audience::default(), TimeRange { start: START, end: LATER });
+    let log = |store: &Store| {
+        let (all, range) = (ReadScope::default(), TimeRange { start: START, end: LATER });
         let (targets, mut tallies) = (store.targets(&all).unwrap(), store.tallies(&all, range, 2).unwrap());
         tallies.sort_by_key(|tally| (tally.part, tally.outcome));
         let mut gaps = store.gaps(&all, range).unwrap();
@@ -200,17 +207,21 @@ fn a_copy_that_is_stopped_and_run_again_has_all_once() {
         let statuses = store.statuses(&Vec::from_iter(targets.iter().map(|known| known.id)), LATER).unwrap();
         (targets, statuses, tallies, gaps, store.collectors(&all).unwrap())
     };
-    assert_eq!(log(&store), log(&source));
+    assert_eq!(log(&store), log(&Store::embedded(folder.path(), None, None, QUIET).unwrap()));
 }
 
 #[test]
 fn a_batch_that_was_sent_to_both_stores_is_not_copied() {
     let (shards, folder) = (Shards::shared(), tempfile::tempdir().unwrap());
-    let store = open(&shards, &Shards::new_database(), FOREVER).unwrap();
-    let (source, pod) =
-        (SqliteStore::open(folder.path(), Some(FOREVER), Some(u64::MAX)).unwrap(), target("shop", "cart-1"));
+    let database = Shards::new_database();
+    let store = open(&shards, &database, FOREVER).unwrap();
+    let (source, pod) = (
+        Store::embedded(folder.path(), Some(FOREVER), Some(u64::MAX), QUIET).unwrap(),
+        target("shop", "cart-1"),
+    );
     starts(0..2).into_iter().for_each(|start| _ = source.put(batch(&pod, start)).unwrap());
     starts(1..3).into_iter().for_each(|start| _ = store.put(batch(&pod, start)).unwrap());
-    store.copy(&source, &|_| ()).unwrap();
+    drop(source);
+    Store::copy(folder.path(), address(&shards, &database), QUIET).unwrap();
     assert_holds(&store, &["cart-1"], &starts(0..3));
 }

@@ -2,7 +2,7 @@
 
 use jetlag_batch::{Loss, Outcome, Reason, Scope, Status};
 use jetlag_profile::{Nanos, TimeRange};
-use jetlag_store::{Audience, Batch, Entry, Origin, TargetId};
+use jetlag_store::{Batch, Entry, Origin, ReadScope, TargetId};
 
 use crate::WithStore;
 use crate::model::*;
@@ -25,7 +25,7 @@ fn turned_away(batch: &Batch) -> Entry {
 pub fn a_gap_closes_when_its_batch_is_stored_after_all(with: WithStore) {
     with(FOREVER, &|store| {
         let (all, pod, later) =
-            (Audience::default(), target("shop", "cart-1"), START.plus(Nanos::MINUTE.times(40)));
+            (ReadScope::default(), target("shop", "cart-1"), START.plus(Nanos::MINUTE.times(40)));
         let gaps = || {
             Vec::from_iter(
                 store.gaps(&all, HOUR).unwrap().into_iter().map(|gap| (gap.outcome, gap.range.start)),
@@ -68,7 +68,7 @@ pub fn a_gap_closes_when_its_batch_is_stored_after_all(with: WithStore) {
     });
 }
 
-pub fn an_audience_sees_its_namespaces_alone(with: WithStore) {
+pub fn a_reader_sees_its_namespaces_alone(with: WithStore) {
     with(FOREVER, &|store| {
         for namespace in ["shop", "bank' OR 1=1 --"] {
             let mut pod = target(namespace, "cart-1");
@@ -78,23 +78,23 @@ pub fn an_audience_sees_its_namespaces_alone(with: WithStore) {
             store.put(first).unwrap();
             store.log(&[turned_away(&batch(&pod, START.plus(LENGTH)))]).unwrap();
         }
-        let seen = |audience: Audience| {
+        let seen = |readable: ReadScope| {
             let counts =
-                [store.gaps(&audience, HOUR).unwrap().len(), store.collectors(&audience).unwrap().len()];
+                [store.gaps(&readable, HOUR).unwrap().len(), store.collectors(&readable).unwrap().len()];
             (
-                store.targets(&audience).unwrap().len(),
-                store.tallies(&audience, HOUR, 1).unwrap().len() / 2,
+                store.targets(&readable).unwrap().len(),
+                store.tallies(&readable, HOUR, 1).unwrap().len() / 2,
                 counts,
             )
         };
         let scoped = |namespace: &str| Scope { namespace: Some(namespace.into()), ..Scope::default() };
         let shop = Some(vec!["shop".to_owned()]);
-        assert_eq!(seen(Audience::default()), (2, 2, [2, 2]));
-        assert_eq!(seen(Audience { scope: Scope::default(), namespaces: shop.clone() }), (1, 1, [1, 1]));
-        assert_eq!(seen(Audience { scope: scoped("bank' OR 1=1 --"), namespaces: None }), (1, 1, [1, 1]));
-        assert_eq!(seen(Audience { scope: scoped("bank' OR 1=1 --"), namespaces: shop }), (0, 0, [0, 0]));
+        assert_eq!(seen(ReadScope::default()), (2, 2, [2, 2]));
+        assert_eq!(seen(ReadScope { scope: Scope::default(), namespaces: shop.clone() }), (1, 1, [1, 1]));
+        assert_eq!(seen(ReadScope { scope: scoped("bank' OR 1=1 --"), namespaces: None }), (1, 1, [1, 1]));
+        assert_eq!(seen(ReadScope { scope: scoped("bank' OR 1=1 --"), namespaces: shop }), (0, 0, [0, 0]));
         let labelled = Scope { label: vec!["version=shop".parse().unwrap()], ..Scope::default() };
-        assert_eq!(seen(Audience { scope: labelled, namespaces: None }).0, 1);
+        assert_eq!(seen(ReadScope { scope: labelled, namespaces: None }).0, 1);
     });
 }
 
@@ -111,7 +111,7 @@ pub fn a_repeated_status_is_one_entry_of_the_history(with: WithStore) {
         let history = |until: u64| store.statuses(&[TargetId::of(&pod)], minute(until)).unwrap().remove(0);
         assert_eq!(history(10), [status(Reason::Accepted, 2, 9), status(Reason::StartupDelay, 0, 1)]);
         assert_eq!(history(2), [status(Reason::StartupDelay, 0, 1)]);
-        let known = store.targets(&Audience::default()).unwrap().remove(0);
+        let known = store.targets(&ReadScope::default()).unwrap().remove(0);
         assert_eq!((known.known.start, known.known.contains(minute(9)), known.recorded), (START, true, None));
     });
 }

@@ -1,4 +1,4 @@
-//! What every store must do. A new store adds a line to `suite!`, and runs all of it.
+//! What every store must do. A new back end adds a line to `suite!`, and runs all of it.
 
 mod batches;
 mod clickhouse;
@@ -8,12 +8,13 @@ mod ranges;
 mod removal;
 
 use jetlag_profile::Nanos;
-use jetlag_store::{SqliteStore, Store};
+use jetlag_store::Store;
 
 use crate::clickhouse::{with_one_node, with_two_shards};
+use crate::model::QUIET;
 
 /// Runs a test on a new, empty store with this retention.
-pub type WithStore = fn(Nanos, &dyn Fn(&dyn Store));
+pub type WithStore = fn(Nanos, &dyn Fn(&Store));
 
 macro_rules! suite {
     ($($store:ident: $with:ident,)*) => {$(
@@ -25,11 +26,13 @@ macro_rules! suite {
                 batches::a_batch_is_seen_whole_or_not_at_all,
                 batches::every_row_comes_back_as_it_was,
                 log::a_gap_closes_when_its_batch_is_stored_after_all,
-                log::an_audience_sees_its_namespaces_alone,
+                log::a_reader_sees_its_namespaces_alone,
                 log::a_repeated_status_is_one_entry_of_the_history,
                 ranges::totals_are_exact_at_any_grain_whenever_rollups_are_made,
                 ranges::collections_keep_their_count_and_pauses_over_a_wide_range,
                 ranges::a_wide_range_is_answered_from_few_rows_and_its_events_are_refused,
+                ranges::trace_ids_stay_with_events_and_add_no_row_to_a_rollup,
+                ranges::an_outline_keeps_the_innermost_frames_of_a_wait,
                 removal::what_is_past_the_retention_goes_and_the_rest_stays_whole,
             );
         }
@@ -42,9 +45,9 @@ macro_rules! suite {
     )*};
 }
 
-fn with_sqlite(retention: Nanos, test: &dyn Fn(&dyn Store)) {
+fn with_sqlite(retention: Nanos, test: &dyn Fn(&Store)) {
     let folder = tempfile::tempdir().unwrap();
-    test(&SqliteStore::open(folder.path(), Some(retention), Some(u64::MAX)).unwrap());
+    test(&Store::embedded(folder.path(), Some(retention), Some(u64::MAX), QUIET).unwrap());
 }
 
 suite! {

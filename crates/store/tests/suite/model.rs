@@ -5,17 +5,18 @@ use std::collections::BTreeMap;
 use fastrand::Rng;
 use jetlag_batch::{BatchId, Digest, Envelope, Target};
 use jetlag_profile::*;
-use jetlag_store::{Audience, Batch, Grain, Lanes, Limits, Request, Store, TargetId};
+use jetlag_store::{Batch, Grain, Lanes, Limits, ReadScope, Request, Store, TargetId};
 
 /// A midnight. It is in 2052, since ClickHouse expires data by its own clock.
 pub const START: Timestamp = Timestamp(30_000 * Nanos::DAY.0 as i64);
 pub const LENGTH: Nanos = Nanos::SECOND.times(15);
 pub const FOREVER: Nanos = Nanos(u64::MAX);
+pub const QUIET: jetlag_store::Progress = &|_, _, _| ();
 pub const KINDS: [Kind; 2] = [Kind::Cpu, Kind::Lock];
 
 /// Of so many batches. One costs a shared store many times as much, so the short form gives it a quarter.
-pub fn share_of(count: u64, store: &dyn Store) -> u64 {
-    if store.shelf().is_some() && std::env::var_os("JETLAG_FULL").is_none() { count / 4 } else { count }
+pub fn share_of(count: u64, store: &Store) -> u64 {
+    if store.is_shared() && std::env::var_os("JETLAG_FULL").is_none() { count / 4 } else { count }
 }
 
 pub fn target(namespace: &str, pod: &str) -> Target {
@@ -59,7 +60,7 @@ pub fn batch(target: &Target, start: Timestamp) -> Batch {
 }
 
 fn row(profile: &mut Profile, kind: Kind, range: TimeRange, random: &mut Rng) -> Sample {
-    let Profile { symbols, stacks, threads, .. } = profile;
+    let Profile { symbols, stacks, threads, attributes, .. } = profile;
     let mut thread = |number: u64| {
         let name = symbols.string(&format!("worker-{number}"));
         threads.intern(Thread {
@@ -81,24 +82,24 @@ fn row(profile: &mut Profile, kind: Kind, range: TimeRange, random: &mut Rng) ->
     let sample =
         Sample { time: end, thread, stack, weight: random.u64(1..20_000_000), count: 1, ..Sample::default() };
     if kind == Kind::Cpu {
-        return Sample { is_inlined: random.bool(), ..sample };
+        let attributes = attributes.intern(Attributes { is_inlined: random.bool(), ..Attributes::default() });
+        return Sample { attributes, ..sample };
     }
     let longest = if random.u8(..50) == 0 { Nanos::HOUR } else { Nanos::SECOND };
     let (duration, subject) = (Nanos(random.u64(1..longest.0)), symbols.string("java.lang.Object"));
+    let set = Attributes { state: State::Lock, subject, holder: Some(holder), ..Attributes::default() };
     Sample {
         time: end.minus(duration),
         duration,
         weight: duration.0,
-        state: State::Lock,
-        subject,
-        holder: Some(holder),
+        attributes: attributes.intern(set),
         ..sample
     }
 }
 
 /// No range is small to it.
-pub fn request(store: &dyn Store, range: TimeRange, grain: Grain) -> Request {
-    let targets = Lanes::of(&store.targets(&Audience::default()).unwrap());
+pub fn request(store: &Store, range: TimeRange, grain: Grain) -> Request {
+    let targets = Lanes::of(&store.targets(&ReadScope::default()).unwrap());
     Request {
         targets,
         range,
@@ -108,11 +109,11 @@ pub fn request(store: &dyn Store, range: TimeRange, grain: Grain) -> Request {
     }
 }
 
-pub fn read(store: &dyn Store, range: TimeRange, grain: Grain) -> Profile {
+pub fn read(store: &Store, range: TimeRange, grain: Grain) -> Profile {
     store.profile(&request(store, range, grain)).unwrap().profile
 }
 
-pub fn keep_up(store: &dyn Store, now: Timestamp) {
+pub fn keep_up(store: &Store, now: Timestamp) {
     while store.maintain(now).unwrap() {}
 }
 
@@ -128,10 +129,10 @@ pub fn describe(profile: &Profile, row: &Sample) -> String {
         (
             name(row.thread),
             frames,
-            &symbols.strings[row.subject],
-            row.holder.map(name),
-            row.state,
-            row.is_inlined
+            &symbols.strings[profile.attributes_of(row).subject],
+            profile.attributes_of(row).holder.map(name),
+            profile.attributes_of(row).state,
+            profile.attributes_of(row).is_inlined
         )
     )
 }

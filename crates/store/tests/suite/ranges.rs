@@ -3,7 +3,7 @@
 use std::cell::Cell;
 
 use fastrand::Rng;
-use jetlag_profile::{Nanos, TimeRange, Timestamp};
+use jetlag_profile::{Attributes, Kind, Nanos, Profile, Sample, TimeRange, Timestamp, Track};
 use jetlag_store::{Grain, Limits, Request, Store, StoreError};
 
 use crate::WithStore;
@@ -16,7 +16,7 @@ pub fn totals_are_exact_at_any_grain_whenever_rollups_are_made(with: WithStore) 
     for seed in (0..).take_while(|seed| *seed < seeds.get()) {
         with(FOREVER, &|store| {
             // A seed takes a shared store half a minute.
-            if store.shelf().is_some() {
+            if store.is_shared() {
                 seeds.set(seeds.get().min(4));
             }
             let (mut random, pods) =
@@ -77,13 +77,13 @@ pub fn totals_are_exact_at_any_grain_whenever_rollups_are_made(with: WithStore) 
 }
 
 /// Up to two hours around midnight.
-fn filled(store: &dyn Store) -> TimeRange {
+fn filled(store: &Store) -> TimeRange {
     let half = LENGTH.times(share_of(240, store));
     TimeRange { start: START.minus(half), end: START.plus(half) }
 }
 
 /// Without a gap.
-fn fill(store: &dyn Store) -> TimeRange {
+fn fill(store: &Store) -> TimeRange {
     let start = filled(store).start;
     (0..share_of(480, store)).for_each(|number| {
         _ = store.put(batch(&target("shop", "cart-1"), start.plus(LENGTH.times(number)))).unwrap()
@@ -147,5 +147,69 @@ pub fn a_wide_range_is_answered_from_few_rows_and_its_events_are_refused(with: W
             small.map(|answer| (answer.profile.is_summed, row_count(&answer.profile))).unwrap(),
             (false, share_of(480, store) as usize * 80)
         );
+    });
+}
+
+pub fn trace_ids_stay_with_events_and_add_no_row_to_a_rollup(with: WithStore) {
+    with(FOREVER, &|store| {
+        let mut ids = 1..;
+        for start in (0..8).map(|number| START.plus(LENGTH.times(number))) {
+            store.put(batch(&target("plain", "cart-1"), start)).unwrap();
+            let mut traced = batch(&target("plain", "cart-1"), start);
+            traced.envelope.target = Some(target("traced", "cart-1"));
+            let Profile { series, attributes, .. } = &mut traced.profile;
+            for series in series {
+                let traced =
+                    |row: Sample| Attributes { trace_id: ids.next().unwrap(), ..attributes[row.attributes] };
+                let mut sets = Vec::from_iter(series.samples.iter().map(traced)).into_iter();
+                series.samples.set_attributes(|_| attributes.intern(sets.next().unwrap()));
+            }
+            store.put(traced).unwrap();
+        }
+        keep_up(store, LATER);
+        let events = read(store, TimeRange::ALL, Grain::Events);
+        let mut found = Vec::from_iter(events.attributes.iter().map(|set| set.trace_id).filter(|id| *id > 0));
+        found.sort_unstable();
+        assert_eq!(found, Vec::from_iter(1..ids.start));
+
+        // The limit refuses a plan that reads as many rows as the traced batches have.
+        let rows = |jvm: usize| {
+            let all = request(store, TimeRange::ALL, Grain::Totals);
+            let limits = Limits { small: 8 * 80 - 1, events: 0 };
+            row_count(
+                &store
+                    .profile(&Request { targets: vec![all.targets[jvm].clone()], limits, ..all })
+                    .unwrap()
+                    .profile,
+            )
+        };
+        assert_eq!(rows(1), rows(0));
+    });
+}
+
+pub fn an_outline_keeps_the_innermost_frames_of_a_wait(with: WithStore) {
+    let by_stack = |profile: &Profile, range: TimeRange| {
+        let mut weights = std::collections::BTreeMap::<Vec<String>, u64>::new();
+        let rows = profile.track(Track::Kind(Kind::Lock)).flat_map(|series| series.samples.iter());
+        for row in rows.filter_map(|row| row.clipped(range)) {
+            let names = profile
+                .stacks
+                .walk(row.stack)
+                .map(|frame| profile.symbols.method_name(profile.symbols.frames[frame].method));
+            *weights.entry(names.filter(|name| !name.is_empty()).collect()).or_default() += row.weight;
+        }
+        weights
+    };
+    with(FOREVER, &|store| {
+        (0..4).for_each(|number| {
+            _ = store.put(batch(&target("shop", "cart-1"), START.plus(LENGTH.times(number)))).unwrap()
+        });
+        keep_up(store, LATER);
+        for range in [TimeRange::ALL, TimeRange { start: START.plus(Nanos::SECOND.times(20)), end: LATER }] {
+            let [figures, events] = [Grain::Figures(Nanos::HOUR), Grain::Events]
+                .map(|grain| by_stack(&read(store, range, grain), range));
+            assert!(events.len() > 5);
+            assert_eq!(figures, events);
+        }
     });
 }

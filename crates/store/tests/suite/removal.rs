@@ -1,7 +1,7 @@
 //! Retention, and the embedded store's disk budget.
 
 use jetlag_profile::{Nanos, TimeRange, Timestamp};
-use jetlag_store::{Audience, Grain, SqliteStore, Store};
+use jetlag_store::{Grain, ReadScope, Store};
 
 use crate::WithStore;
 use crate::model::*;
@@ -10,7 +10,7 @@ fn starts(count: u64, step: Nanos) -> impl Iterator<Item = Timestamp> {
     (0..count).map(move |number| START.plus(step.times(number)))
 }
 
-fn assert_holds(store: &dyn Store, starts: impl Iterator<Item = Timestamp>) {
+fn assert_holds(store: &Store, starts: impl Iterator<Item = Timestamp>) {
     let mut expected = Totals::new();
     starts.for_each(|start| {
         add_totals(&mut expected, &batch(&target("shop", "cart-1"), start).profile, 0, TimeRange::ALL)
@@ -33,8 +33,8 @@ pub fn what_is_past_the_retention_goes_and_the_rest_stays_whole(with: WithStore)
 
         let end = START.plus(Nanos::DAY.times(5));
         keep_up(store, end);
-        assert_eq!(store.targets(&Audience::default()).unwrap(), []);
-        assert_eq!(store.tallies(&Audience::default(), TimeRange { start: START, end }, 1).unwrap(), []);
+        assert_eq!(store.targets(&ReadScope::default()).unwrap(), []);
+        assert_eq!(store.tallies(&ReadScope::default(), TimeRange { start: START, end }, 1).unwrap(), []);
         assert_eq!(store.usage(end).unwrap().kept_from, end.minus(Nanos::DAY.times(2)));
     });
 }
@@ -43,7 +43,7 @@ pub fn what_is_past_the_retention_goes_and_the_rest_stays_whole(with: WithStore)
 fn the_disk_budget_takes_the_oldest_batches_and_says_which() {
     const BUDGET: u64 = 1 << 20;
     let (folder, all) = (tempfile::tempdir().unwrap(), || starts(900, LENGTH));
-    let store = SqliteStore::open(folder.path(), Some(FOREVER), Some(BUDGET)).unwrap();
+    let store = Store::embedded(folder.path(), Some(FOREVER), Some(BUDGET), QUIET).unwrap();
     for (number, start) in all().enumerate() {
         store.put(batch(&target("shop", "cart-1"), start)).unwrap();
         if number % 50 == 49 {

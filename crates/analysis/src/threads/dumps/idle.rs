@@ -1,9 +1,10 @@
 //! Tells the threads that have nothing to do.
 
-use jetlag_profile::{State, names, waits};
+use jetlag_profile::{State, names};
 
 use super::dump::Thread;
 use crate::base::Categories;
+use crate::base::idle;
 use crate::views::Category;
 
 /// The most frames of a library's own in a thread that only waits for its next job. Requests run deeper.
@@ -20,7 +21,7 @@ pub fn is_idle(thread: &Thread, categories: &Categories) -> bool {
         |(class, method)| categories.of_java(class, &format!("{class}.{method}")) == Category::Library;
     let is_housekeeper = || own_frames().count() <= HOUSEKEEPING_FRAMES && own_frames().all(is_library);
     let leaf = thread.frames.first();
-    match waits::classify(frames()) {
+    match idle::state_of(frames()) {
         Some(State::Idle) => true,
         Some(State::Lock) => false,
         // Listening for datagrams is like `accept`.

@@ -1,0 +1,169 @@
+//! Which waits are idle: those for work to arrive, which hold up nothing.
+//!
+//! It is judged as a profile is opened for views, and never stored, so a better rule improves old data too. The rule
+//! reads a wait's site, its innermost frames, since a store's charts keep no more of a stack.
+
+use hashbrown::HashMap;
+use jetlag_profile::waits::{self, Role, Sites};
+use jetlag_profile::{Attributes, Id, MethodId, Profile, Sample, StackId, State, Track};
+
+/// How many frames of a library's own queue may stand between a wait and the pool that it serves.
+const QUEUE_FRAMES: usize = 4;
+
+/// The part that a method plays in handing out work.
+#[derive(Clone, Copy, PartialEq)]
+enum Duty {
+    /// Does nothing but wait for work.
+    AwaitsWork,
+    /// Both waits for work and runs it, so it is idle only when it blocks directly.
+    WorkLoop,
+    /// Takes from a blocking queue.
+    Take,
+    /// Runs a pool's task or a program, whose waits are for answers and not for work.
+    TaskRunner,
+    None,
+}
+
+/// Marks the idle rows as such. A kind of one state, such as I/O wait, loses them.
+pub(crate) fn mark(profile: &mut Profile) {
+    let (mut series, mut attributes) = (std::mem::take(&mut profile.series), profile.attributes.clone());
+    let sites = Sites::new(profile);
+    let (mut duties, mut stacks) = (HashMap::<MethodId, Duty>::new(), HashMap::<StackId, bool>::new());
+    let mut is_idle = |row: &Sample| {
+        profile.attributes_of(row).state.is_waiting()
+            && *stacks.entry(row.stack).or_insert_with(|| {
+                let site = sites.of(row.stack).map(|(method, role)| {
+                    let (class, name) = profile.symbols.java_parts(method);
+                    (role, *duties.entry(method).or_insert_with(|| duty(class, name)))
+                });
+                awaits_work(site) || sites.is_native_only(row.stack)
+            })
+    };
+    let as_idle = attributes.absorb(profile.attributes.iter().map(|set| match set.state.is_waiting() {
+        true => Attributes { state: State::Idle, ..set },
+        false => set,
+    }));
+    for series in &mut series {
+        let samples = &mut series.samples;
+        match series.track {
+            Track::Kind(kind) if kind.info().only_state.is_some() => {
+                if samples.iter().any(|row| is_idle(&row)) {
+                    *samples = samples.iter().filter(|row| !is_idle(row)).collect();
+                }
+            }
+            Track::Kind(kind) if !kind.info().has_states => {}
+            _ => samples.set_attributes(|row| {
+                if is_idle(&row) { as_idle[row.attributes.index()] } else { row.attributes }
+            }),
+        }
+    }
+    (profile.series, profile.attributes) = (series, attributes);
+}
+
+/// What a thread waits for, given its frames from leaf to root as class and method. None when they show no wait.
+pub(crate) fn state_of<'a>(frames: impl Iterator<Item = (&'a str, &'a str)>) -> Option<State> {
+    let site = waits::site(frames.map(|(class, method)| (duty(class, method), waits::role(class, method))));
+    let site = Vec::from_iter(site.map(|(duty, role)| (role, duty)));
+    let is_idle = awaits_work(site.iter().copied());
+    is_idle.then_some(State::Idle).or_else(|| waits::classify(site.iter().map(|(role, _)| *role)))
+}
+
+fn awaits_work(mut site: impl Iterator<Item = (Role, Duty)>) -> bool {
+    let (mut blocks, mut blocks_directly) = (false, true);
+    while let Some((role, duty)) = site.next() {
+        match (duty, role) {
+            (Duty::AwaitsWork, _) => return true,
+            (Duty::WorkLoop, _) if blocks_directly => return blocks,
+            (Duty::Take, _) => return blocks && is_worker_loop(site.map(|(_, duty)| duty)),
+            (Duty::TaskRunner, _) => return false,
+            (Duty::None, Role::OtherJava) => {
+                return blocks && site.take(QUEUE_FRAMES).any(|(_, duty)| duty == Duty::AwaitsWork);
+            }
+            _ => {}
+        }
+        blocks |=
+            matches!(role, Role::Block | Role::EnterMonitor | Role::Refines(State::Io | State::Sleeping));
+        blocks_directly &= matches!(role, Role::Block | Role::Refines(State::Sleeping));
+    }
+    false
+}
+
+/// Whether the callers of a queue's `take` are a pool, or the loop of a thread that does nothing else.
+fn is_worker_loop(callers: impl Iterator<Item = Duty>) -> bool {
+    let callers: Vec<Duty> = callers.filter(|duty| *duty != Duty::Take).take(QUEUE_FRAMES).collect();
+    callers.contains(&Duty::AwaitsWork) || (callers.len() <= 2 && !callers.contains(&Duty::TaskRunner))
+}
+
+fn duty(class: &str, method: &str) -> Duty {
+    let name = class.rsplit('.').next().unwrap_or(class);
+    let is_network = class.starts_with("sun.nio.ch.") || class.starts_with("java.net.");
+    match (name.split('$').next().unwrap_or(name), method) {
+        // Pools are known by their simple names, because they are copied and shaded.
+        ("ThreadPoolExecutor", "getTask")
+        | ("ForkJoinPool", "awaitWork")
+        | ("QueuedThreadPool", "idleJobPoll")
+        | ("ReservedThreadExecutor", "reservedWait" | "waitForTask")
+        | ("SingleThreadEventExecutor" | "GlobalEventExecutor", "takeTask")
+        | ("HashedWheelTimer", "waitForNextTick")
+        | ("ExecuteThread", "waitForRequest")
+        | ("CoroutineScheduler", "park" | "tryPark")
+        | ("EnhancedQueueExecutor", "park" | "getOrAddNode")
+        | ("ReferenceQueue" | "NativeReferenceQueue", "remove" | "remove0")
+        | ("AbstractWatchService", "take" | "poll")
+        | ("PlatformRecorder" | "JVMSupport", "takeNap")
+        | ("EventQueue", "getNextEvent")
+        | ("StandardServer", "await") => Duty::AwaitsWork,
+        _ if waits::polls_for_events(class, method) => Duty::AwaitsWork,
+        (_, "accept" | "socketAccept" | "implAccept" | "timedAccept") if is_network => Duty::AwaitsWork,
+        (_, "waitFor") if name.ends_with("WaitStrategy") => Duty::AwaitsWork,
+        ("ForkJoinPool", "runWorker" | "scan")
+        | ("TimerThread", "mainLoop")
+        | ("Reference", "run" | "tryHandlePending")
+        | ("DelayScheduler", "loop")
+        | ("EnhancedQueueExecutor", "run")
+        | ("VirtualThread", "unblockVirtualThreads") => Duty::WorkLoop,
+        (_, "take" | "poll" | "takeFirst" | "pollFirst") if is_blocking_queue(name) => Duty::Take,
+        (_, "runWorker" | "main") if !class.is_empty() => Duty::TaskRunner,
+        _ => Duty::None,
+    }
+}
+
+fn is_blocking_queue(name: &str) -> bool {
+    name.contains("Blocking")
+        || name.ends_with("DelayedWorkQueue")
+        || matches!(name, "SynchronousQueue" | "LinkedTransferQueue" | "DelayQueue")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const PARK: &str = "jdk.internal.misc.Unsafe.park java.util.concurrent.locks.LockSupport.park";
+    const AQS: &str = "java.util.concurrent.locks.AbstractQueuedSynchronizer";
+    const POOL: &str = "java.util.concurrent.ThreadPoolExecutor.runWorker java.lang.Thread.run";
+
+    /// Frames from leaf to root, with spaces between them.
+    fn check(stack: &str, expected: State) {
+        let frames = stack.split(' ').map(|frame| frame.rsplit_once('.').unwrap_or(("", frame)));
+        assert_eq!(state_of(frames), Some(expected), "{stack}");
+    }
+
+    #[test]
+    fn waiting_for_work_is_idle() {
+        let take =
+            format!("{PARK} {AQS}$ConditionObject.await java.util.concurrent.LinkedBlockingQueue.take");
+        for stack in [
+            format!("{take} java.util.concurrent.ThreadPoolExecutor.getTask {POOL}"),
+            format!("{take} org.apache.tomcat.util.threads.TaskQueue.take org.apache.tomcat.util.threads.ThreadPoolExecutor.getTask"),
+            format!("{take} com.acme.Mailer.run java.lang.Thread.run"),
+            format!("{PARK} java.util.concurrent.ForkJoinPool.runWorker"),
+            "java.lang.Object.wait java.util.TimerThread.mainLoop".to_owned(),
+            "epoll_wait sun.nio.ch.EPoll.wait sun.nio.ch.EPollSelectorImpl.doSelect a.Loop.run".to_owned(),
+            "sun.nio.ch.Net.poll sun.nio.ch.NioSocketImpl.park sun.nio.ch.NioSocketImpl.timedAccept a.Server.run".to_owned(),
+        ] {
+            check(&stack, State::Idle);
+        }
+        check(&format!("{take} com.acme.Connections.borrow com.acme.Checkout.run {POOL}"), State::Waiting);
+        check("java.lang.Thread.sleep com.acme.Job.run java.util.TimerThread.mainLoop", State::Sleeping);
+    }
+}
