@@ -1,6 +1,23 @@
 //! What CPU samples weigh, and whose they are.
 
+use tempfile::NamedTempFile;
+
 use crate::support::*;
+
+/// Of `Spin`, under more frames than the recorder keeps.
+fn deep_spin(jdk: &Jdk) -> NamedTempFile {
+    static BYTES: PerJdk<Vec<u8>> = PerJdk::new();
+    file_with(&BYTES.get(jdk, || std::fs::read(Workload::compile(jdk, "Spin").record(&["200"])).unwrap()))
+}
+
+/// Of `VirtualThreads`, with frequent thread dumps and loads.
+pub fn virtual_threads(jdk: &Jdk) -> NamedTempFile {
+    static BYTES: PerJdk<Vec<u8>> = PerJdk::new();
+    file_with(&BYTES.get(jdk, || {
+        let workload = Workload::compile(jdk, "VirtualThreads").set("jdk.ThreadDump", "period", "300 ms");
+        std::fs::read(workload.set("jdk.ThreadCPULoad", "period", "300 ms").record(&[])).unwrap()
+    }))
+}
 
 #[test]
 fn a_sample_weighs_the_period_that_was_set() {
@@ -22,8 +39,8 @@ fn a_sample_weighs_the_period_that_was_set() {
 #[test]
 fn a_cut_stack_is_marked_and_an_emoji_survives() {
     for jdk in jdks() {
-        let workload = Workload::compile(jdk, "Spin");
-        let recording = &workload.record(&["200"]);
+        let file = deep_spin(jdk);
+        let recording = file.path();
         let collapsed = text("export --format collapsed --thread spinner-🚀", recording);
         let burning: Vec<&str> = collapsed.lines().filter(|stack| stack.contains("Spin.burn")).collect();
         assert!(!burning.is_empty(), "{collapsed}");
@@ -47,8 +64,8 @@ fn a_cut_stack_is_marked_and_an_emoji_survives() {
 #[ignore = "needs JDK 25"]
 fn cpu_time_samples_are_used_alone_when_both_samplers_ran() {
     for jdk in jdks_from(25) {
-        let workload = Workload::compile(jdk, "Spin");
-        let recording = &workload.record(&["0"]);
+        let file = deep_spin(jdk);
+        let recording = file.path();
         let events = &json("summary", recording)["events"];
         assert!(number(&events["jdk.ExecutionSample"]) > 0.0);
         let top = json("top --view machine", recording);
@@ -62,8 +79,8 @@ fn cpu_time_samples_are_used_alone_when_both_samplers_ran() {
 #[ignore = "needs JDK 21"]
 fn virtual_threads_keep_their_own_samples() {
     for jdk in jdks_from(21) {
-        let workload = Workload::compile(jdk, "VirtualThreads").set("jdk.ThreadDump", "period", "300 ms");
-        let recording = &workload.record(&[]);
+        let file = virtual_threads(jdk);
+        let recording = file.path();
         let top = json("top --thread virtual-request", recording);
         let in_named = number(&named(&top["rows"], "workloads.VirtualThreads.named")["total"]);
         assert!(in_named > 0.8 * number(&top["total"]), "{top}");

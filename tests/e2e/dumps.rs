@@ -108,9 +108,8 @@ fn a_deadlock_is_ruled_out_only_in_a_jvm_that_has_had_no_virtual_thread() {
 
 #[test]
 fn a_recording_without_dumps_was_never_checked() {
-    let jdk = jdks().next().unwrap();
-    let workload = Workload::compile(jdk, "Deadlocks").set("jdk.ThreadDump", "enabled", "false");
-    let recording = &workload.record(&[]);
+    let file = file_with(&Synthetic::sampled().setting("jdk.ThreadDump", "enabled", "false").bytes());
+    let recording = file.path();
     let view = json("deadlocks", recording);
     assert_eq!(view["checked"], false);
     assert_eq!(view["evidence"]["status"], "not_recorded");

@@ -100,8 +100,7 @@ fn the_agent_is_taken_at_its_word_and_is_not_its_own_remedy() {
 #[ignore = "needs JDK 21"]
 fn virtual_threads_are_set_against_their_carriers() {
     for jdk in jdks_from(21) {
-        let workload = Workload::compile(jdk, "VirtualThreads").set("jdk.ThreadCPULoad", "period", "300 ms");
-        let report = json("fidelity", workload.record(&[]));
+        let report = json("fidelity", crate::cpu::virtual_threads(jdk).path());
         let threads = &report["cpu_time"]["threads"];
         assert!(
             number(&named(threads, "[virtual threads and their carriers]")["missing_share"]) < 0.5,

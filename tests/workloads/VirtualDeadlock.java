@@ -7,6 +7,7 @@ import java.util.concurrent.locks.ReentrantLock;
 /**
  * With -Dvirtual=deadlock, two virtual threads wait for each other. With -Dvirtual=unstarted there is one that never had
  * a carrier, which is how a JVM looks half a minute after such a deadlock. Given an argument, it waits for its input.
+ * Needs JDK 21.
  */
 public class VirtualDeadlock {
     public static void main(String[] arguments) throws Exception {

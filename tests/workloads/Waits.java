@@ -5,7 +5,6 @@ import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.Condition;
-import java.util.concurrent.locks.LockSupport;
 import java.util.concurrent.locks.ReentrantLock;
 
 /** Parks in four ways. Only the last, which lasts as long as this program prints, is contention. */
@@ -24,9 +23,8 @@ public final class Waits {
         lock.lock();
         Thread contender = new Thread(() -> contend(lock), "contender");
         contender.start();
-        while (LockSupport.getBlocker(contender) == null) {
-            Thread.sleep(1);
-        }
+        // The recorder starts timing a park before the thread is in this state.
+        Threads.awaitState(contender, Thread.State.WAITING);
         Thread.sleep(500);
         lock.unlock();
         contender.join();

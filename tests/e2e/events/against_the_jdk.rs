@@ -90,14 +90,7 @@ fn agrees(ours: &Value, theirs: &Value) -> bool {
 /// Returns how many events of each type it compared.
 fn compare(recording: &Path) -> BTreeMap<String, usize> {
     let mut print = newest_jdk().tool("jfr");
-    print.args([
-        "-J-XX:TieredStopAtLevel=1",
-        "-J-Duser.timezone=UTC",
-        "print",
-        "--json",
-        "--stack-depth",
-        DEPTH,
-    ]);
+    print.args(["-J-Duser.timezone=UTC", "print", "--json", "--stack-depth", DEPTH]);
     let mut printed: Value = serde_json::from_str(&stdout(print.arg(recording))).unwrap();
     let mut by_type = BTreeMap::<String, Vec<Value>>::new();
     for event in printed["recording"]["events"].as_array_mut().unwrap() {

@@ -5,7 +5,7 @@ use std::net::{TcpListener, TcpStream};
 use std::path::PathBuf;
 use std::process::{Child, Command, Stdio};
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::{Arc, Mutex, PoisonError, Weak};
+use std::sync::{Arc, LazyLock, Mutex, PoisonError, Weak};
 use std::time::Duration;
 
 use tempfile::TempDir;
@@ -20,10 +20,13 @@ pub struct Shards {
 
 impl Shards {
     pub fn start() -> Self {
-        // Below the ports that the kernel hands out.
+        // Below the ports that the kernel hands out. No range is given twice, since its shards may be down for a while.
+        static FIRST: LazyLock<usize> = LazyLock::new(|| fastrand::usize(..400));
+        static TAKEN: AtomicUsize = AtomicUsize::new(0);
+        let next = || 20_000 + 30 * ((*FIRST + TAKEN.fetch_add(1, Ordering::Relaxed)) % 400) as u16;
         let is_free =
             |base: &u16| (*base..base + 30).all(|port| TcpListener::bind(("127.0.0.1", port)).is_ok());
-        let base_port = std::iter::repeat_with(|| 20_000 + 30 * fastrand::u16(..400)).find(is_free).unwrap();
+        let base_port = std::iter::repeat_with(next).find(is_free).unwrap();
         let mut this = Self { processes: [None, None], base_port, folder: tempfile::tempdir().unwrap() };
         this.revive();
         this

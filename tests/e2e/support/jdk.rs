@@ -1,9 +1,10 @@
 //! The JDKs under test: those in JETLAG_JDKS, or else the one on PATH.
 
+use std::collections::BTreeMap;
 use std::env;
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::sync::LazyLock;
+use std::sync::{Arc, LazyLock, Mutex, OnceLock};
 
 pub struct Jdk {
     pub home: PathBuf,
@@ -47,6 +48,23 @@ impl Jdk {
     }
 
     pub fn tool(&self, name: &str) -> Command {
-        Command::new(self.home.join("bin").join(name))
+        let mut tool = Command::new(self.home.join("bin").join(name));
+        // The tools end before the optimising compiler pays off. Without it they use about half the CPU time.
+        tool.args((name != "java").then_some("-J-XX:TieredStopAtLevel=1"));
+        tool
+    }
+}
+
+/// Something slow to make, which all tests share: one for each JDK, made when it is first asked for.
+pub struct PerJdk<T>(Mutex<BTreeMap<PathBuf, Arc<OnceLock<T>>>>);
+
+impl<T: Clone> PerJdk<T> {
+    pub const fn new() -> Self {
+        Self(Mutex::new(BTreeMap::new()))
+    }
+
+    pub fn get(&self, jdk: &Jdk, make: impl FnOnce() -> T) -> T {
+        let slot = Arc::clone(self.0.lock().unwrap().entry(jdk.home.clone()).or_default());
+        slot.get_or_init(make).clone()
     }
 }

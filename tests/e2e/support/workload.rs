@@ -8,10 +8,33 @@ use std::time::Duration;
 use jetlag_attach::{Settings, ThreadDumps};
 use tempfile::TempDir;
 
-use super::{Jdk, jetlag, stdout};
+use super::{Jdk, PerJdk, jetlag, stdout};
 
 pub const RECORD: &str =
     "-XX:StartFlightRecording=settings=settings.jfc,dumponexit=true,filename=recording.jfr";
+
+/// The path and the bytes of each class. Most of javac's time is its own start, so one run compiles all the programs
+/// but those whose comment asks for a later JDK, as in "Needs JDK 21.".
+fn compile_all(jdk: &Jdk) -> Vec<(PathBuf, Vec<u8>)> {
+    let files = |folder: &Path, extension: &str| {
+        let paths = fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path());
+        Vec::from_iter(paths.filter(|path| path.extension() == Some(extension.as_ref())))
+    };
+    let mut sources = files(&Path::new(env!("CARGO_MANIFEST_DIR")).join("../../tests/workloads"), "java");
+    sources.retain(|source| {
+        let text = fs::read_to_string(source).unwrap();
+        let needed =
+            text.split("Needs JDK ").nth(1).and_then(|rest| rest.split('.').next()?.parse::<u32>().ok());
+        needed.is_none_or(|needed| needed <= jdk.version)
+    });
+    let output = tempfile::tempdir().unwrap();
+    stdout(jdk.tool("javac").args(["-encoding", "UTF-8", "-d"]).arg(output.path()).args(sources));
+    let classes = [files(output.path(), "class"), files(&output.path().join("workloads"), "class")].concat();
+    classes
+        .iter()
+        .map(|path| (path.strip_prefix(&output).unwrap().to_owned(), fs::read(path).unwrap()))
+        .collect()
+}
 
 /// A compiled program in a folder of its own, with Jetlag's recorder settings beside it.
 pub struct Workload<'a> {
@@ -23,13 +46,11 @@ pub struct Workload<'a> {
 impl<'a> Workload<'a> {
     pub fn compile(jdk: &'a Jdk, name: &'a str) -> Self {
         let folder = tempfile::tempdir().unwrap();
-        let tests = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../tests");
-        let mut javac = jdk.tool("javac");
-        javac
-            .current_dir(tests)
-            .args(["-J-XX:TieredStopAtLevel=1", "-sourcepath", ".", "-d"])
-            .arg(folder.path());
-        stdout(javac.arg(format!("workloads/{name}.java")));
+        static CLASSES: PerJdk<Vec<(PathBuf, Vec<u8>)>> = PerJdk::new();
+        fs::create_dir(folder.path().join("workloads")).unwrap();
+        for (path, bytes) in CLASSES.get(jdk, || compile_all(jdk)) {
+            fs::write(folder.path().join(path), bytes).unwrap();
+        }
         let thread_dumps = ThreadDumps::Every(Duration::from_secs(2));
         fs::write(
             folder.path().join("settings.jfc"),
