@@ -30,17 +30,3 @@ fn a_virtual_threads_only_sample_is_no_history_unless_it_is_its_carriers_first()
         assert!((450.0..750.0).contains(&megabytes), "{megabytes} MB of a true 600");
     }
 }
-
-#[test]
-fn what_was_allocated_between_two_recordings_is_in_neither() {
-    let recording = |start: i64| {
-        let empty = Synthetic::new(start, 10_000).jvm(7, "a.Main");
-        let chunk = (1..).zip([9 << 30, 1 << 20, 1 << 20]).fold(empty, |chunk, (turn, bytes)| {
-            let fields = [Extra::Class("objectClass", "[B"), Extra::Number("weight", bytes)];
-            chunk.event("jdk.ObjectAllocationSample", start + turn, "main", "a.Cart.load", &fields)
-        });
-        chunk.bytes()
-    };
-    let analyzer = analyzer_of(&[&recording(0), &recording(3_600_000)]);
-    assert_eq!(top_of(&analyzer, &kind(jetlag_profile::Kind::Alloc)).scope.total, 6 << 20);
-}

@@ -1,4 +1,7 @@
-//! Recordings that are still being written, or that overlap.
+//! Recordings that are piped in, oddly named, still being written, or overlapping.
+
+use std::fs::File;
+use std::io::Write;
 
 use serde_json::Value;
 
@@ -24,4 +27,18 @@ fn overlapping_dumps_and_a_live_repository_count_each_sample_once() {
         assert_eq!(burned(&["repository"]), whole);
         assert_eq!(burned(&["repository", "first.jfr"]), whole);
     }
+}
+
+#[test]
+fn names_do_not_matter_and_standard_input_is_a_file() {
+    let folder = tempfile::tempdir().unwrap();
+    let file = folder.path().join("café report.txt");
+    let mut archive = zip::ZipWriter::new(File::create(&file).unwrap());
+    archive.start_file("a", zip::write::SimpleFileOptions::default()).unwrap();
+    archive.write_all(&Synthetic::sampled().draw("0..20/10 main sample a.A.work").bytes()).unwrap();
+    archive.finish().unwrap();
+    assert_eq!(json("top", &file)["total"], 20_000_000);
+    let mut export = jetlag();
+    export.args(["export", "--format", "collapsed", "--count", "-"]).stdin(File::open(&file).unwrap());
+    assert_eq!(stdout(&mut export), "a.A.work 2\n");
 }

@@ -4,8 +4,6 @@ use std::fs;
 use std::io::Write;
 use std::path::Path;
 
-use jetlag_analysis::request::{MethodOptions, Selection};
-use jetlag_analysis::views::LineCost;
 use serde_json::Value;
 use tempfile::TempDir;
 
@@ -45,37 +43,6 @@ fn open(folder: &TempDir, sources: &[&str]) -> std::process::Command {
 
 fn lookup(server: &Server, method: &str) -> Value {
     server.get(&format!("/api/source?method={method}"))
-}
-
-#[test]
-fn a_line_has_its_own_work_and_its_callees_with_recursion_counted_once() {
-    let analyzer = Synthetic::sampled()
-        .sample(1, "main", "a.A.main:2;a.A.walk:10;a.A.walk:10;a.A.walk:12")
-        .sample(2, "main", "a.A.main:2;a.A.walk:10;a.A.walk:11;libc.so!memcpy")
-        .sample(3, "main", "a.A.main:2;a.A.walk:12;a.A$Node.visit:30;a.AB.other:12")
-        .sample(4, "other", "a.A.walk")
-        .sample(5, "main", "a.AB.other:12")
-        .analyzer();
-    let of = |selection: &Selection, method: &str| {
-        jetlag_analysis::lines(&analyzer, selection, &MethodOptions { method: method.into() }).unwrap()
-    };
-    let millis = |costs: &[LineCost]| -> Vec<(u32, u64, u64)> {
-        costs
-            .iter()
-            .map(|cost| (cost.line, cost.self_weight / MILLISECOND, cost.total / MILLISECOND))
-            .collect()
-    };
-    let view = of(&Selection::default(), "a.A.walk");
-    assert_eq!(millis(&view.lines), [(0, 10, 10), (10, 0, 20), (11, 10, 10), (12, 10, 20)]);
-    assert_eq!(millis(&view.class_lines), [(2, 0, 30), (30, 0, 10)]);
-    assert!(view.lines.iter().all(|cost| !cost.approximate));
-    let top = top_of(&analyzer, &Selection::default());
-    let row = top.rows.iter().find(|row| row.name == "a.A.walk").unwrap().figures;
-    assert_eq!((view.method_self, view.method_total), (row.self_weight, row.total));
-
-    let narrowed = Selection { native: true, contains: vec!["memcpy".into()], ..Selection::default() };
-    assert_eq!(millis(&of(&narrowed, "a.A.walk").lines), [(10, 0, 10), (11, 0, 10)]);
-    assert!(!of(&narrowed, "memcpy").is_java);
 }
 
 #[test]

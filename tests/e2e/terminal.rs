@@ -62,6 +62,24 @@ fn the_table_has_each_figure_with_its_share() {
 }
 
 #[test]
+fn a_filter_on_stacks_holds_in_each_command_and_takes_at_most_eight_names() {
+    let file = file_of(Synthetic::sampled().draw(
+        "1 web-1 sample a.Main.run;a.b.Cart.add;c.Tax.rate
+         2 web-2 sample a.Main.run;a.b.Cart.addAll
+         3 web-3 sample a.Main.run;a.b.Carton.add",
+    ));
+    assert_eq!(json("top --contains a.b.Cart --contains c", file.path())["samples"], 1);
+    assert_eq!(json("threads --contains a.b.Cart", file.path())["thread_count"], 2);
+    assert_eq!(
+        text("export --format collapsed --count --contains c.Tax", file.path()),
+        "a.Main.run;a.b.Cart.add;c.Tax.rate 1\n"
+    );
+    let refusal = jetlag().arg("top").arg(file.path()).args(["--contains", "a"].repeat(9)).output().unwrap();
+    assert_eq!(refusal.status.code(), Some(2));
+    assert!(String::from_utf8_lossy(&refusal.stderr).contains("more than 8"));
+}
+
+#[test]
 fn bad_usage_exits_with_two() {
     let file = file_of(Synthetic::sampled());
     for flags in [

@@ -1,9 +1,7 @@
 //! `jetlag explain`.
 
-mod coverage;
 mod planted;
-mod rules;
-mod starvation;
+mod printing;
 
 use serde_json::Value;
 

@@ -58,9 +58,9 @@ impl Namespace<'_> {
 
 fn opened(files: &[&[u8]]) -> [u64; 3] {
     let analyzer = analyzer_of(files);
-    let top = |wanted| top_of(&analyzer, &kind(wanted)).scope.total / MILLISECOND;
+    let top = |wanted| top_of(&analyzer, wanted).scope.total / MILLISECOND;
     let collections = analyzer.profile().runtime.collections.len() as u64;
-    [top(jetlag_profile::Kind::Cpu), top(jetlag_profile::Kind::Lock), collections]
+    [top("kind=cpu"), top("kind=lock"), collections]
 }
 
 /// The JDK's chunk of a JVM with pid 1, after so many seconds. In each, it has a sample of 10 ms and a collection, and

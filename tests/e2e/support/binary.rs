@@ -29,6 +29,12 @@ pub fn failure(command: &mut Command) -> String {
     message
 }
 
+pub fn file_with(bytes: &[u8]) -> tempfile::NamedTempFile {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    std::fs::write(&file, bytes).unwrap();
+    file
+}
+
 /// Runs a command such as `top --kind lock`.
 pub fn text(command: &str, recording: impl AsRef<OsStr>) -> String {
     stdout(jetlag().args(command.split(' ')).arg(recording))

@@ -4,6 +4,8 @@ mod binary;
 pub mod clickhouse;
 mod jdk;
 mod needs;
+#[allow(dead_code, reason = "the crates' own tests use the rest")]
+#[path = "../../../crates/analysis/tests/suite/support.rs"]
 mod synthetic;
 mod workload;
 
@@ -12,13 +14,3 @@ pub use jdk::*;
 pub use needs::*;
 pub use synthetic::*;
 pub use workload::*;
-
-/// Seeded, so that a failure repeats. The long form runs many more cases.
-pub fn property_config(cases: u32) -> proptest::test_runner::Config {
-    proptest::test_runner::Config {
-        cases: if is_long_form() { cases * 20 } else { cases },
-        rng_seed: proptest::test_runner::RngSeed::Fixed(1),
-        failure_persistence: None,
-        ..Default::default()
-    }
-}

@@ -3,10 +3,6 @@
 
 use std::path::PathBuf;
 
-pub fn is_long_form() -> bool {
-    std::env::var_os("JETLAG_FULL").is_some()
-}
-
 /// The folder of other projects' recordings.
 pub fn public_recordings() -> PathBuf {
     std::env::var_os("JETLAG_RECORDINGS").expect("this test needs JETLAG_RECORDINGS").into()

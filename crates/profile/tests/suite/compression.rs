@@ -1,12 +1,11 @@
-//! The same recording, however it is wrapped, named or handed over.
+//! The same recording, however it is compressed or archived.
 
 use std::io::{Cursor, Write};
-use std::process::Stdio;
 
-use jetlag_profile::Kind;
+use jetlag_analysis::summary;
 use zip::write::SimpleFileOptions;
 
-use crate::support::{Synthetic, analyzer_of, jetlag, json, kind, stacks, stdout};
+use crate::support::*;
 
 fn chunks() -> [Vec<u8>; 2] {
     [0, 1_000].map(|start| {
@@ -53,8 +52,8 @@ fn every_wrapping_gives_the_same_profile() {
     }
     for (position, file) in files.iter().enumerate() {
         let analyzer = analyzer_of(&[file]);
-        assert_eq!(stacks(&analyzer, &kind(Kind::Cpu)), ["a.A.work 20ms"], "file {position}");
-        assert_eq!(analyzer.profile().provenance.warnings, [""; 0], "file {position}");
+        assert_eq!(stacks(&analyzer, "kind=cpu"), ["a.A.work 20ms"], "file {position}");
+        assert_eq!(summary(&analyzer).warnings, [""; 0], "file {position}");
     }
 }
 
@@ -64,25 +63,11 @@ fn a_cut_off_compressed_file_yields_its_whole_chunks() {
     for compress in [gzip, lz4, zstd] {
         let file = [compress(&first), compress(&second)].concat();
         let analyzer = analyzer_of(&[&file[..file.len() - 100]]);
-        assert_eq!(stacks(&analyzer, &kind(Kind::Cpu)), ["a.A.work 10ms"]);
-        assert!(analyzer.profile().provenance.warnings.concat().contains("cut off"));
+        assert_eq!(stacks(&analyzer, "kind=cpu"), ["a.A.work 10ms"]);
+        assert!(summary(&analyzer).warnings.concat().contains("cut off"));
     }
     let archive = zip(&[("a", &first), ("b", &second)]);
     let analyzer = analyzer_of(&[&archive[..archive.len() - 300]]);
-    assert_eq!(stacks(&analyzer, &kind(Kind::Cpu)), ["a.A.work 10ms"]);
-    assert!(analyzer.profile().provenance.warnings.concat().contains("cut off"));
-}
-
-#[test]
-fn names_do_not_matter_and_standard_input_is_a_file() {
-    let folder = tempfile::tempdir().unwrap();
-    let file = folder.path().join("café report.txt");
-    std::fs::write(&file, zip(&[("a", &chunks().concat())])).unwrap();
-    assert_eq!(json("top", &file)["total"], 20_000_000);
-    let piped = stdout(
-        jetlag()
-            .args(["export", "--format", "collapsed", "--count", "-"])
-            .stdin(Stdio::from(std::fs::File::open(&file).unwrap())),
-    );
-    assert_eq!(piped, "a.A.work 2\n");
+    assert_eq!(stacks(&analyzer, "kind=cpu"), ["a.A.work 10ms"]);
+    assert!(summary(&analyzer).warnings.concat().contains("cut off"));
 }

@@ -1,67 +1,53 @@
-//! The flow's views, on traces and samples whose every number is known.
+//! The flow's views, of traced calls and of samples.
 
 use jetlag_analysis::request::{FlowCallOptions, FlowOptions, FlowOrder, FlowViewportOptions, Selection};
 use jetlag_analysis::views::{Flow, FlowLane, Invocation};
 use jetlag_analysis::{Analyzer, flow, flow_call, flow_viewport};
-use jetlag_profile::{
-    Call, Jvm, JvmId, Method, Nanos, Origin, Profile, Thread, TimeRange, TimeSpec, Timestamp,
-};
+use jetlag_profile::{Nanos, TimeSpec};
 use proptest::prelude::*;
 
-use crate::support::Extra::Millis;
 use crate::support::*;
 
-/// A script for each thread. Each character takes 10 ns: a letter enters that method, `)` leaves one, and `.` works.
-fn traced(scripts: &[&str]) -> Analyzer {
-    let mut profile = Profile::default();
-    let class = profile.symbols.string("T");
-    for (script, java_id) in scripts.iter().zip(1..) {
-        let name = profile.symbols.string(&format!("thread-{java_id}"));
-        let thread = profile.threads.intern(Thread {
-            jvm: JvmId::default(),
-            name,
-            java_id,
-            os_id: 1,
-            is_virtual: false,
-        });
-        let mut open = Vec::new();
-        for (step, time) in script.chars().zip((0..).step_by(10).map(Timestamp)) {
-            if step.is_alphabetic() {
-                let name = profile.symbols.string(&step.to_string());
-                open.push((
-                    time,
-                    profile.symbols.methods.intern(Method { class, name, origin: Origin::Java }),
-                ));
-            } else if let Some((start, method)) = open.pop_if(|_| step == ')') {
-                profile.trace.calls.push(Call {
-                    start,
-                    duration: time.since(start),
-                    thread,
-                    method,
-                    ..Call::default()
-                });
-            }
+/// The start, end and method of each call in a script. Each character takes 10 ms: a letter enters that method,
+/// `)` leaves one, and `.` works.
+fn calls(script: &str) -> Vec<(i64, i64, char)> {
+    let (mut open, mut calls) = (Vec::new(), Vec::new());
+    for (step, time) in script.chars().zip((0..).step_by(10)) {
+        if step.is_alphabetic() {
+            open.push((time, step));
+        } else if let Some((start, method)) = open.pop_if(|_| step == ')') {
+            calls.push((start, time, method));
         }
     }
-    let end = Timestamp(10 * scripts.iter().map(|script| script.len()).max().unwrap() as i64);
-    profile.jvms.push(Jvm { recorded: vec![TimeRange { start: Timestamp(0), end }], ..Jvm::default() });
-    Analyzer::new(profile)
+    calls
 }
 
-fn at(nanos: u64) -> Option<TimeSpec> {
-    Some(TimeSpec::Offset(Nanos(nanos)))
+/// From a script for each thread.
+fn traced(scripts: &[&str]) -> Analyzer {
+    let longest = scripts.iter().map(|script| script.len()).max().unwrap();
+    let chunk = Synthetic::new(0, 10 * longest as i64).describing("jetlag.Tracing").jvm(7, "a.Main");
+    let chunk = scripts.iter().zip(1..).fold(chunk, |chunk, (script, number)| {
+        chunk.draw_each(calls(script), |(start, end, method)| {
+            format!("{start}+{} thread-{number} MethodTrace method=T.{method} ending=0", end - start)
+        })
+    });
+    chunk.analyzer()
+}
+
+fn at(millis: u64) -> Option<TimeSpec> {
+    Some(TimeSpec::Offset(Nanos(millis * MILLISECOND)))
 }
 
 fn report(analyzer: &Analyzer, selection: &Selection) -> Flow {
     flow(analyzer, selection, &FlowOptions { sort: FlowOrder::Name, ..FlowOptions::default() }).unwrap()
 }
 
-/// Each method's calls, base time and cumulative time.
+/// Each method's calls, and its base and cumulative milliseconds.
 fn figures(analyzer: &Analyzer, selection: &Selection) -> Vec<(Option<u64>, u64, u64)> {
     report(analyzer, selection)
         .methods
         .iter()
-        .map(|row| (row.calls, row.base_ns.unwrap(), row.cumulative_ns))
+        .map(|row| (row.calls, row.base_ns.unwrap() / MILLISECOND, row.cumulative_ns / MILLISECOND))
         .collect()
 }
 
@@ -73,7 +59,7 @@ fn lane(analyzer: &Analyzer, options: FlowViewportOptions) -> FlowLane {
 fn a_repetition_takes_the_time_of_its_calls_once() {
     let times = |script: &str, selection: &Selection| {
         let repetitions = report(&traced(&[script, script]), selection).repetitions;
-        Vec::from_iter(repetitions.iter().map(|each| (each.runs, each.cumulative_ns)))
+        Vec::from_iter(repetitions.iter().map(|each| (each.runs, each.cumulative_ns / MILLISECOND)))
     };
     let all = Selection::default();
     assert_eq!(times("a.)......a.)......a.)", &all), [(2, 2 * 60)], "now and then");
@@ -101,14 +87,20 @@ fn percentiles_are_of_real_calls_and_steps_go_through_all_threads_in_time_order(
     let growing: String = (0..99).map(|work| format!("q{})", ".".repeat(work))).collect();
     let analyzer = traced(&[&growing, &format!("...q{})", ".".repeat(999))]);
     let [row] = &report(&analyzer, &Selection::default()).methods[..] else { panic!() };
-    assert_eq!([row.p50_ns, row.p90_ns, row.p99_ns, row.mean_ns], [500, 900, 990, 595].map(Some));
+    assert_eq!(
+        [row.p50_ns, row.p90_ns, row.p99_ns, row.mean_ns],
+        [500, 900, 990, 595].map(|millis| Some(millis * MILLISECOND))
+    );
 
     let call = |call: u32| -> Option<Invocation> {
         flow_call(&analyzer, &Selection::default(), &FlowCallOptions { call, estimate: false }).unwrap()
     };
     let slowest = call(row.slowest.as_ref().unwrap().id.0).unwrap();
     assert_eq!((slowest.thread.name.as_str(), slowest.ordinal, slowest.of), ("thread-2", Some(3), Some(100)));
-    assert_eq!([slowest.previous, slowest.next].map(|step| step.unwrap().place.stretch.start_ns), [20, 50]);
+    assert_eq!(
+        [slowest.previous, slowest.next].map(|step| step.unwrap().place.stretch.start_ns),
+        [20_000_000, 50_000_000]
+    );
     assert!(call(100).is_none());
 }
 
@@ -146,17 +138,13 @@ fn a_slow_round_is_not_hidden_by_its_quick_neighbours() {
 
 #[test]
 fn consecutive_samples_become_one_call_and_a_long_gap_ends_it() {
-    let stacks =
-        [(0, "a.A.run;a.A.first"), (10, "a.A.run;a.A.first"), (30, "a.A.run;a.A.second"), (500, "a.A.run")];
-    let recording = stacks
-        .into_iter()
-        .fold(Synthetic::sampled(), |chunk, (time, stack)| chunk.sample(time, "main", stack));
-    let recording =
-        recording.event("jdk.ThreadSleep", 40, "main", "a.A.run;a.A.second", &[Millis("duration", 60)]);
-    let analyzer = analyzer_of(&[&recording.bytes()]);
-    let expected =
-        [(30, 30), (10, 110), (70, 70)].map(|(base, all)| (None, base * MILLISECOND, all * MILLISECOND));
-    assert_eq!(figures(&analyzer, &Selection::default()), expected);
+    let drawing = "
+        0..20/10 main sample      a.A.run;a.A.first
+        30       main sample      a.A.run;a.A.second
+        40+60    main ThreadSleep a.A.run;a.A.second
+        500      main sample      a.A.run";
+    let analyzer = Synthetic::sampled().draw(drawing).analyzer();
+    assert_eq!(figures(&analyzer, &Selection::default()), [(None, 30, 30), (None, 10, 110), (None, 70, 70)]);
     let estimate = report(&analyzer, &Selection::default());
     assert!(
         !estimate.exact && estimate.repetitions.is_empty() && estimate.methods[1].max_ns == 100 * MILLISECOND
@@ -173,29 +161,20 @@ proptest! {
         pixels in 1..300u32,
         fold: bool,
     ) {
-        let analyzer = traced(&[&format!("m{script}{}", ")".repeat(601))]);
+        let script = format!("m{script}{}", ")".repeat(601));
+        let analyzer = traced(&[&script]);
         let (zoom_from, zoom_to) = (at(from), at(from + length));
         let options = FlowViewportOptions { zoom_from, zoom_to, pixels: Some(pixels), levels: Some(512), lane: Some(0), fold, ..Default::default() };
         let lane = lane(&analyzer, options);
         prop_assert!(lane.stripes.len() as u32 <= (pixels + 3) * lane.levels);
         let crowds = lane.stripes.iter().filter(|stripe| stripe.crowd_levels > 0).map(|stripe| stripe.stretch);
         let groups: Vec<_> = crowds.chain(lane.markers.iter().filter(|each| each.is_folded).map(|each| each.stretch)).collect();
-        for call in &analyzer.profile().trace.calls {
-            let (start, end) = (call.start.0, call.start.plus(call.duration).0);
+        for (start, end, _) in calls(&script) {
+            let is_outside = end <= from as i64 || start >= (from + length) as i64;
+            let [start, end] = [start, end].map(|millis| millis * MILLISECOND as i64);
             let is_drawn = lane.stripes.iter().any(|stripe| stripe.stretch.start_ns == start)
                 || groups.iter().any(|group| group.start_ns <= start && end <= group.start_ns + group.duration_ns as i64);
-            prop_assert!(is_drawn || end <= from as i64 || start >= (from + length) as i64);
+            prop_assert!(is_drawn || is_outside);
         }
     }
-}
-
-#[test]
-fn the_jdks_counts_of_a_class_that_two_loaders_have_add_up() {
-    let counts = [(1, 1_000), (1, 10), (9, 2_000), (9, 20)];
-    let chunk = counts.into_iter().fold(Synthetic::sampled(), |chunk, (millis, calls)| {
-        let fields = [Extra::Number("invocations", calls), Millis("average", 1)];
-        chunk.event("jdk.MethodTiming", millis, "main", "", &fields)
-    });
-    let file = file_with(&chunk.bytes());
-    assert_eq!(json("flow", file.path())["methods"][0]["calls"], 2_020);
 }

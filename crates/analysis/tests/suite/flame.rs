@@ -3,23 +3,21 @@
 use jetlag_analysis::request::{Direction, FlameOptions, TopOptions};
 use jetlag_analysis::views::Flame;
 use jetlag_analysis::{self as analysis, Analyzer};
-use jetlag_profile::Kind;
 use proptest::prelude::*;
 
-use crate::support::{MILLISECOND, Synthetic, kind, property_config, stacks, top_of};
+use crate::support::*;
 
 /// One sample of each stack, whose frames are single letters.
 fn profile(stacks: &[impl AsRef<str>]) -> Analyzer {
     let frames =
         |stack: &str| stack.chars().map(|letter| format!("T.{letter}")).collect::<Vec<String>>().join(";");
-    stacks
-        .iter()
-        .fold(Synthetic::sampled(), |recording, stack| recording.sample(1, "main", &frames(stack.as_ref())))
+    Synthetic::sampled()
+        .draw_each(stacks, |stack| format!("1 main sample {}", frames(stack.as_ref())))
         .analyzer()
 }
 
 fn flame(analyzer: &Analyzer, options: FlameOptions) -> Flame {
-    analysis::flame(analyzer, &kind(Kind::Cpu), &options).unwrap()
+    analysis::flame(analyzer, &select(""), &options).unwrap()
 }
 
 /// Each block as its depth in dots, its letter and its number of samples.
@@ -75,7 +73,7 @@ fn focus_narrows_and_search_hides_nothing() {
     );
     let table = analysis::top(
         &analyzer,
-        &kind(Kind::Cpu),
+        &select(""),
         &TopOptions { focus: path(&whole, "abc"), ..TopOptions::default() },
     )
     .unwrap();
@@ -108,12 +106,12 @@ proptest! {
     fn every_view_agrees_with_the_stacks_that_were_written(written in prop::collection::vec("a{0,12}[a-c]{1,14}", 1..60)) {
         let analyzer = profile(&written);
         let weight = |matches: &dyn Fn(&str) -> bool| written.iter().filter(|stack| matches(stack)).count() as u64 * 10;
-        for line in stacks(&analyzer, &kind(Kind::Cpu)) {
+        for line in stacks(&analyzer, "") {
             let (stack, millis) = line.split_once(' ').unwrap();
             let letters = stack.replace("T.", "").replace(';', "");
             prop_assert_eq!(millis, format!("{}ms", weight(&|stack| stack == letters)));
         }
-        for row in top_of(&analyzer, &kind(Kind::Cpu)).rows {
+        for row in top_of(&analyzer, "").rows {
             let letter = row.name.trim_start_matches("T.");
             prop_assert_eq!(row.figures.total / MILLISECOND, weight(&|stack| stack.contains(letter)));
             prop_assert_eq!(row.figures.self_weight / MILLISECOND, weight(&|stack| stack.ends_with(letter)));

@@ -1,15 +1,15 @@
 //! "None" is said only where the evidence covers it, and no filter makes it so.
 
-use jetlag_analysis::request::Selection;
 use jetlag_analysis::views::{
     BlindTopic, Conclusion, Deadlocks, Explanation, FindingKind, Grade, HoleCause, Topic,
 };
-use jetlag_analysis::{Analyzer, deadlocks, explain, fidelity};
-use jetlag_profile::Kind;
+use jetlag_analysis::{Analyzer, deadlocks, fidelity};
 
-use super::rules::{explained, running, titles, waiting};
-use crate::support::Extra::{Class, Millis, Number, Share, State, Text};
+use super::{explained, explained_in, titles};
+use crate::support::Extra::{Millis, Number, Text};
 use crate::support::*;
+
+const FILTERS: [&str; 4] = ["thread=^other", "thread_name=other", "pool=other-*", "contains=com.acme.Other"];
 
 const END: &str = "JNI global refs: 5, weak refs: 0\n";
 
@@ -42,16 +42,13 @@ fn jvm(pid: i64, version: &str, dumps: &[(i64, &str)]) -> Synthetic {
 
 /// The agent's chunk for the first `seconds` of the same JVM, in each of which one thread runs for so long.
 fn agent(seconds: i64, virtual_threads: &str, busy_millis: i64) -> Vec<u8> {
-    let recording = (0..seconds).fold(Synthetic::new(0, seconds * 1_000), |recording, second| {
-        let (time, stack) = (second * 1_000, "com.acme.Search.rank:17");
-        let sampling = [Number("pid", 7), Text("virtualThreads", virtual_threads)];
-        let wall = [State("STATE_RUNNABLE"), Millis("duration", busy_millis), Number("samples", 1)];
-        recording
-            .event("jetlag.Sampling", time, "main", "", &sampling)
-            .event("jdk.ExecutionSample", time, "main", stack, &[Millis("cpuTime", busy_millis)])
-            .event("jetlag.WallSample", time, "main", stack, &wall)
-    });
-    recording.bytes()
+    let (times, stack) = (format!("0..{seconds}000/1000"), "com.acme.Search.rank:17");
+    let drawing = format!(
+        "{times}               main jetlag.Sampling   pid=7 virtualThreads={virtual_threads}
+         {times}               main ExecutionSample   {stack} cpuTime={busy_millis}ms
+         {times}+{busy_millis} main jetlag.WallSample {stack} state=STATE_RUNNABLE samples=1"
+    );
+    Synthetic::new(0, seconds * 1_000).draw(drawing).bytes()
 }
 
 /// With all else that `jetlag record` has the JDK record, of a JVM in which nothing happens.
@@ -62,28 +59,10 @@ fn quiet(recording: Synthetic) -> Synthetic {
         let event = format!("jdk.{event}");
         recording.setting(&event, "enabled", "true").setting(&event, "threshold", "10 ms")
     });
-    let load = [Share("jvmUser", 0.01), Share("jvmSystem", 0.0), Share("machineTotal", 0.1)];
-    recording.event("jdk.ExceptionStatistics", 0, "main", "", &[Number("throwables", 0)]).event(
-        "jdk.CPULoad",
-        0,
-        "main",
-        "",
-        &load,
+    recording.draw(
+        "0 main ExceptionStatistics throwables=0
+         0 main CPULoad jvmUser=0.01 jvmSystem=0.0 machineTotal=0.1",
     )
-}
-
-fn range(from: &str, to: &str) -> Selection {
-    Selection { from: from.parse().ok(), to: to.parse().ok(), ..Selection::default() }
-}
-
-fn filters() -> [Selection; 4] {
-    let all = Selection::default;
-    [
-        Selection { thread: Some("^other".into()), ..all() },
-        Selection { thread_name: vec!["other".into()], ..all() },
-        Selection { pool: vec!["other-*".into()], ..all() },
-        Selection { contains: vec!["com.acme.Other".into()], ..all() },
-    ]
 }
 
 fn causes(view: &Deadlocks) -> Vec<HoleCause> {
@@ -95,7 +74,7 @@ fn causes(view: &Deadlocks) -> Vec<HoleCause> {
 }
 
 fn holes(files: &[&[u8]]) -> Vec<HoleCause> {
-    causes(&deadlocks(&analyzer_of(files), &Selection::default()).unwrap())
+    causes(&deadlocks(&analyzer_of(files), &select("")).unwrap())
 }
 
 #[test]
@@ -131,46 +110,40 @@ fn no_deadlock_takes_knowing_that_no_thread_is_virtual() {
 #[test]
 fn no_filter_or_range_hides_a_deadlock() {
     let analyzer = jvm(7, "17.0.9", &[(10, &clean()), (30, &deadlocked()), (59, &deadlocked())]).analyzer();
-    for selection in filters().into_iter().chain([range("40s", "41s")]) {
-        assert_eq!(deadlocks(&analyzer, &selection).unwrap().cycles.len(), 1, "{selection:?}");
-        assert_eq!(titles(&explain(&analyzer, &selection).unwrap()), ["Deadlock in Bank.pay:4"]);
+    for selection in FILTERS.into_iter().chain(["from=40s&to=41s"]) {
+        assert_eq!(deadlocks(&analyzer, &select(selection)).unwrap().cycles.len(), 1, "{selection}");
+        assert_eq!(titles(&explained_in(&analyzer, selection)), ["Deadlock in Bank.pay:4"]);
     }
-    let before = range("0", "11s");
-    assert_eq!(causes(&deadlocks(&analyzer, &before).unwrap()), [HoleCause::OutsideRange]);
-    assert_eq!(explain(&analyzer, &before).unwrap().hidden, ["Deadlock in Bank.pay"]);
+    let before = "from=0&to=11s";
+    assert_eq!(causes(&deadlocks(&analyzer, &select(before)).unwrap()), [HoleCause::OutsideRange]);
+    assert_eq!(explained_in(&analyzer, before).hidden, ["Deadlock in Bank.pay"]);
 }
 
 #[test]
 fn a_later_dump_speaks_for_the_end_of_a_range() {
     let analyzer = jvm(7, "17.0.9", &[(10, &clean()), (59, &clean())]).analyzer();
-    assert!(deadlocks(&analyzer, &range("0", "40s")).unwrap().checked);
+    assert!(deadlocks(&analyzer, &select("from=0&to=40s")).unwrap().checked);
 }
 
 #[test]
 fn a_filter_does_not_move_the_blame_for_a_fault_of_the_whole_jvm() {
-    let recording = (0..10).fold(Synthetic::sampled(), |recording, second| {
-        let sample = |bytes| [Class("objectClass", "[B"), Number("weight", bytes)];
-        let (time, pause) = (second * 1_000, [Number("gcId", second), Millis("sumOfPauses", 100)]);
-        recording
-            .event("jdk.ObjectAllocationSample", time, "main", "com.acme.Cache.fill:9", &sample(20 << 20))
-            .event("jdk.ObjectAllocationSample", time, "other", "com.acme.Other.log:2", &sample(1 << 10))
-            .event("jdk.GarbageCollection", time + 800, "GC 0", "", &pause)
-    });
-    let analyzer = recording.analyzer();
-    for selection in filters() {
-        assert_eq!(titles(&explain(&analyzer, &selection).unwrap()), ["GC pauses in Cache.fill:9"]);
+    let drawing = "
+        0..10000/1000 main  ObjectAllocationSample com.acme.Cache.fill:9 objectClass=[B weight=20MiB
+        0..10000/1000 other ObjectAllocationSample com.acme.Other.log:2  objectClass=[B weight=1KiB";
+    let pause = |second| format!("{second}800 'GC 0' GarbageCollection gcId={second} sumOfPauses=100ms");
+    let analyzer = Synthetic::sampled().draw(drawing).draw_each(0..10, pause).analyzer();
+    for selection in FILTERS {
+        assert_eq!(titles(&explained_in(&analyzer, selection)), ["GC pauses in Cache.fill:9"]);
     }
 }
 
 #[test]
 fn a_selection_without_a_fault_names_those_that_it_leaves_out() {
-    let lock = [Class("monitorClass", "com.acme.Stock")];
-    let analyzer =
-        waiting(Synthetic::sampled(), "jdk.JavaMonitorEnter", "cart", "com.acme.Stock.take:3", 5, &lock)
-            .analyzer();
-    for selection in filters().into_iter().chain([range("6s", "9s")]) {
-        let view = explain(&analyzer, &selection).unwrap();
-        assert_eq!(view.conclusion, Conclusion::HiddenByFilters, "{selection:?}");
+    let waits = "0..5000/100+100 cart JavaMonitorEnter com.acme.Stock.take:3 monitorClass=com.acme.Stock";
+    let analyzer = Synthetic::sampled().draw(waits).analyzer();
+    for selection in FILTERS.into_iter().chain(["from=6s&to=9s"]) {
+        let view = explained_in(&analyzer, selection);
+        assert_eq!(view.conclusion, Conclusion::HiddenByFilters, "{selection}");
         assert_eq!(view.hidden, ["Lock contention in Stock.take"]);
     }
 }
@@ -188,24 +161,24 @@ fn beside_the_jdk(agents: &[u8]) -> Analyzer {
 #[test]
 fn no_fault_is_found_only_in_a_sound_recording() {
     let sound = beside_the_jdk(&agent(60, "unused", 1));
-    let view = explain(&sound, &Selection::default()).unwrap();
+    let view = explained_in(&sound, "");
     assert_eq!((view.conclusion, blind_spots(&view)), (Conclusion::NoneFound, vec![]), "{view:?}");
 
-    let inconclusive = |view: Explanation, topic| {
+    let inconclusive = |view: Explanation, topics: &[BlindTopic]| {
         assert_eq!(view.conclusion, Conclusion::Inconclusive, "{view:?}");
-        assert!(blind_spots(&view).contains(&topic), "{view:?}");
+        assert_eq!(blind_spots(&view), topics);
         view
     };
-    let of = |agents: Vec<u8>| explain(&beside_the_jdk(&agents), &Selection::default()).unwrap();
-    inconclusive(explain(&sound, &range("57s", "60s")).unwrap(), BlindTopic::ShortRecording);
-    inconclusive(of(agent(40, "unused", 1)), BlindTopic::Gaps);
-    let view = inconclusive(of(agent(60, "used", 1)), BlindTopic::VirtualThreads);
+    let of = |agents: Vec<u8>| explained_in(&beside_the_jdk(&agents), "");
+    inconclusive(explained_in(&sound, "from=57s&to=60s"), &[BlindTopic::ShortRecording]);
+    inconclusive(of(agent(40, "unused", 1)), &[BlindTopic::Gaps]);
+    let view = inconclusive(of(agent(60, "used", 1)), &[BlindTopic::VirtualThreads]);
     assert_eq!(view.unchecked[0].kind, FindingKind::Deadlock);
     let files = [quiet(jvm(7, "17.0.9", &[])), jvm(8, "17.0.9", &[])].map(Synthetic::bytes);
-    let view = explain(&analyzer_of(&[&files[0], &files[1]]), &Selection::default()).unwrap();
-    inconclusive(view, BlindTopic::UnrecordedJvms);
-    let jdks = quiet(running(Synthetic::sampled(), "main", "com.acme.Search.rank:17", 1));
-    let view = inconclusive(explained(jdks), BlindTopic::ShortWaits);
+    let view = explained_in(&analyzer_of(&[&files[0], &files[1]]), "");
+    inconclusive(view, &[BlindTopic::UnrecordedJvms]);
+    let jdks = quiet(Synthetic::sampled().draw("0..1000/10 main sample com.acme.Search.rank:17"));
+    let view = inconclusive(explained(jdks), &[BlindTopic::ShortWaits]);
     assert!(view.blind_spots.iter().any(|spot| spot.reason.starts_with("Waits under 10 ms")), "{view:?}");
 }
 
@@ -213,7 +186,7 @@ fn no_fault_is_found_only_in_a_sound_recording() {
 fn the_waits_of_a_jvm_with_virtual_threads_are_not_called_whole() {
     let warns = |virtual_threads: &str| {
         let analyzer = beside_the_jdk(&agent(60, virtual_threads, 1));
-        let report = fidelity(&analyzer, &kind(Kind::Wall), &Default::default()).unwrap();
+        let report = fidelity(&analyzer, &select("kind=wall"), &Default::default()).unwrap();
         report.checks.iter().any(|check| check.topic == Topic::VirtualThreads)
     };
     assert_eq!(["used", "unused"].map(warns), [true, false]);
@@ -223,15 +196,16 @@ fn the_waits_of_a_jvm_with_virtual_threads_are_not_called_whole() {
 fn the_time_after_the_agent_has_stopped_is_a_gap() {
     let analyzer = beside_the_jdk(&agent(30, "unused", 900));
     let worst =
-        |selection: &Selection| fidelity(&analyzer, selection, &Default::default()).unwrap().checks.remove(0);
-    let check = worst(&Selection::default());
+        |selection| fidelity(&analyzer, &select(selection), &Default::default()).unwrap().checks.remove(0);
+    let check = worst("");
     assert_eq!((check.topic, check.grade), (Topic::Gaps, Grade::Poor));
     assert!(check.finding.contains("30 s of 60 s (50.0%)"), "{check:?}");
-    assert_eq!(top_of(&analyzer, &Selection::default()).scope.gaps, Some(check.finding));
-    assert_eq!(worst(&range("40s", "50s")).topic, Topic::Gaps);
-    assert_ne!(worst(&range("0", "30s")).topic, Topic::Gaps);
-    let findings = explain(&analyzer, &Selection::default()).unwrap().findings;
-    assert!(findings.iter().any(|finding| finding.kind == FindingKind::LowFidelity), "{findings:?}");
+    assert_eq!(top_of(&analyzer, "").scope.gaps, Some(check.finding));
+    assert_eq!(worst("from=40s&to=50s").topic, Topic::Gaps);
+    assert_ne!(worst("from=0&to=30s").topic, Topic::Gaps);
+    let findings = explained_in(&analyzer, "").findings;
+    let kinds = Vec::from_iter(findings.iter().map(|finding| finding.kind));
+    assert_eq!(kinds, [FindingKind::CpuHotspot, FindingKind::LowFidelity]);
 }
 
 #[test]
@@ -244,6 +218,6 @@ fn the_time_between_two_sessions_is_a_gap_in_every_kind() {
         )
     };
     let analyzer = analyzer_of(&[&session(0).bytes(), &session(30_000).bytes()]);
-    let checks = fidelity(&analyzer, &kind(Kind::Lock), &Default::default()).unwrap().checks;
+    let checks = fidelity(&analyzer, &select("kind=lock"), &Default::default()).unwrap().checks;
     assert!(checks[0].finding.contains("20 s of 40 s"), "{checks:?}");
 }

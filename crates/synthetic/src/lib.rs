@@ -1,13 +1,10 @@
-//! Small recordings whose every number is known, for what no JVM at hand can be made to write.
+//! Small recordings whose every number is known, for tests. [`Synthetic::draw`] describes the text that they are written in.
+
+mod drawing;
 
 use std::collections::HashMap;
 
-use jetlag_analysis::Analyzer;
-use jetlag_analysis::request::Selection;
-use jetlag_analysis::views::Top;
 use jetlag_jfr::{ChunkWriter, Clock, Datum, FieldDefinition as Field, Key};
-use jetlag_profile::import::import;
-use jetlag_profile::{Kind, Query};
 
 pub const MILLISECOND: u64 = 1_000_000;
 
@@ -25,6 +22,7 @@ pub enum Extra<'a> {
     Instant(&'static str, i64),
     Class(&'static str, &'a str),
     Thread(&'static str, &'a str),
+    Method(&'static str, &'a str),
     State(&'a str),
 }
 
@@ -34,6 +32,7 @@ pub struct Synthetic {
     start_millis: i64,
     duration_millis: i64,
     keys: HashMap<(&'static str, String), Key>,
+    drawn_fields: HashMap<String, String>,
 }
 
 impl Synthetic {
@@ -64,7 +63,7 @@ impl Synthetic {
             "Stack",
             vec![Field::inline("truncated", "boolean"), Field::array("frames", "Frame")],
         );
-        Self { writer, start_millis, duration_millis, keys: HashMap::new() }
+        Self { writer, start_millis, duration_millis, keys: HashMap::new(), drawn_fields: HashMap::new() }
     }
 
     /// Ten seconds of one JVM, sampled every 10 ms.
@@ -110,11 +109,7 @@ impl Synthetic {
     }
 
     pub fn sample(self, millis: i64, thread: &str, stack: &str) -> Self {
-        self.sample_in("STATE_RUNNABLE", millis, thread, stack)
-    }
-
-    pub fn sample_in(self, state: &str, millis: i64, thread: &str, stack: &str) -> Self {
-        self.event("jdk.ExecutionSample", millis, thread, stack, &[Extra::State(state)])
+        self.event("jdk.ExecutionSample", millis, thread, stack, &[Extra::State("STATE_RUNNABLE")])
     }
 
     /// `stack` runs from root to leaf, joined by `;`, and starts with `…` when truncated. A frame is
@@ -151,6 +146,7 @@ impl Synthetic {
                 }
                 Extra::Class(name, class) => (Field::pooled(name, "Class"), self.named("Class", class)),
                 Extra::Thread(name, thread) => (Field::pooled(name, "Thread"), self.thread(thread)),
+                Extra::Method(name, method) => (Field::pooled(name, "Method"), self.method(method).0),
                 Extra::State(state) => (Field::pooled("state", "Word"), self.named("Word", state)),
             };
             fields.push(field);
@@ -163,10 +159,6 @@ impl Synthetic {
 
     pub fn bytes(self) -> Vec<u8> {
         self.writer.finish(self.duration_millis * 1_000_000)
-    }
-
-    pub fn analyzer(self) -> Analyzer {
-        analyzer_of(&[&self.bytes()])
     }
 
     fn constant(
@@ -214,6 +206,12 @@ impl Synthetic {
     fn frame(&mut self, frame: &str) -> Datum {
         let numbered = frame.rsplit_once(':').and_then(|(name, line)| Some((name, line.parse().ok()?)));
         let (name, line) = numbered.unwrap_or((frame, -1));
+        let (method, frame_type) = self.method(name);
+        Datum::Struct(vec![method, Datum::Integer(line), Datum::Integer(0), self.named("Word", frame_type)])
+    }
+
+    /// With the type of its frames.
+    fn method(&mut self, name: &str) -> (Datum, &'static str) {
         let ((class, method), descriptor, frame_type) = match name.split_once('!') {
             Some(("kernel", symbol)) => (("", symbol), "(Lk;)L;", "Kernel"),
             Some(parts) => (parts, "()L;", "C++"),
@@ -225,47 +223,10 @@ impl Synthetic {
         let method = self.constant("Method", name, |this| {
             vec![this.named("Class", class), text(method), text(descriptor)]
         });
-        Datum::Struct(vec![method, Datum::Integer(line), Datum::Integer(0), self.named("Word", frame_type)])
+        (method, frame_type)
     }
 }
 
 fn text(value: &str) -> Datum {
     Datum::Text(Some(value.to_owned()))
-}
-
-pub fn file_with(bytes: &[u8]) -> tempfile::NamedTempFile {
-    let file = tempfile::NamedTempFile::new().unwrap();
-    std::fs::write(&file, bytes).unwrap();
-    file
-}
-
-/// Imports everything, with each of `files` as an input of its own.
-pub fn analyzer_of(files: &[&[u8]]) -> Analyzer {
-    let read =
-        |feed: &mut jetlag_profile::import::Feed| files.iter().for_each(|file| feed.read("test.jfr", *file));
-    Analyzer::new(import(&Query::everything(), read).unwrap())
-}
-
-pub fn kind(kind: Kind) -> Selection {
-    Selection { kind, ..Selection::default() }
-}
-
-pub fn top_of(analyzer: &Analyzer, selection: &Selection) -> Top {
-    jetlag_analysis::top(analyzer, selection, &Default::default()).unwrap()
-}
-
-/// The selection's collapsed stacks, sorted, with whole milliseconds written as such.
-pub fn stacks(analyzer: &Analyzer, selection: &Selection) -> Vec<String> {
-    let mut output = Vec::new();
-    jetlag_analysis::collapsed(analyzer, selection, &Default::default()).unwrap().write(&mut output).unwrap();
-    in_millis(&String::from_utf8(output).unwrap())
-}
-
-pub fn in_millis(collapsed: &str) -> Vec<String> {
-    let mut lines: Vec<String> = collapsed
-        .lines()
-        .map(|line| line.strip_suffix("000000").map_or(line.to_owned(), |line| format!("{line}ms")))
-        .collect();
-    lines.sort();
-    lines
 }
