@@ -49,12 +49,20 @@ impl Scatter {
         if self.freedom > 0.0 { self.squares / self.freedom } else { 1.0 }
     }
 
-    /// That ratio, if chance does not explain it. It is widened as Student's t is, since it rests on few groups.
-    pub fn excess(&self) -> Option<f64> {
-        // The cube root of χ² over its degrees of freedom is close to normal (Wilson and Hilferty).
-        let variance = 2.0 / (9.0 * self.freedom);
-        let is_clear =
-            self.freedom > 0.0 && self.ratio().cbrt() > 1.0 - variance + critical(RISK) * variance.sqrt();
+    /// The upper confidence bound of that ratio, if it is under 1, and else 1.
+    pub fn steadiness(&self) -> f64 {
+        (self.ratio() / self.quantile(-critical(RISK))).min(1.0)
+    }
+
+    /// That ratio, if it is above `usual` beyond chance. It is widened as Student's t is, since it rests on few groups.
+    pub fn excess(&self, usual: f64) -> Option<f64> {
+        let is_clear = self.freedom > 0.0 && self.ratio() > usual * self.quantile(critical(RISK));
         is_clear.then(|| self.ratio() * (StudentsT::ppf(1.0 - RISK, self.freedom) / critical(RISK)).powi(2))
+    }
+
+    /// The ratio that is so many standard errors from 1. Its cube root is close to normal (Wilson and Hilferty).
+    fn quantile(&self, errors: f64) -> f64 {
+        let variance = 2.0 / (9.0 * self.freedom);
+        (1.0 - variance + errors * variance.sqrt()).max(0.0).powi(3)
     }
 }

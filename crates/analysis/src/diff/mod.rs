@@ -3,6 +3,7 @@
 //! `parts` divides the samples among methods and measures how each one varies. `yardstick` finds those that did not
 //! change. `noise` judges any set of stacks against them, less what `inlining` may have moved, and `gate` decides.
 
+mod blocks;
 mod chance;
 mod estimate;
 mod gate;

@@ -3,17 +3,13 @@
 use std::collections::BTreeMap;
 
 use hashbrown::HashMap;
-use jetlag_profile::{JvmId, MethodId, Nanos, Sample, TimeRange};
+use jetlag_profile::{JvmId, MethodId, Sample};
 
+use super::blocks::{Blocks, SMOOTHING};
 use super::chance::Scatter;
 use super::measured::{Measured, Run, extent};
-use crate::base::Node;
+use crate::base::{Node, Resolution};
 use crate::request::Normalisation;
-
-/// Each run's time is cut into so many. More would miss slow drifts, and fewer would say too little of their variance.
-const BLOCKS: usize = 16;
-
-type Blocks = [f64; BLOCKS];
 
 /// Which method a sample belongs to.
 #[derive(Clone, Copy)]
@@ -52,35 +48,22 @@ struct Tally {
 impl Tally {
     fn add(&mut self, jvm: JvmId, run: &Run, row: &Sample, share: f64) {
         self.squares += share * share / f64::from(row.count.max(1));
-        let blocks = self.runs.entry(jvm).or_default();
-        let (span, length) = (extent(row), run.span.duration().0 as f64 / BLOCKS as f64);
-        let start = span.start.since(run.span.start).0 as f64 / length;
-        let first = (start as usize).min(BLOCKS - 1);
-        let (width, mut left) = (span.duration().0 as f64 / length, share);
-        // A row with a duration is spread evenly over it.
-        for (index, block) in blocks.iter_mut().enumerate().skip(first) {
-            let room = if index + 1 == BLOCKS { width } else { index as f64 + 1.0 - start.max(index as f64) };
-            let inside = left.min(share * room / width);
-            *block += inside;
-            left -= inside;
-            if left <= 0.0 {
-                break;
-            }
-        }
+        self.runs.entry(jvm).or_default().add(run.span, extent(row), share);
     }
 
     fn of_run(&self, jvm: &JvmId) -> f64 {
-        self.runs.get(jvm).map_or(0.0, |blocks| blocks.iter().sum())
+        self.runs.get(jvm).map_or(0.0, Blocks::sum)
     }
 
     fn share(&self) -> f64 {
-        self.runs.values().flatten().sum()
+        self.runs.values().map(Blocks::sum).sum()
     }
 }
 
 /// What a weight should be in proportion to: the weight of all methods, or the recorded time.
 struct Exposure {
-    run: f64,
+    /// As measured, and if every run did the same work.
+    run: [f64; 2],
     blocks: Blocks,
 }
 
@@ -111,22 +94,29 @@ impl<'a> Tallies<'a> {
         let (mut exposures, mut programs) = (BTreeMap::new(), BTreeMap::<_, Vec<JvmId>>::new());
         for (jvm, blocks) in &whole.runs {
             let Run { program, span, recorded } = &side.runs[jvm];
-            let edge =
-                |block: usize| span.start.plus(Nanos(span.duration().0 / BLOCKS as u64 * block as u64));
-            let time = |range: TimeRange| range.covered_by(recorded).0 as f64;
             let exposure = match by {
-                Normalisation::Share => Exposure { run: whole.of_run(jvm), blocks: *blocks },
-                Normalisation::Time => Exposure {
-                    run: time(side.selected.range),
-                    blocks: std::array::from_fn(|at| time(TimeRange { start: edge(at), end: edge(at + 1) })),
-                },
+                Normalisation::Share => Exposure { run: [blocks.sum(), 1.0], blocks: *blocks },
+                Normalisation::Time => {
+                    let mut blocks = Blocks::default();
+                    for range in recorded.iter().map(|range| range.held_to(*span)) {
+                        blocks.add(*span, range, range.duration().0 as f64);
+                    }
+                    Exposure { run: [side.selected.range.covered_by(recorded).0 as f64; 2], blocks }
+                }
             };
             exposures.insert(*jvm, exposure);
             programs.entry(*program).or_default().push(*jvm);
         }
         let methods =
             methods.into_iter().map(|(method, tally)| (analyzer.method_name(method), tally)).collect();
-        Self { methods, whole, exposures, programs, has_times: !analyzer.profile().is_summed, by }
+        Self {
+            methods,
+            whole,
+            exposures,
+            programs,
+            has_times: Resolution::of(analyzer.profile()).has_times(),
+            by,
+        }
     }
 
     /// The grain of a weight that is set against its exposure. The whole holds the weight, and has chance of its own.
@@ -143,13 +133,10 @@ impl<'a> Tallies<'a> {
     }
 
     fn add_blocks(&self, tally: &Tally, scatter: &mut Scatter) {
-        let grain = self.grain(tally);
+        let grain = self.grain(tally) * SMOOTHING;
         for (jvm, blocks) in tally.runs.iter().filter(|_| self.has_times) {
-            // Only the time between its first block and its last counts: a phase of a program is no burst.
-            let first = blocks.iter().position(|share| *share > 0.0).unwrap_or(0);
-            let last = blocks.iter().rposition(|share| *share > 0.0).unwrap_or(0);
             let exposure = &self.exposures[jvm].blocks;
-            scatter.add((first + 1..last).map(|block| (blocks[block], exposure[block])), grain);
+            scatter.add(blocks.inner().map(|block| (blocks.0[block], exposure.0[block])), grain);
         }
     }
 
@@ -175,56 +162,90 @@ impl<'a> Parts<'a> {
         names.dedup();
         let methods =
             names.into_iter().map(|name| part(name, sides.each_ref().map(|side| side.methods.get(name))));
-        let mut methods = Vec::from_iter(methods);
+        let methods = Vec::from_iter(methods);
+        // If the runs did the same work, one method that varies moves all shares, but no other method's weight. So the
+        // runs are compared in the way by which they agree best.
+        let misfit = |way: usize| -> f64 {
+            methods.iter().map(|(part, ways)| part.common_share() * ways[way].ratio.max(1.0).ln()).sum()
+        };
+        let way = usize::from(misfit(1) < misfit(0));
         // A few runs often agree by chance, so no method counts as steadier than the usual one.
-        let usual = usual_between_runs(&methods);
-        methods.iter_mut().for_each(|part| part.between_runs = part.between_runs.max(usual));
-        Self { methods, whole: part("", sides.each_ref().map(|side| Some(&side.whole))) }
+        let usual =
+            median(methods.iter().map(|(part, ways)| (ways[way].seen, part.common_share())).collect());
+        let methods = methods
+            .into_iter()
+            .map(|(part, ways)| Part { between_runs: ways[way].widened.max(usual), ..part });
+        Self { methods: methods.collect(), whole: part("", sides.each_ref().map(|side| Some(&side.whole))).0 }
     }
 }
 
-/// The median, by weight, among the methods that both sides have.
-fn usual_between_runs(parts: &[Part]) -> f64 {
-    let mut all =
-        Vec::from_iter(parts.iter().map(|part| (part.between_runs, part.shares[0].min(part.shares[1]))));
-    all.sort_by(|one, other| one.0.total_cmp(&other.0));
-    let mut left = all.iter().map(|(_, share)| share).sum::<f64>() / 2.0;
-    let median = all.into_iter().find(|(_, share)| {
-        left -= share;
+/// Each value comes with its weight.
+fn median(mut values: Vec<(f64, f64)>) -> f64 {
+    values.sort_by(|one, other| one.0.total_cmp(&other.0));
+    let mut left = values.iter().map(|(_, weight)| weight).sum::<f64>() / 2.0;
+    let median = values.into_iter().find(|(_, weight)| {
+        left -= weight;
         left < 0.0
     });
-    median.map_or(0.0, |(variance, _)| variance)
+    median.map_or(0.0, |(value, _)| value)
+}
+
+/// How much a method's weight differs among the runs of a side.
+struct Variation {
+    /// As a multiple of the variance that sampling explains.
+    ratio: f64,
+    /// What that comes to as [`Part::between_runs`].
+    seen: f64,
+    /// The same, with a margin for the small number of runs.
+    widened: f64,
 }
 
 impl<'a> Part<'a> {
-    fn of(name: &'a str, sides: &[Tallies; 2], tallies: [Option<&Tally>; 2], concentration: f64) -> Self {
+    /// With its variation against each of [`Exposure::run`].
+    fn of(
+        name: &'a str,
+        sides: &[Tallies; 2],
+        tallies: [Option<&Tally>; 2],
+        concentration: f64,
+    ) -> (Self, [Variation; 2]) {
         let present = || sides.iter().zip(tallies).filter_map(|(side, tally)| Some((side, tally?)));
         let mut blocks = Scatter::default();
         present().for_each(|(side, tally)| side.add_blocks(tally, &mut blocks));
-        let bursts = blocks.excess().unwrap_or(1.0);
+        // A timer counts long calls more steadily than chance would. That does not lower the noise: the margin is all
+        // that covers the few percent by which two JVMs differ.
+        let bursts = blocks.excess(1.0).unwrap_or(1.0);
 
         // Both sides' runs tell how much a run varies, so a side with one run learns it from the other.
-        let (mut runs, mut sampling, mut size) = (Scatter::default(), 0.0, 0.0);
-        for (side, tally) in present() {
-            let grain = side.grain(tally) * bursts;
-            for jvms in side.programs.values().filter(|jvms| jvms.len() > 1) {
-                let groups = jvms.iter().map(|jvm| (tally.of_run(jvm), side.exposures[jvm].run));
-                let known = runs.freedom;
-                runs.add(groups.clone(), grain);
-                // Sampling gives one run a relative variance of `sampling / size`.
-                let samples = groups.map(|(share, _)| share).sum::<f64>() * tally.share() / tally.squares;
-                sampling += (runs.freedom - known) * bursts;
-                size += (runs.freedom - known) * samples / jvms.len() as f64;
+        let ways = [0, 1].map(|way| {
+            let (mut runs, mut size) = (Scatter::default(), 0.0);
+            for (side, tally) in present() {
+                for jvms in side.programs.values().filter(|jvms| jvms.len() > 1) {
+                    let groups = jvms.iter().map(|jvm| (tally.of_run(jvm), side.exposures[jvm].run[way]));
+                    let known = runs.freedom;
+                    runs.add(groups.clone(), side.grain(tally) * bursts);
+                    let samples = groups.map(|(share, _)| share).sum::<f64>() * tally.share() / tally.squares;
+                    size += (runs.freedom - known) * samples / jvms.len() as f64;
+                }
             }
-        }
-        let excess = (runs.excess().unwrap_or(runs.ratio()) - 1.0).max(0.0);
-        let between_runs = if size > 0.0 { excess * sampling / size * concentration } else { 0.0 };
+            // The relative variance that sampling gives the change.
+            let sampling = if size > 0.0 { bursts * runs.freedom / size * concentration } else { 0.0 };
+            // Where the counts are steady, chance explains less of what differs between runs.
+            let ratios = [runs.ratio(), runs.excess(blocks.steadiness()).unwrap_or(runs.ratio())];
+            let [seen, widened] = ratios.map(|ratio| (ratio - 1.0).max(0.0) * sampling);
+            Variation { ratio: runs.ratio(), seen, widened }
+        });
 
         // Where it is absent, its samples would have been as much heavier than the usual as they are on the other side.
         let own = |tally: &Tally| tally.squares / tally.share();
         let heaviness = present().next().map_or(1.0, |(side, tally)| own(tally) / side.whole.squares);
         let grains =
             [0, 1].map(|side| bursts * tallies[side].map_or(heaviness * sides[side].whole.squares, own));
-        Self { name, shares: tallies.map(|tally| tally.map_or(0.0, Tally::share)), grains, between_runs }
+        let shares = tallies.map(|tally| tally.map_or(0.0, Tally::share));
+        (Self { name, shares, grains, between_runs: ways[0].widened }, ways)
+    }
+
+    /// The share that it has on both sides.
+    pub fn common_share(&self) -> f64 {
+        self.shares[0].min(self.shares[1])
     }
 }

@@ -74,7 +74,7 @@ pub fn find(parts: &[Part], growth: f64) -> Option<Readings> {
 impl Search<'_> {
     /// The best first.
     fn readings(&self) -> Vec<Reading> {
-        let common = |index: &usize| self.parts[*index].shares[0].min(self.parts[*index].shares[1]);
+        let common = |index: &usize| self.parts[*index].common_share();
         let mut heaviest = Vec::from_iter(0..self.parts.len());
         heaviest.sort_by(|one, other| common(other).total_cmp(&common(one)));
         let starts = heaviest.into_iter().take(STARTS).map(Some).chain([None]);

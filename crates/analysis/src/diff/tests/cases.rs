@@ -122,6 +122,13 @@ fn runs_that_differ_among_themselves_widen_the_noise() {
 }
 
 #[test]
+fn a_method_that_varies_between_runs_of_the_same_work_hides_no_other() {
+    let runs = |first: u32| [900, 1200, 1500].map(|varying| steady(&[first, varying, 600, 600]));
+    let view = compare(&["a", "b", "c", "d"], [&runs(600), &runs(750)], Normalisation::Share, 3.0);
+    assert_eq!(blamed(&view), ["a"]);
+}
+
+#[test]
 fn programs_with_nothing_in_common_are_compared_by_plain_shares() {
     let view = by(Normalisation::Share, &THREE, &[1000, 0, 1], &[0, 3000, 1], 5.0);
     assert_eq!(changes(&view), ["acme.A.b +100.0", "acme.A.a -99.9"]);
@@ -151,4 +158,17 @@ fn many_rare_methods_that_come_and_go_hide_nothing() {
     };
     assert_eq!(changed([760, 0, 0, 0], [0, 0, 0, 760]), ["acme.A.m0 -76.0", "acme.A.m3 +76.0"]);
     assert_eq!(changed([440; 4], [440, 440, 440, 660]), ["acme.A.m3 +11.0"]);
+}
+
+#[test]
+fn weight_is_divided_among_blocks_by_its_distance_from_their_centres() {
+    let range = |start, end| TimeRange { start: Timestamp(start), end: Timestamp(end) };
+    let spread = |start, end| {
+        let mut blocks = crate::diff::blocks::Blocks::default();
+        blocks.add(range(0, 160), range(start, end), 8.0);
+        blocks.0
+    };
+    assert_eq!(spread(10, 15)[..4], [0.0, 6.0, 2.0, 0.0]);
+    assert_eq!(spread(10, 50)[..7], [0.0, 1.0, 2.0, 2.0, 2.0, 1.0, 0.0]);
+    assert_eq!(spread(150, 160)[14..], [0.0, 4.0, 4.0]);
 }

@@ -30,19 +30,51 @@ struct Trial {
     between_runs: f64,
     /// The first method's samples come so many at a time.
     burst: u32,
+    /// A timer samples a loop that calls each method in turn, and takes so many intervals a round. Otherwise the
+    /// samples are independent.
+    round: Option<f64>,
 }
 
-const USUAL: Trial =
-    Trial { costs: FIFTHS, factor: 1.0, points: 3.0, samples: 3_000, runs: 1, between_runs: 0.0, burst: 1 };
+const USUAL: Trial = Trial {
+    costs: FIFTHS,
+    factor: 1.0,
+    points: 3.0,
+    samples: 3_000,
+    runs: 1,
+    between_runs: 0.0,
+    burst: 1,
+    round: None,
+};
 
 impl Trial {
     fn run(&self, factor: f64, random: &mut Rng) -> Run {
         let mut vary = || 1.0 + self.between_runs * ((0..12).map(|_| random.f64()).sum::<f64>() - 6.0);
         let mut costs = Vec::from_iter(self.costs.iter().map(|cost| cost * vary()));
         costs[0] *= factor / f64::from(self.burst);
+        match self.round {
+            Some(round) => self.timed(&costs, round, random),
+            None => self.independent(&costs, random),
+        }
+    }
+
+    /// Each call's length varies by up to a twentieth.
+    fn timed(&self, costs: &[f64], round: f64, random: &mut Rng) -> Run {
+        let (rounds, unit) =
+            ((f64::from(self.samples) / round) as usize, round / self.costs.iter().sum::<f64>());
+        let (mut methods, mut time) = (Vec::new(), random.f64());
+        for (method, cost) in costs.iter().enumerate().cycle().take(rounds * costs.len()) {
+            time += cost * unit * (0.95 + random.f64() / 10.0);
+            methods.resize(time as usize, method);
+        }
+        let mut counts = vec![vec![0; 60]; costs.len()];
+        methods.iter().enumerate().for_each(|(tick, method)| counts[*method][tick * 60 / methods.len()] += 1);
+        rows(counts)
+    }
+
+    fn independent(&self, costs: &[f64], random: &mut Rng) -> Run {
         let all: f64 = costs.iter().sum();
         let draws = f64::from(self.samples) * all / self.costs.iter().sum::<f64>();
-        let mut counts = vec![[0u32; 32]; costs.len()];
+        let mut counts = vec![vec![0; 32]; costs.len()];
         for _ in 0..draws as u32 {
             let mut left = random.f64() * all;
             let method = costs.iter().position(|cost| {
@@ -51,10 +83,7 @@ impl Trial {
             });
             counts[method.unwrap_or(0)][random.usize(..32)] += if method == Some(0) { self.burst } else { 1 };
         }
-        let rows = counts.into_iter().enumerate().flat_map(|(method, counts)| {
-            (0..).zip(counts).map(move |(second, count)| (second, method, count))
-        });
-        rows.collect()
+        rows(counts)
     }
 
     /// How often a slower first method is named, or else how often the gate fails at all.
@@ -72,6 +101,15 @@ impl Trial {
         println!("{:5.1}% {} methods, {:?}", rate * 100.0, self.costs.len(), Self { costs: &[], ..self });
         rate
     }
+}
+
+/// From each method's samples in each second.
+fn rows(counts: Vec<Vec<u32>>) -> Run {
+    let rows = counts
+        .into_iter()
+        .enumerate()
+        .flat_map(|(method, counts)| (0..).zip(counts).map(move |(second, count)| (second, method, count)));
+    rows.collect()
 }
 
 fn assert_rare(trials: impl IntoIterator<Item = Trial>) {
@@ -105,6 +143,14 @@ fn bursts_and_runs_that_vary_fail_no_more_often() {
     ]);
 }
 
+/// A call lasts for about one interval, or for thirty.
+#[test]
+fn a_timer_that_samples_long_calls_meets_both_promises() {
+    let [short, long] = [5.3, 151.0].map(|round| Trial { round: Some(round), between_runs: 0.01, ..USUAL });
+    assert_usual([short, long].map(|trial| Trial { factor: 1.25, ..trial }));
+    assert_rare([Trial { between_runs: 0.03, ..long }]);
+}
+
 #[test]
 fn a_slower_method_is_named_nineteen_times_in_twenty() {
     let slower = Trial { factor: 1.25, ..USUAL };
@@ -116,11 +162,15 @@ fn a_slower_method_is_named_nineteen_times_in_twenty() {
     ]);
 }
 
-/// What one run a side cannot show. These miss the promise, by as much as the manual says.
+/// What one or two runs a side cannot show. These miss the promise, by as much as the manual says.
 #[test]
-fn slight_speed_ups_and_single_runs_that_vary_fail_more_often() {
-    let trials = [Trial { factor: 0.88, ..USUAL }, Trial { between_runs: 0.04, costs: SERVICE, ..USUAL }];
-    assert_eq!(trials.map(Trial::rate), [0.025, 0.052]);
+fn slight_speed_ups_and_few_runs_that_vary_fail_more_often() {
+    let trials = [
+        Trial { factor: 0.88, ..USUAL },
+        Trial { between_runs: 0.04, costs: SERVICE, ..USUAL },
+        Trial { between_runs: 0.1, runs: 2, round: Some(5.3), ..USUAL },
+    ];
+    assert_eq!(trials.map(Trial::rate), [0.024, 0.0495, 0.021]);
 }
 
 /// A quarter more in a fifth is then 3.57 standard errors. A test of five such methods that errs once in 50 needs 2.65,
