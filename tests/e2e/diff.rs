@@ -61,8 +61,8 @@ fn record(workload: &Workload, options: &str, name: &str, java: &str) -> PathBuf
 }
 
 /// The gate fails for `price` and nothing else, or passes.
-fn assert_gate(points: u32, before: &Path, after: &Path, fails: bool) -> Value {
-    let (status, view) = judged(&mut diff(&format!("--thread worker --fail-above {points}"), before, after));
+fn assert_gate(options: &str, before: &Path, after: &Path, fails: bool) -> Value {
+    let (status, view) = judged(&mut diff(&format!("--thread worker {options}"), before, after));
     let expected = if fails { (3, vec!["workloads.Versions.price"]) } else { (0, vec![]) };
     assert_eq!((status, regressions(&view)), expected, "{before:?} to {after:?}: {view:#}");
     view
@@ -83,7 +83,7 @@ fn the_gate_fails_on_a_regression_and_not_between_runs_of_one_program() {
         let [same, apart, slower] = [
             ("same", "-XX:+Inline", 100),
             // The JIT decides otherwise, as it may in any run.
-            ("apart", "-XX:CompileCommand=dontinline,workloads.Versions::*", 100),
+            ("apart", "-XX:CompileCommand=dontinline,workloads.*::*", 100),
             ("slower", "-XX:+Inline", 200),
         ]
         .map(|(name, option, percent)| {
@@ -95,14 +95,15 @@ fn the_gate_fails_on_a_regression_and_not_between_runs_of_one_program() {
             )
         });
         for (usual, other) in [(&same, &apart), (&apart, &same)] {
-            assert_gate(15, usual, &slower, true);
-            assert_gate(15, &slower, usual, false);
-            assert_gate(15, usual, other, false);
+            assert_gate("--fail-above 15", usual, &slower, true);
+            assert_gate("--fail-above 15", &slower, usual, false);
+            assert_gate("--fail-above 15", usual, other, false);
         }
     }
 }
 
-/// A method's turn lasts for five samples, so its count is all but exact, and chance has no say in the result.
+/// Each method works for a set CPU time of five samples, so its count is all but exact. The change is 8.3 points, give
+/// or take 0.2, and its noise is about 5. `--app` leaves out the one method whose share is up to the JIT.
 #[test]
 #[ignore = "needs --full"]
 fn a_quarter_more_in_one_of_three_methods_fails_with_3000_samples() {
@@ -110,10 +111,11 @@ fn a_quarter_more_in_one_of_three_methods_fails_with_3000_samples() {
     let [same, slower] = ["100", "125"].map(|percent| {
         record(&workload, "--engine agent", percent, &format!("-XX:+Inline 200 50 {percent}"))
     });
-    let view = assert_gate(5, &same, &slower, true);
+    let options = "--fail-above 5 --app workloads.Versions";
+    let view = assert_gate(options, &same, &slower, true);
     let change = number(&view["gate"]["regressions"][0]["change"]);
     assert!((change - 0.25 / 3.0).abs() < 0.02, "{view:#}");
-    assert_gate(5, &slower, &same, false);
+    assert_gate(options, &slower, &same, false);
 }
 
 #[test]

@@ -43,13 +43,9 @@ public class Versions {
     static void index(long end) {
         while (THREADS.getCurrentThreadCpuTime() < end) {
             Map<String, Integer> words = new HashMap<>();
-            for (int i = 0; i < 1500; i++) words.merge(word(i), 1, Integer::sum);
+            for (int i = 0; i < 1500; i++) words.merge(Words.word(i), 1, Integer::sum);
             sink += words.size();
         }
-    }
-
-    static String word(int number) {
-        return "w" + number % 300;
     }
 
     static void price(long end) {
@@ -58,5 +54,12 @@ public class Versions {
             for (long i = 0; i < 50_000; i++) total = total * 31 + (total >>> 9) + i;
             sink = total;
         }
+    }
+}
+
+/** The JIT decides how `index` and `word` divide their time. This class lets `--app` count it all as `index`'s. */
+class Words {
+    static String word(int number) {
+        return "w" + number % 300;
     }
 }
