@@ -3,9 +3,10 @@
 
     benches/gate.py [--folder DIR] [--jvms N] [--runs N...] [PROGRAM...]
 
-Each program of benches/gate has a method, `planted`, that holds a fifth of its time. A JVM warms up, and then runs it
-as it is, with a quarter more work in that method, and with half the work, each on a thread of its own. The two sides
-of a comparison never share a JVM. The programs take turns on the last three JDKs of JETLAG_JDKS.
+Each program of benches/gate has a method, `planted`, that is sized to hold a fifth of its time. The column `Share` says
+what it really held. A JVM warms up, and then runs the program as it is, with a quarter more work in that method, and
+with half the work, each on a thread of its own. The two sides of a comparison never share a JVM. The programs take
+turns on the last three JDKs of JETLAG_JDKS.
 
 Recordings are kept in the folder and used again. It needs JDK 17 or later, Jackson in /usr/share/java, and `perf_event`.
 """
@@ -14,6 +15,7 @@ import argparse
 import itertools
 import json
 import os
+import re
 import subprocess
 from pathlib import Path
 from typing import Any
@@ -24,6 +26,34 @@ SOURCES = ROOT / "benches/gate"
 JACKSON = [f"/usr/share/java/jackson-{part}.jar" for part in ("core", "databind", "annotations")]
 VERSIONS = {"slower": 125, "same": 100, "faster": 50}
 GATE_FAILED = 3
+SHARE = 0.2
+RUN_NS = 3e9
+
+
+def profile(recording: Path, java: list[Any]) -> str:
+    """Returns what the program printed."""
+    command = [JETLAG, "record", "--engine", "agent", "--interval", "1ms", "-o", recording, "--", *java]
+    return subprocess.run(command, check=True, capture_output=True, text=True).stdout
+
+
+def weights(program: str, thread: str, recordings: list[Path]) -> tuple[int, int]:
+    """The CPU time of `planted` and of the whole thread, in nanoseconds."""
+    top = json.loads(subprocess.check_output([JETLAG, "top", "--json", "--thread", f"^{thread}", *recordings]))
+    return sum(row["total"] for row in top["rows"] if row["name"] == f"gate.{program}.planted"), top["total"]
+
+
+def calibrate(folder: Path, program: str, java: list[Any]) -> str:
+    """The size and the rounds. They come from profiles of steady runs, since the JIT compiles a mix of sizes otherwise."""
+    size, rounds = 100, 0
+    for attempt in range(2):
+        trial = folder / program / f"trial-{attempt}.jfr"
+        (done,) = re.findall(r"^rounds (\d+)$", profile(trial, [*java, str(size)]), re.MULTILINE)
+        planted, whole = weights(program, "trial", [trial])
+        rest = whole - planted
+        # A multiple of four, so that a quarter more is exact.
+        size = 4 * max(1, round(size * rest / planted * SHARE / (1 - SHARE) / 4))
+        rounds = round(int(done) * RUN_NS * (1 - SHARE) / rest)
+    return f"{size} {rounds}"
 
 
 def record(folder: Path, program: str, jdk: Path, jvm: int) -> None:
@@ -34,14 +64,18 @@ def record(folder: Path, program: str, jdk: Path, jvm: int) -> None:
         classes.mkdir(parents=True, exist_ok=True)
         sources = [SOURCES / f"{name}.java" for name in ("Program", program)]
         subprocess.check_call([jdk / "bin/javac", "-cp", path, "-d", classes, *sources])
-        sizes.write_bytes(subprocess.check_output(java))
+        sizes.write_text(calibrate(folder, program, java))
     recording = folder / f"{program}-{jvm}.jfr"
     if not recording.exists():
         versions = [f"{version}-{jvm}={percent}" for version, percent in VERSIONS.items()]
         # No version always has the place just after the warm-up.
         turn = jvm % len(versions)
-        command = [JETLAG, "record", "--engine", "agent", "--interval", "1ms", "-o", recording, "--", *java]
-        subprocess.run([*command, *sizes.read_text().split(), *versions[turn:], *versions[:turn]], check=True, capture_output=True)
+        profile(recording, [*java, *sizes.read_text().split(), *versions[turn:], *versions[:turn]])
+
+
+def share(folder: Path, program: str, jvms: int) -> str:
+    planted, whole = weights(program, "same", [folder / f"{program}-{jvm}.jfr" for jvm in range(jvms)])
+    return f"{planted / whole:.1%}"
 
 
 def compare(folder: Path, program: str, before: tuple[int, ...], after: tuple[int, ...], version: str) -> Any:
@@ -67,9 +101,9 @@ def counts(folder: Path, program: str, jvms: int, runs: int) -> list[int]:
     return found
 
 
-def show(name: str, found: list[int]) -> None:
+def show(name: str, held: str, found: list[int]) -> None:
     pairs, *each = found
-    print(f"{name:10}{pairs:6}", *(f"{count:8} {count / pairs:6.1%}" for count in each), flush=True)
+    print(f"{name:10}{held:>6}{pairs:6}", *(f"{count:8} {count / pairs:6.1%}" for count in each), flush=True)
 
 
 def main() -> None:
@@ -85,11 +119,11 @@ def main() -> None:
     for jvm, program in itertools.product(range(options.jvms), options.programs):
         record(options.folder, program, jdks[program], jvm)
     for runs in options.runs:
-        print(f"\n{runs} a side   Pairs    Slower: named     Same: failed   Faster: failed")
+        print(f"\n{runs} a side   Share Pairs    Slower: named     Same: failed   Faster: failed")
         rows = [counts(options.folder, program, options.jvms, runs) for program in options.programs]
         for program, row in zip(options.programs, rows):
-            show(program, row)
-        show("All", [sum(column) for column in zip(*rows)])
+            show(program, share(options.folder, program, options.jvms), row)
+        show("All", "", [sum(column) for column in zip(*rows)])
 
 
 if __name__ == "__main__":
