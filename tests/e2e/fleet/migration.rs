@@ -1,4 +1,4 @@
-//! Stores that earlier versions wrote. `tests/fixtures/stores` has one of each format, with figures that its views had.
+//! Stores that earlier versions wrote. `tests/fixtures/stores` has the same data in each format, and its figures.
 
 use std::fs::{self, File};
 use std::io::{BufRead, BufReader};
@@ -21,7 +21,7 @@ pub fn assert_gives_what_it_gave(server: &FleetServer, format: &str) {
 }
 
 fn assert_views(server: &FleetServer, format: &str, prefix: &str) {
-    let expected = fs::read(tests_folder().join(format!("fixtures/stores/{format}/expected.json"))).unwrap();
+    let expected = fs::read(tests_folder().join("fixtures/stores/expected.json")).unwrap();
     let expected: Value = serde_json::from_slice(&expected).unwrap();
     let routes =
         Vec::from_iter(expected.as_object().unwrap().iter().filter(|(route, _)| route.starts_with(prefix)));
