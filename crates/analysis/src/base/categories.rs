@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use jetlag_profile::{Id, MethodId, Origin, Query, StringId, names};
+use jetlag_profile::{Id, MethodId, Origin, Profile, Query, StringId, names};
 
 use super::{Analyzer, CallTree, Needs, Node, View, libraries};
 use crate::request::{Grouping, NoOptions, RequestError, Selection};
@@ -114,7 +114,7 @@ impl<'a> Categories<'a> {
     }
 }
 
-struct Rule {
+pub(super) struct Rule {
     prefixes: Vec<String>,
     is_guess: bool,
     /// Every JVM's main class names its owner, so that other owners' packages are libraries.
@@ -128,7 +128,12 @@ impl Rule {
         if !prefixes.is_empty() {
             return Self { prefixes, is_guess: false, knows_owner: true };
         }
-        Self::guess(analyzer.profile().recorded_jvms().map(|jvm| jvm.facts.main.as_deref().unwrap_or("")))
+        Self::of(analyzer.profile())
+    }
+
+    /// Without `--app`.
+    pub fn of(profile: &Profile) -> Self {
+        Self::guess(profile.recorded_jvms().map(|jvm| jvm.facts.main.as_deref().unwrap_or("")))
     }
 
     fn guess<'a>(mains: impl Iterator<Item = &'a str>) -> Self {
@@ -145,6 +150,10 @@ impl Rule {
             knows_owner &= is_own;
         }
         Self { prefixes: prefixes.into_iter().map(str::to_owned).collect(), is_guess: true, knows_owner }
+    }
+
+    pub fn is_library(&self, class: &str, method: &str) -> bool {
+        self.unclaimed(class) == Category::Library && !self.claims(&format!("{class}.{method}"))
     }
 
     fn claims(&self, method_name: &str) -> bool {

@@ -15,6 +15,7 @@ mod recorders;
 mod resolution;
 mod selected;
 mod shown_frames;
+pub(crate) mod stack_facts;
 mod stack_marks;
 mod tally;
 mod thread_filter;

@@ -9,7 +9,7 @@ use jetlag_profile::{
 };
 
 use super::blame::{MethodCost, MethodCosts};
-use super::stacks::Stacks;
+use crate::base::stack_facts::Stacks;
 use crate::base::{Analyzer, Categories, Resolution, Selected, Wakeups, is_recorders_thread};
 use crate::request::{FlowOptions, ListOptions, RequestError, Selection};
 use crate::views::{Deadlocks, Fidelity, Flow, Unit};

@@ -4,8 +4,8 @@ use jetlag_profile::{JvmId, Kind, Origin, StackId, ThreadId, Track, names};
 
 use super::blame::MethodCost;
 use super::context::Context;
-use super::stacks::StackFacts;
 use crate::base::Tally;
+use crate::base::stack_facts::StackFacts;
 use crate::format;
 use crate::views::{Finding, FindingFrame, FindingKind, FindingLink, Trust};
 

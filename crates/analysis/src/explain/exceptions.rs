@@ -6,7 +6,7 @@ use super::Verdict;
 use super::blame::MethodCost;
 use super::context::{ALLOC, CPU, Context};
 use super::draft::{Draft, Reach, link_to};
-use super::stacks::{flag, is_throwable};
+use crate::base::stack_facts::{flag, is_throwable};
 use crate::format::{count, duration};
 use crate::views::FindingKind::{AllocationPressure, CpuHotspot, ExceptionStorm, GcPauses};
 use crate::views::Trust;

@@ -7,7 +7,7 @@ use super::Verdict;
 use super::blame::MethodCost;
 use super::context::{ALLOC, CPU, Context, WALL};
 use super::draft::{Draft, Reach};
-use super::stacks::flag;
+use crate::base::stack_facts::flag;
 use crate::format::{counted, duration, percent};
 use crate::views::FindingKind::{AllocationPressure, CpuHotspot, GcPauses};
 use crate::views::{FindingLink, Trust};

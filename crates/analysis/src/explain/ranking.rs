@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 
 use super::draft::{Draft, Reach, Wait};
-use super::stacks::flag;
+use crate::base::stack_facts::flag;
 use crate::views::{Category, Finding, FindingKind};
 
 pub fn rank(drafts: Vec<Draft>) -> Vec<Finding> {

@@ -6,9 +6,9 @@ use super::Verdict;
 use super::blame::{MethodCost, either};
 use super::context::{Context, WALL};
 use super::draft::{Draft, MOST_FINDINGS, Reach, Wait, link_to, short};
-use super::idleness::{holds_up_work, may_hold_up_work};
-use super::stacks::flag;
 use crate::base::has_had_virtual_threads;
+use crate::base::idle::own_loops::{Peer, Waits, may_hold_up_work};
+use crate::base::stack_facts::flag;
 use crate::format::{counted, duration};
 use crate::views::FindingKind::{self, CpuHotspot, IoWait, LockContention, OffCpuWait, PinnedVirtualThreads};
 use crate::views::Trust;
@@ -29,11 +29,28 @@ fn waiters(context: &Context, events: Track, is_taken: impl Fn(&Sample) -> bool)
     all
 }
 
-/// Leaves out the threads that have nothing to do.
+/// Leaves out the threads that only wait in their own loops.
 fn held_up(context: &Context, events: Track, is_taken: impl Fn(&Sample) -> bool) -> Vec<MethodCost> {
-    let mut held = waiters(context, events, |row| is_taken(row) && may_hold_up_work(context, row));
-    held.retain(|cost| holds_up_work(context, cost));
-    // Where names and shapes decided, the user may know better.
+    let peer = |row: &Sample| {
+        let attributes = context.profile.attributes_of(row);
+        let name = &*context.profile.symbols.strings[attributes.subject];
+        (attributes.state == State::Io).then(|| Peer { name, marks_clients: context.is_watched(row) })
+    };
+    let mut held = waiters(context, events, |row| {
+        is_taken(row) && may_hold_up_work(context.stacks.of(row.stack), peer(row))
+    });
+    held.retain(|cost| {
+        let (facts, has_peer) = (context.stacks.of(cost.stack()), cost.subject(context).is_some());
+        Waits {
+            facts,
+            state: cost.state,
+            stands_still: cost.stands_still(),
+            has_peer,
+            threads: cost.threads.len(),
+        }
+        .hold_up_work()
+    });
+    // That is a rule of thumb, so a note names what it left out.
     let is_doubtful = |row: &Sample| is_taken(row) && context.stacks.of(row.stack).steps > 0;
     let idle = waiters(context, events, is_doubtful).into_iter().filter_map(|cost| cost.method);
     let idle = idle.filter(|method| held.iter().all(|cost| cost.method != Some(*method)));

@@ -11,8 +11,8 @@ use crate::profile::Profile;
 use crate::symbols::{Marker, Origin};
 
 /// A site has at most so many frames, and so many that are not the JDK's.
-const SITE_FRAMES: usize = 20;
-const SITE_FOREIGN_FRAMES: usize = 6;
+pub const SITE_FRAMES: usize = 20;
+pub const SITE_FOREIGN_FRAMES: usize = 6;
 
 /// The innermost frames of a wait, which show how it waits and who asked for that. `frames` go from leaf to root.
 pub fn site<T>(frames: impl Iterator<Item = (T, Role)>) -> impl Iterator<Item = (T, Role)> {

@@ -3,17 +3,36 @@
 use jetlag_profile::names;
 
 use super::dump::{Lock, LockId, Thread};
+use crate::base::idle::{IdleRule, own_loops};
 use crate::base::{Categories, ThreadFilter, covers};
 use crate::request::{Selection, ViewMode};
 use crate::views::{AwaitedLock, Category, DumpFrame};
 
 impl Thread<'_> {
+    pub fn is_idle(&self, rule: &IdleRule) -> bool {
+        let is_in_java = self.frames.first().is_some_and(|leaf| !leaf.is_native());
+        !self.is_blocked() && self.carries.is_none() && rule.is_idle(borrowed(&self.methods()), is_in_java)
+    }
+
+    pub fn keeps_the_jvm_alive(&self) -> bool {
+        !self.is_blocked() && own_loops::keeps_the_jvm_alive(&self.name, borrowed(&self.methods()))
+    }
+
+    /// Each frame's class and method.
+    fn methods(&self) -> Vec<(String, &str)> {
+        self.frames.iter().map(|frame| (frame.class_name(), frame.method)).collect()
+    }
+
     pub fn is_selected(&self, filter: &ThreadFilter, selection: &Selection) -> bool {
         let holds = |name: &String| {
             self.frames.iter().any(|frame| covers(name, &format!("{}.{}", frame.class_name(), frame.method)))
         };
         filter.takes_name(&self.name) && selection.contains.iter().all(holds)
     }
+}
+
+fn borrowed<'a>(methods: &'a [(String, &'a str)]) -> impl Iterator<Item = (&'a str, &'a str)> + Clone {
+    methods.iter().map(|(class, method)| (class.as_str(), *method))
 }
 
 pub fn frames(thread: &Thread, categories: &Categories, mode: ViewMode) -> Vec<DumpFrame> {

@@ -4,9 +4,9 @@ use hashbrown::{HashMap, HashSet};
 use jetlag_profile::{JvmId, Kind, Query, Track};
 
 use super::checks::Checks;
-use super::idle::is_idle;
 use super::stuck::{self, Occurrence};
 use super::{describe, wait_graph};
+use crate::base::idle::IdleRule;
 use crate::base::{Analyzer, Categories, Needs, ThreadFilter, View, evidence};
 use crate::request::{DumpOptions, RequestError, Selection};
 use crate::views::{DumpSummary, DumpedThread, ThreadDumps, ThreadFigures, ThreadRow};
@@ -46,7 +46,7 @@ pub fn thread_dumps(
     let cycles = wait_graph::cycles(&wait_graph::blockers(all_threads));
     let deadlocked: HashSet<usize> = cycles.into_iter().flat_map(|cycle| cycle.members).collect();
     let categories = Categories::new(analyzer, selection);
-    let mut stuck = stuck::find(profile, &checks.readable, &categories);
+    let (mut stuck, idle_rule) = (stuck::find(profile, &checks.readable), IdleRule::of(profile));
 
     let selected =
         all_threads.iter().enumerate().filter(|(_, thread)| thread.is_selected(&filter, selection));
@@ -54,7 +54,7 @@ pub fn thread_dumps(
         name: thread.name.clone(),
         state: thread.state.map(str::to_owned),
         frames: describe::frames(thread, &categories, selection.view),
-        idle: !deadlocked.contains(&position) && is_idle(thread, &categories),
+        idle: !deadlocked.contains(&position) && thread.is_idle(&idle_rule),
         deadlocked: deadlocked.contains(&position),
         stuck: stuck.remove(&Occurrence { check: shown, thread: position }),
     });
@@ -86,8 +86,7 @@ pub(crate) fn stuck_threads(
 ) -> Result<HashMap<(JvmId, u64), ThreadRow>, RequestError> {
     let (filter, categories) = (ThreadFilter::new(selection)?, Categories::new(analyzer, selection));
     let checks = Checks::within(analyzer.profile(), analyzer.range(selection)?).readable;
-    let mut occurrences: Vec<Occurrence> =
-        stuck::find(analyzer.profile(), &checks, &categories).into_keys().collect();
+    let mut occurrences: Vec<Occurrence> = stuck::find(analyzer.profile(), &checks).into_keys().collect();
     occurrences.sort_unstable();
     let mut rows = HashMap::new();
     for occurrence in occurrences.into_iter().rev() {

@@ -8,7 +8,6 @@ mod deadlocks;
 mod describe;
 mod dump;
 mod hotspot;
-mod idle;
 mod listing;
 mod openj9;
 mod stuck;

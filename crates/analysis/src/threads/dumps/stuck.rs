@@ -9,8 +9,8 @@ use jetlag_profile::{JvmId, Nanos, Profile};
 
 use super::checks::Check;
 use super::dump::{Frame, Thread};
-use super::idle::is_idle;
-use crate::base::{Categories, Wakeups};
+use crate::base::Wakeups;
+use crate::base::idle::IdleRule;
 use crate::views::Stuck;
 
 /// Recorders take a dump as one chunk ends and another as the next begins, which proves nothing.
@@ -24,9 +24,10 @@ pub struct Occurrence {
 }
 
 /// Every occurrence of a thread while it was stuck.
-pub fn find(profile: &Profile, checks: &[Check], categories: &Categories) -> HashMap<Occurrence, Stuck> {
+pub fn find(profile: &Profile, checks: &[Check]) -> HashMap<Occurrence, Stuck> {
     let thread_at = |occurrence: Occurrence| &checks[occurrence.check].dump.threads[occurrence.thread];
     let wakeups = LazyCell::new(|| Wakeups::from_waits(profile));
+    let idle_rule = IdleRule::of(profile);
     let mut stuck = HashMap::new();
     let mut close = |streak: Vec<Occurrence>| {
         let (Some(first), Some(last)) = (streak.first(), streak.last()) else { return };
@@ -34,7 +35,11 @@ pub fn find(profile: &Profile, checks: &[Check], categories: &Categories) -> Has
         let thread = thread_at(*first);
         // Two occurrences of a running thread in one hot loop are too likely to be chance.
         let needed = if is_computing(thread) { 3 } else { 2 };
-        if streak.len() >= needed && until.since(since) >= SHORTEST && !is_idle(thread, categories) {
+        if streak.len() >= needed
+            && until.since(since) >= SHORTEST
+            && !thread.is_idle(&idle_rule)
+            && !thread.keeps_the_jvm_alive()
+        {
             let mark = Stuck { dumps: streak.len() as u32, since, until };
             stuck.extend(streak.iter().map(|occurrence| (*occurrence, mark.clone())));
         }

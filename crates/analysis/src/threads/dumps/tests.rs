@@ -5,8 +5,7 @@ use proptest::prelude::*;
 
 use super::checks::{Checks, parse};
 use super::{stuck, wait_graph};
-use crate::base::{Analyzer, Categories};
-use crate::request::Selection;
+use crate::base::Analyzer;
 
 const END: &str = "JNI global refs: 5, weak refs: 0\n";
 
@@ -43,10 +42,8 @@ fn stuck(dumps: &[(usize, i64, &str)]) -> Vec<String> {
         text: (*text).to_owned(),
     });
     let analyzer = Analyzer::new(Profile { dumps: dumps.collect(), ..Profile::default() });
-    let categories =
-        Categories::new(&analyzer, &Selection { app: vec!["a.".into()], ..Selection::default() });
     let checks = Checks::within(analyzer.profile(), TimeRange::ALL).readable;
-    let occurrences = stuck::find(analyzer.profile(), &checks, &categories).into_keys();
+    let occurrences = stuck::find(analyzer.profile(), &checks).into_keys();
     let mut names: Vec<_> =
         occurrences.map(|seen| checks[seen.check].dump.threads[seen.thread].name.clone()).collect();
     names.sort_unstable();
@@ -152,8 +149,8 @@ fn cpu_time_clears_a_sleeper_and_not_an_endless_loop() {
 
 #[test]
 fn a_librarys_own_loop_is_idle_and_its_wait_for_a_request_is_not() {
-    let wait = "WAITING (on object monitor) | at java.lang.Object.wait(Native Method) | at lib.Pool.next(Pool.java:1)";
-    let deep = " | at lib.Filter.run(Filter.java:1)".repeat(10);
+    let wait = "WAITING (on object monitor) | at java.lang.Object.wait(Native Method) | at org.apache.Pool.run(Pool.java:1)";
+    let deep = " | at org.apache.Filter.run(Filter.java:1)".repeat(10);
     let text = &[
         thread(1, "housekeeper", "1", wait),
         thread(2, "request", "1", &format!("{wait} | at a.Job.run(Job.java:1)")),

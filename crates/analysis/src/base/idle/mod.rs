@@ -3,9 +3,16 @@
 //! It is judged as a profile is opened for views, and never stored, so a better rule improves old data too. The rule
 //! reads a wait's site, its innermost frames, since a store's charts keep no more of a stack.
 
+mod housekeeping;
+pub(crate) mod own_loops;
+
 use hashbrown::HashMap;
 use jetlag_profile::waits::{self, Role, Sites};
-use jetlag_profile::{Attributes, Id, MethodId, Profile, Sample, StackId, State, Track};
+use jetlag_profile::{Attributes, Id, MethodId, Profile, Sample, StackId, State, Track, names};
+
+use self::housekeeping::is_housekeeping;
+pub(super) use self::housekeeping::receives_datagrams;
+use super::categories::Rule;
 
 /// How many frames of a library's own queue may stand between a wait and the pool that it serves.
 const QUEUE_FRAMES: usize = 4;
@@ -27,7 +34,7 @@ enum Duty {
 /// Marks the idle rows as such. A kind of one state, such as I/O wait, loses them.
 pub(crate) fn mark(profile: &mut Profile) {
     let (mut series, mut attributes) = (std::mem::take(&mut profile.series), profile.attributes.clone());
-    let sites = Sites::new(profile);
+    let (sites, rule) = (Sites::new(profile), Rule::of(profile));
     let (mut duties, mut stacks) = (HashMap::<MethodId, Duty>::new(), HashMap::<StackId, bool>::new());
     let mut is_idle = |row: &Sample| {
         profile.attributes_of(row).state.is_waiting()
@@ -36,7 +43,9 @@ pub(crate) fn mark(profile: &mut Profile) {
                     let (class, name) = profile.symbols.java_parts(method);
                     (role, *duties.entry(method).or_insert_with(|| duty(class, name)))
                 });
-                awaits_work(site) || sites.is_native_only(row.stack)
+                let named =
+                    sites.of(row.stack).map(|(method, role)| (profile.symbols.java_parts(method), role));
+                awaits_work(site) || sites.is_native_only(row.stack) || is_housekeeping(named, &rule)
             })
     };
     let as_idle = attributes.absorb(profile.attributes.iter().map(|set| match set.state.is_waiting() {
@@ -60,12 +69,34 @@ pub(crate) fn mark(profile: &mut Profile) {
     (profile.series, profile.attributes) = (series, attributes);
 }
 
-/// What a thread waits for, given its frames from leaf to root as class and method. None when they show no wait.
-pub(crate) fn state_of<'a>(frames: impl Iterator<Item = (&'a str, &'a str)>) -> Option<State> {
-    let site = waits::site(frames.map(|(class, method)| (duty(class, method), waits::role(class, method))));
-    let site = Vec::from_iter(site.map(|(duty, role)| (role, duty)));
-    let is_idle = awaits_work(site.iter().copied());
-    is_idle.then_some(State::Idle).or_else(|| waits::classify(site.iter().map(|(role, _)| *role)))
+/// The same rule, for the stacks of thread dumps.
+pub(crate) struct IdleRule(Rule);
+
+impl IdleRule {
+    pub fn of(profile: &Profile) -> Self {
+        Self(Rule::of(profile))
+    }
+
+    /// What a thread waits for, given its frames from leaf to root as class and method. None when they show no wait.
+    pub fn state_of<'a>(&self, frames: impl Iterator<Item = (&'a str, &'a str)>) -> Option<State> {
+        let site = Vec::from_iter(waits::site(frames.map(|frame| (frame, waits::role(frame.0, frame.1)))));
+        let duties = site.iter().map(|((class, method), role)| (*role, duty(class, method)));
+        let is_idle = awaits_work(duties) || is_housekeeping(site.iter().copied(), &self.0);
+        is_idle.then_some(State::Idle).or_else(|| waits::classify(site.iter().map(|(_, role)| *role)))
+    }
+
+    /// For a thread that is neither blocked on a lock nor the carrier of a virtual thread.
+    pub fn is_idle<'a>(
+        &self,
+        frames: impl Iterator<Item = (&'a str, &'a str)> + Clone,
+        is_in_java: bool,
+    ) -> bool {
+        match self.state_of(frames.clone()) {
+            Some(state) => state == State::Idle,
+            // The JVM's service threads, and the one that takes the dump, run none of the program's code.
+            None => !is_in_java && frames.map(|(class, _)| class).all(names::is_jdk_class),
+        }
+    }
 }
 
 fn awaits_work(mut site: impl Iterator<Item = (Role, Duty)>) -> bool {
@@ -145,7 +176,7 @@ mod tests {
     /// Frames from leaf to root, with spaces between them.
     fn check(stack: &str, expected: State) {
         let frames = stack.split(' ').map(|frame| frame.rsplit_once('.').unwrap_or(("", frame)));
-        assert_eq!(state_of(frames), Some(expected), "{stack}");
+        assert_eq!(IdleRule::of(&Profile::default()).state_of(frames), Some(expected), "{stack}");
     }
 
     #[test]
@@ -165,5 +196,15 @@ mod tests {
         }
         check(&format!("{take} com.acme.Connections.borrow com.acme.Checkout.run {POOL}"), State::Waiting);
         check("java.lang.Thread.sleep com.acme.Job.run java.util.TimerThread.mainLoop", State::Sleeping);
+    }
+
+    #[test]
+    fn a_short_stack_of_a_library_alone_is_idle() {
+        let sleep = "java.lang.Thread.sleep org.apache.http.Evictor.pause";
+        check(&format!("{sleep} org.apache.http.Evictor.run java.lang.Thread.run"), State::Idle);
+        check(&format!("{sleep} com.acme.Job.run java.lang.Thread.run"), State::Sleeping);
+        check(&format!("{sleep}{}", " org.apache.http.Filter.run".repeat(10)), State::Sleeping);
+        // Its callers are missing.
+        check(sleep, State::Sleeping);
     }
 }

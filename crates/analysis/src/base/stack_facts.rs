@@ -3,8 +3,7 @@
 use hashbrown::HashSet;
 use jetlag_profile::{FrameId, Id, Marker, MethodId, Origin, Profile, StackId, names};
 
-use super::idleness;
-use crate::base::{Analyzer, Categories, is_recorders_class};
+use super::{Analyzer, Categories, idle, is_recorders_class};
 use crate::views::Category;
 
 const SERVERS: [&str; 5] = [
@@ -16,10 +15,10 @@ const SERVERS: [&str; 5] = [
 ];
 
 /// With this many steps, a thread is in the middle of some work, whatever its methods are called.
-pub const DEEP_STEPS: u8 = 4;
+pub(crate) const DEEP_STEPS: u8 = 4;
 
 /// What a frame shows about its thread. A flag holds for all that it calls, up to the next application frame.
-pub mod flag {
+pub(crate) mod flag {
     pub const RECORDER: u16 = 1;
     pub const THROWS: u16 = 1 << 1;
     pub const PINNED: u16 = 1 << 2;
@@ -30,24 +29,22 @@ pub mod flag {
     pub const TAKES: u16 = 1 << 5;
     /// Runs a pool's task, or a virtual thread. This one holds for the rest of the stack.
     pub const IN_TASK: u16 = 1 << 6;
-    /// The application's innermost method is by its name a thread's own loop.
-    pub const LOOPS: u16 = 1 << 7;
     /// Parks, sleeps or waits on a monitor.
-    pub const BLOCKS: u16 = 1 << 8;
-    pub const IN_JVM: u16 = 1 << 9;
+    pub const BLOCKS: u16 = 1 << 7;
+    pub const IN_JVM: u16 = 1 << 8;
     /// Answers a request. This one holds for the rest of the stack.
-    pub const SERVES: u16 = 1 << 10;
+    pub const SERVES: u16 = 1 << 9;
     /// Waits to be notified.
-    pub const AWAITS_SIGNAL: u16 = 1 << 11;
-    pub const IN_LIBRARY: u16 = 1 << 12;
+    pub const AWAITS_SIGNAL: u16 = 1 << 10;
+    pub const IN_LIBRARY: u16 = 1 << 11;
 }
 
 #[derive(Clone, Copy, Default)]
-pub struct StackFacts {
+pub(crate) struct StackFacts {
     /// The innermost frame of the application, or else of a library, or else of the JDK.
     pub frame: Option<FrameId>,
     pub is_application: bool,
-    /// The application's frames that are steps of some work: no entry points, lambdas or wrappers of a sleep.
+    /// The application's frames that are steps of some work: no entry points or lambdas.
     pub steps: u8,
     flags: u16,
 }
@@ -72,7 +69,7 @@ impl StackFacts {
     }
 }
 
-pub struct Stacks(Vec<StackFacts>);
+pub(crate) struct Stacks(Vec<StackFacts>);
 
 #[derive(Clone, Copy)]
 enum Role {
@@ -84,8 +81,6 @@ enum Role {
     Application {
         is_step: bool,
     },
-    /// Only passes a wait on, so its caller says what the wait is for.
-    Wrapper,
 }
 
 impl Stacks {
@@ -103,10 +98,8 @@ impl Stacks {
                 }
                 // The place that creates an exception is responsible, and not the exception's constructor.
                 _ if flags & (flag::THROWS | flag::RECORDER) != 0 => (Role::Jdk, flags),
-                Category::Application if idleness::only_sleeps(name) => (Role::Wrapper, 0),
                 Category::Application => {
-                    let loops = if idleness::is_loop(name) { flag::LOOPS } else { 0 };
-                    (Role::Application { is_step: !idleness::is_entry(name) }, loops | flags & flag::TAKES)
+                    (Role::Application { is_step: !is_entry(name) }, flags & flag::TAKES)
                 }
                 Category::Library => (Role::Library, flags | flag::IN_LIBRARY),
                 _ => (Role::Jdk, flags),
@@ -125,7 +118,6 @@ impl Stacks {
                 }
                 Role::Unseen | Role::Library | Role::Jdk => {}
                 Role::Cut => facts.steps = DEEP_STEPS,
-                Role::Wrapper => (facts.frame, facts.is_application) = (Some(frame), true),
                 Role::Application { is_step } => {
                     let steps = facts.steps.saturating_add(is_step.into());
                     let flags = facts.flags & (flag::IN_TASK | flag::SERVES);
@@ -159,7 +151,12 @@ fn constructors_of_exceptions(profile: &Profile) -> HashSet<MethodId> {
     callers.filter(|method| symbols.java_parts(*method).1 == "<init>").collect()
 }
 
-pub fn is_throwable(class: &str) -> bool {
+/// Where a thread or a task begins: `main`, a `Runnable`, a `Callable`, or a method that a compiler made.
+pub(crate) fn is_entry(method: &str) -> bool {
+    ["main", "run", "call"].contains(&method) || method.contains('$')
+}
+
+pub(crate) fn is_throwable(class: &str) -> bool {
     ["Exception", "Error", "Throwable"].iter().any(|ending| class.ends_with(ending))
 }
 
@@ -178,7 +175,13 @@ fn flags_of(class: &str, method: &str) -> u16 {
             flag::JOINS
         }
         (_, "runWorker" | "runJob") | ("VirtualThread", "run") => flag::IN_TASK,
-        (name, method) if idleness::takes_next(name, method) => flag::TAKES,
+        (name, "take" | "takeFirst" | "takeLast" | "poll" | "pollFirst" | "pollLast")
+            if name.ends_with("Queue") || name.ends_with("Deque") =>
+        {
+            flag::TAKES
+        }
+        (_, "parseRequestLine") if class.starts_with("org.apache.coyote.") => flag::TAKES,
+        _ if idle::receives_datagrams(class, method) => flag::TAKES,
         _ => 0,
     }
 }
