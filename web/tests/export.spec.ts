@@ -45,6 +45,12 @@ async function tour(page: Page): Promise<string[]> {
   await pick(page, "Package");
   seen.push(await figures());
   await pick(page, "Method");
+  // Many methods have no self time or the same total, so this also compares how ties are ordered.
+  for (const column of ["Total", "Self", "Self"]) {
+    await page.getByRole("table").getByRole("button", { name: column }).click();
+    await settled(page);
+    seen.push((await rows(page).locator("td:first-child .short-name").allInnerTexts()).join());
+  }
 
   await findBlock(page, "Search\\.");
   await graph(page).press("Enter");

@@ -47,7 +47,7 @@ test("a range can be typed, and zoomed into for a finer drag", async ({ page }) 
   await page.getByLabel("From", { exact: true }).fill("3s");
   await page.getByLabel("To", { exact: true }).fill("5s");
   await page.keyboard.press("Enter");
-  await expect(chips(page)).toContainText(["(2.00 s)"]);
+  await expect(chips(page)).toContainText(["(2 s)"]);
 
   await page.getByRole("button", { name: "Zoom in" }).click();
   await settled(page);

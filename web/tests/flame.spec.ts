@@ -97,7 +97,7 @@ test("focus narrows the graph and the table, and can be left", async ({ page }) 
   await page.getByRole("button", { name: "Focus", exact: true }).click();
   await settled(page);
   await expect(region(page, "Top Table")).toContainText("Shares are of the focus");
-  await expect(rows(page).filter({ hasText: "Search.find" })).toContainText("100%");
+  await expect(rows(page).filter({ hasText: "Search.find" })).toContainText("100.0%");
   await expect(rows(page).filter({ hasText: "SalesReport" })).toHaveCount(0);
   await graph(page).press("ArrowDown");
   await expect(region(page, "Block")).toContainText(/Search.rank.*of all.*of parent.*of focus/);

@@ -1,25 +1,40 @@
 /** The browser tests compare the page with these functions, so their own results are pinned here. */
 
 import { expect, test } from "@playwright/test";
+import { formatMargin, intervalOf } from "../src/format/confidence";
 import { abbreviations } from "../src/format/names";
-import { formatBytes, formatDuration, formatShare, withoutZeros } from "../src/format/quantities";
+import {
+  formatBytes,
+  formatCount,
+  formatDuration,
+  formatShare,
+  withoutZeros,
+} from "../src/format/quantities";
 import { parseInstant, parseTimeSpec } from "../src/format/time";
 import { applyChange, formatState, parseState } from "../src/state/viewState";
+import numbers from "./support/numbers.json" with { type: "json" };
 
-test("figures have three digits and a fitting unit", () => {
-  expect([0, 999, 1234, 999_600, 12.34e9, 600e9, 1200e9, 7200e9].map(formatDuration).join()).toBe(
-    "0,999 ns,1.23 µs,1.00 ms,12.3 s,600 s,20.0 min,2.00 h",
-  );
-  expect([512, 1536, 5 * 2 ** 30].map(formatBytes).join()).toBe("512 B,1.50 KiB,5.00 GiB");
+test("numbers are written as the command line writes them", () => {
+  for (const [cases, format] of [
+    [numbers.durations, formatDuration],
+    [numbers.bytes, formatBytes],
+    [numbers.counts, formatCount],
+    [numbers.shares, formatShare],
+  ] as const) {
+    expect(cases.map(([value]) => [value, format(Number(value))])).toEqual(cases);
+  }
   expect(["10.0 ms", "1.50 s", "100 ms", "1.05 s"].map(withoutZeros).join()).toBe(
     "10 ms,1.5 s,100 ms,1.05 s",
   );
 });
 
-test("a share never rounds to nothing or to everything", () => {
-  expect([0, 1, 5000, 250_000, 999_999, 1e6].map((part) => formatShare(part, 1e6)).join()).toBe(
-    "0%,<0.01%,0.50%,25.0%,>99.9%,100%",
-  );
+test("intervals are the server's, and hold their share", () => {
+  for (const { share, samples, low, high, margin } of numbers.intervals) {
+    const interval = intervalOf(share, samples);
+    expect([interval.low, interval.high].map((end) => Math.round(end * 1e4) / 1e4)).toEqual([low, high]);
+    expect(interval.low <= share && share <= interval.high).toBe(true);
+    expect(formatMargin(share, interval)).toBe(margin);
+  }
 });
 
 test("names lose their package first, and native names keep their dots", () => {

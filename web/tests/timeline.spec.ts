@@ -160,7 +160,7 @@ test("a dragged range, a thread and a method become filters of every view", asyn
   ]);
 
   await openTab(page, "CPU");
-  await expect(rows(page).first().getByRole("cell").last()).toContainText("100%");
+  await expect(rows(page).first().getByRole("cell").last()).toContainText("100.0%");
   await openTab(page, "Locks");
   await expect(region(page, "Evidence")).toContainText("stacks");
   await page.getByRole("button", { name: `Remove Stacks with ${HOT}` }).click();

@@ -1,4 +1,6 @@
 //! Numbers and foreign text, as people read them.
+//!
+//! The web UI writes numbers the same way. The tests of both read `web/tests/support/numbers.json`.
 
 use std::borrow::Cow;
 
@@ -12,29 +14,47 @@ pub fn weight(amount: u64, unit: Unit) -> String {
     }
 }
 
+/// A unit's size and symbol, and the figure at which the next unit takes over.
+type Scale = (f64, &'static str, f64);
+
 pub fn duration(nanos: u64) -> String {
-    scaled(nanos, &[(1.0, "ns"), (1e3, "µs"), (1e6, "ms"), (1e9, "s"), (600e9, "min"), (36_000e9, "h")])
+    // Seconds last until ten minutes, because 90 s reads better than 1.5 min.
+    let scales = [
+        (1.0, "ns", 1000.0),
+        (1e3, "µs", 1000.0),
+        (1e6, "ms", 1000.0),
+        (1e9, "s", 600.0),
+        (60e9, "min", 120.0),
+        (3600e9, "h", f64::INFINITY),
+    ];
+    scaled(nanos, scales)
 }
 
 pub fn bytes(amount: u64) -> String {
-    let power = |exponent: i32| 1024f64.powi(exponent);
-    scaled(amount, &[(1.0, "B"), (power(1), "KiB"), (power(2), "MiB"), (power(3), "GiB"), (power(4), "TiB")])
+    let symbols = ["B", "KiB", "MiB", "GiB", "TiB", "PiB", "EiB"];
+    scaled(amount, (0..).zip(symbols).map(|(power, symbol)| (1024f64.powi(power), symbol, 1024.0)))
 }
 
-/// Three significant digits, in the last unit whose threshold `amount` reaches.
-fn scaled(amount: u64, units: &[(f64, &str)]) -> String {
-    let (threshold, unit) =
-        units.iter().rfind(|(threshold, _)| amount as f64 >= *threshold).unwrap_or(&units[0]);
-    // Minutes and hours start at ten, because 90 s reads better than 1.5 min.
-    let value = amount as f64 / if matches!(*unit, "min" | "h") { threshold / 10.0 } else { *threshold };
-    let decimals = if value >= 100.0 || value.fract() == 0.0 {
-        0
-    } else if value >= 10.0 {
-        1
-    } else {
-        2
+/// Rounds before printing, because Rust and JavaScript print an exact tie differently.
+fn rounded(value: f64, decimals: usize) -> f64 {
+    let factor = [1.0, 10.0, 100.0][decimals];
+    (value * factor).round() / factor
+}
+
+/// Three significant digits, or none after the point for a whole figure.
+fn scaled(amount: u64, scales: impl IntoIterator<Item = Scale>) -> String {
+    let written = |(size, symbol, limit): Scale| {
+        let value = amount as f64 / size;
+        let decimals = match value {
+            _ if value.fract() == 0.0 => 0,
+            99.95.. => 0,
+            9.995.. => 1,
+            _ => 2,
+        };
+        let figure = rounded(value, decimals);
+        (figure < limit).then(|| format!("{figure:.decimals$} {symbol}"))
     };
-    if amount == 0 { "0".to_owned() } else { format!("{value:.decimals$} {unit}") }
+    if amount == 0 { "0".to_owned() } else { scales.into_iter().find_map(written).unwrap_or_default() }
 }
 
 pub fn count(amount: u64) -> String {
@@ -48,8 +68,17 @@ pub fn counted(amount: u64, noun: &str) -> String {
     format!("{} {noun}{}", count(amount), if amount == 1 { "" } else { "s" })
 }
 
+/// Never rounds a small share to 0%, nor a large one to 100%.
 pub fn percent(share: f64) -> String {
-    if share > 0.0 && share < 0.001 { "<0.1%".to_owned() } else { format!("{:.1}%", share * 100.0) }
+    let percent = share * 100.0;
+    if percent > 0.0 && percent < 0.01 {
+        return "<0.01%".to_owned();
+    }
+    if (99.95..100.0).contains(&percent) {
+        return ">99.9%".to_owned();
+    }
+    let decimals = if percent > 0.0 && percent < 0.995 { 2 } else { 1 };
+    format!("{:.decimals$}%", rounded(percent, decimals))
 }
 
 /// A margin of error in percentage points, rounded up.
@@ -92,13 +121,19 @@ mod tests {
     use super::*;
 
     #[test]
-    fn numbers_have_three_digits_and_a_unit() {
-        assert_eq!(
-            [0, 20_000_000, 1_234_567, 90_500_000_000, 900_000_000_000].map(duration),
-            ["0", "20 ms", "1.23 ms", "90.5 s", "15 min"]
-        );
-        assert_eq!([512, 1536, 5 << 30].map(bytes), ["512 B", "1.50 KiB", "5 GiB"]);
-        assert_eq!([7, 1_234_567].map(count), ["7", "1,234,567"]);
+    fn numbers_are_written_as_the_web_ui_writes_them() {
+        fn check<Number: serde::de::DeserializeOwned>(name: &str, format: fn(Number) -> String) {
+            let mut file: serde_json::Value =
+                serde_json::from_str(include_str!("../../../web/tests/support/numbers.json")).unwrap();
+            let cases: Vec<(Number, String)> = serde_json::from_value(file[name].take()).unwrap();
+            let (written, expected): (Vec<String>, Vec<String>) =
+                cases.into_iter().map(|(number, text)| (format(number), text)).unzip();
+            assert_eq!(written, expected);
+        }
+        check("durations", duration);
+        check("bytes", bytes);
+        check("counts", count);
+        check("shares", percent);
     }
 
     #[test]

@@ -138,7 +138,7 @@ fn a_range_is_held_to_its_limits_and_says_what_to_narrow() {
     let one = server.get("/api/allocation?namespace=shop&service=cart&since=-1h");
     assert_eq!((&one["total"], &one["held"]), (&json!(720), &Value::Null));
     let top = server.json("top --from -3d", "cart");
-    assert!(top["samples"] == 50 && string(&top["held"]).contains("retention is 120 min"), "{top}");
+    assert!(top["samples"] == 50 && string(&top["held"]).contains("retention is 2 h"), "{top}");
 
     let refusal = server.request("GET", "/api/timeline/threads?namespace=shop&since=-1h", &[], &[]);
     assert!(

@@ -2,8 +2,8 @@ import type { Query, Route } from "./types";
 
 export const NO_ANSWER = "Jetlag does not answer. Check that it is still running.";
 
-/** Why there is no answer, in a sentence for the user. */
-export class Refusal extends Error {
+/** A failed request. The message is a sentence for the user. */
+export class ApiError extends Error {
   /** Set when a shorter range would be answered. */
   readonly longest_ns: number | null;
 
@@ -23,30 +23,22 @@ export function apiUrl<R extends Route>(route: R, query: Query<R> | undefined): 
   return `api/${route}?${parameters}`;
 }
 
-/** Hears `unauthorised` whenever the server wants a token that it was not given. */
-export const refusals = new EventTarget();
+/** Dispatches `unauthorised` when the server answers 401. */
+export const authEvents = new EventTarget();
 
-export function refusalOf(status: number, body: { error?: string; longest_ns?: number } | null): Refusal {
-  if (status === 401) refusals.dispatchEvent(new Event("unauthorised"));
-  return new Refusal(body?.error ?? `Jetlag answered with status ${status}.`, body?.longest_ns);
+export function apiErrorOf(status: number, body: { error?: string; longest_ns?: number } | null): ApiError {
+  if (status === 401) authEvents.dispatchEvent(new Event("unauthorised"));
+  return new ApiError(body?.error ?? `Jetlag answered with status ${status}.`, body?.longest_ns);
 }
 
-let unanswered = 0;
-
-export function isAwaitingAnswers(): boolean {
-  return unanswered > 0;
-}
-
-/** Resolves to a good response, or rejects with a `Refusal`. */
+/** Resolves to a good response, or rejects with a `ApiError`. */
 export async function request(url: string, options: RequestInit): Promise<Response> {
-  unanswered += 1;
   const response = await fetch(url, options).catch(() => null);
-  unanswered -= 1;
-  if (!response) throw new Refusal(NO_ANSWER);
+  if (!response) throw new ApiError(NO_ANSWER);
   if (response.ok) return response;
-  throw refusalOf(response.status, await response.json().catch(() => null));
+  throw apiErrorOf(response.status, await response.json().catch(() => null));
 }
 
-export async function fetchJson(url: string, signal?: AbortSignal): Promise<unknown> {
+export async function fetchJson<Body>(url: string, signal?: AbortSignal): Promise<Body> {
   return (await request(url, { signal })).json();
 }

@@ -13,7 +13,7 @@ export interface Source {
   parameters: Query<"activity">;
   /** Null unless the data is the store's. */
   window: TimeSpan | null;
-  /** Rises whenever earlier answers may no longer hold. */
+  /** Counts refreshes. It is part of the cache key, so a refresh requests every view again. */
   revision: number;
 }
 
@@ -41,8 +41,8 @@ export function useIsStored(): boolean {
   return useSource().window !== null;
 }
 
-/** Makes the URLs of requests. The fragment is never sent: it only tells one revision's URLs from another's. */
+/** Builds request URLs that carry the source's parameters. */
 export function useApiUrl(): <R extends Route>(route: R, query?: Query<R>) => string {
-  const { parameters, revision } = useSource();
-  return (route, query) => `${apiUrl(route, { ...query, ...parameters } as typeof query)}#${revision}`;
+  const { parameters } = useSource();
+  return (route, query) => apiUrl(route, { ...query, ...parameters } as typeof query);
 }

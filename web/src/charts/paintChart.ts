@@ -1,5 +1,5 @@
 import type { Pixels, Size } from "../components/useCanvas";
-import { withoutZeros } from "../format/quantities";
+import { isCount, withoutZeros } from "../format/quantities";
 import type { Instant, TimeSpan } from "../format/time";
 import type { Palette } from "../theme/theme";
 import { type ChartUnit, ceilingOf, formatValue, type Point, piledUp, type Series } from "./series";
@@ -112,7 +112,7 @@ export function paintChart(
     context.fillStyle = value === 0 ? palette.line : palette.grid;
     context.fillRect(AXIS_WIDTH, Math.round(plot.y(value)), size.width, 1);
     context.fillStyle = palette.muted;
-    if (chart.unit === "samples" && !Number.isInteger(value)) continue;
+    if (chart.unit !== "share" && isCount(chart.unit) && !Number.isInteger(value)) continue;
     context.fillText(withoutZeros(formatValue(value, chart.unit)), AXIS_WIDTH - 6, plot.y(value));
   }
 

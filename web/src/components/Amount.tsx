@@ -1,7 +1,7 @@
 import type { ReactNode } from "react";
 import type { Unit } from "../api/types";
 import { describeInterval, formatMargin, intervalOf } from "../format/confidence";
-import { formatFigure, formatShare, formatWeight, type Weight } from "../format/quantities";
+import { formatFigure, formatShare, formatWeight, isCount, type Weight } from "../format/quantities";
 import type { Column } from "./Table";
 import "./Amount.css";
 
@@ -58,8 +58,8 @@ export function amountColumn<Row>(
 ): Column<Row> {
   const showsMargin = Boolean(of.effective_samples);
   return {
-    label: of.unit === "samples" ? `${label} samples` : label,
-    width: showsMargin ? 158 : 130,
+    label: isCount(of.unit) ? `${label} ${of.unit}` : label,
+    width: showsMargin ? 163 : 130,
     cell: (row) => (
       <Amount weight={weightOf(row)} of={of} inlined={inlinedOf?.(row)} showsMargin={showsMargin} />
     ),

@@ -1,4 +1,4 @@
-import { NO_ANSWER, Refusal, refusalOf } from "../api/client";
+import { ApiError, apiErrorOf, NO_ANSWER } from "../api/client";
 import type { DroppedRecording } from "../api/types";
 import { type Change, NO_FILTERS } from "../state/viewState";
 import { NO_PLACES } from "../state/window";
@@ -19,9 +19,9 @@ export function upload(
     request.open("POST", `api/recordings?${new URLSearchParams({ name: file.name })}`);
     request.responseType = "json";
     request.upload.onprogress = ({ loaded, total }) => onProgress(loaded / (total || 1));
-    request.onerror = () => reject(new Refusal(NO_ANSWER));
+    request.onerror = () => reject(new ApiError(NO_ANSWER));
     request.onload = () =>
-      request.status < 300 ? resolve(request.response) : reject(refusalOf(request.status, request.response));
+      request.status < 300 ? resolve(request.response) : reject(apiErrorOf(request.status, request.response));
     signal.addEventListener("abort", () => request.abort());
     request.send(file);
   });

@@ -26,7 +26,8 @@ function GraphBody({
   graphs: Graphs;
 }): ReactNode {
   const { graph: shape, method } = useViewState();
-  if (layout.flame.focus_missing) {
+  // While loading, the path may lie in narrow frames that the next answer unfolds.
+  if (layout.flame.focus_missing || (layout.lacksFocus && !graph.view.loading)) {
     return (
       <Placeholder>
         No selected stack follows the focused path.{" "}

@@ -23,15 +23,16 @@ function stepThroughRows(stride: Stride): void {
 export function SearchBox({ graphs }: { graphs: Graphs }): ReactNode {
   const { search, layout } = useViewState();
   const matches = graphs.shown.flatMap((graph) =>
-    (graph.layout && search !== "" ? blocksWhere(graph.layout, (method) => method.matches_search) : []).map(
-      (block) => ({
-        graph,
-        block,
-      }),
-    ),
+    (graph.layout && search !== "" ? blocksWhere(graph.layout, graph.isMatch) : []).map((block) => ({
+      graph,
+      block,
+    })),
   );
   const position = matches.findIndex(({ graph, block }) => graph.cursor === block);
-  const flame = graphs.main.view.data;
+  const {
+    matched,
+    view: { data: flame },
+  } = graphs.main;
 
   function step(stride: Stride): void {
     const next = following(matches, position, stride);
@@ -52,15 +53,13 @@ export function SearchBox({ graphs }: { graphs: Graphs }): ReactNode {
 
   return (
     <SearchField placeholder="Search: text or regex" onKeyDown={onKeyDown}>
-      {search !== "" && flame && flame.matched !== null && (
+      {flame && matched !== null && (
         <>
           <output
             className="number small"
-            title={`${formatWeight(flame.matched, flame.unit)} in stacks with a match`}
+            title={`${formatWeight(matched, flame.unit)} in stacks with a match`}
           >
-            {flame.matched === 0
-              ? "No match"
-              : `${formatShare(flame.matched, flame.total + flame.missing)} of all`}
+            {matched === 0 ? "No match" : `${formatShare(matched, flame.total + flame.missing)} of all`}
             {position >= 0 && ` · ${position + 1}/${matches.length}`}
           </output>
           <IconButton icon="up" label="Previous match" onClick={() => step(-1)} />

@@ -1,5 +1,6 @@
-import { type ReactNode, useState } from "react";
-import { NO_ANSWER, Refusal, request } from "../api/client";
+import { useMutation } from "@tanstack/react-query";
+import type { ReactNode } from "react";
+import { ApiError, NO_ANSWER, request } from "../api/client";
 import { Banner } from "../components/Feedback";
 import { Icon } from "../components/Icon";
 import { Popover } from "../components/Popover";
@@ -21,17 +22,7 @@ async function save({ url, fileName }: Download): Promise<void> {
 }
 
 function Choices({ downloads, close }: { downloads: Download[]; close: () => void }): ReactNode {
-  const [pending, setPending] = useState<string | null>(null);
-  const [problem, setProblem] = useState<string | null>(null);
-  function start(download: Download): void {
-    if (pending !== null) return;
-    setPending(download.label);
-    setProblem(null);
-    save(download).then(close, (error: unknown) => {
-      setPending(null);
-      setProblem(error instanceof Refusal ? error.message : NO_ANSWER);
-    });
-  }
+  const { mutate, isPending, variables, error } = useMutation({ mutationFn: save });
   return (
     <>
       <div className="export-choices">
@@ -40,17 +31,19 @@ function Choices({ downloads, close }: { downloads: Download[]; close: () => voi
             key={download.label}
             type="button"
             data-first-focus={index === 0 || undefined}
-            onClick={() => start(download)}
+            onClick={() => isPending || mutate(download, { onSuccess: close })}
           >
             <strong>{download.label}</strong>{" "}
-            <span className="muted small">{pending === download.label ? "Writing…" : download.hint}</span>
+            <span className="muted small">
+              {isPending && variables.label === download.label ? "Writing…" : download.hint}
+            </span>
           </button>
         ))}
       </div>
-      {problem && (
+      {error && (
         <Banner tone="danger">
           <p>
-            <Prose text={problem} />
+            <Prose text={error instanceof ApiError ? error.message : NO_ANSWER} />
           </p>
         </Banner>
       )}

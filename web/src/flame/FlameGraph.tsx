@@ -27,20 +27,20 @@ function nameOf(block: Block): string | undefined {
 
 interface FlameGraphProps {
   name: string;
-  graph: Pick<Graph, "cursor" | "moveCursor" | "focusOn">;
+  graph: Pick<Graph, "cursor" | "moveCursor" | "focusOn"> & Partial<Pick<Graph, "isMatch">>;
   layout: FlameLayout;
   upwards: boolean;
   isChosen: (method: FlameMethod) => boolean;
   onChoose: (block: Block | null) => void;
   colourOf?: Scene["colourOf"];
-  /** In place of a block's usual figures. */
+  /** Replaces a block's usual figures. */
   details?: (block: Block) => ReactNode;
 }
 
 export function FlameGraph(props: FlameGraphProps): ReactNode {
   const { name, graph, layout, upwards, isChosen, onChoose, colourOf } = props;
   const { details = (block: Block) => <BlockDetails block={block} layout={layout} /> } = props;
-  const { cursor, moveCursor, focusOn } = graph;
+  const { cursor, moveCursor, focusOn, isMatch } = graph;
   const viewport = useRef<HTMLDivElement>(null);
   const size = useSize(viewport);
   const geometry: Geometry = useMemo(
@@ -51,8 +51,8 @@ export function FlameGraph(props: FlameGraphProps): ReactNode {
   const palette = usePalette();
   const paint = useCallback(
     (context: CanvasRenderingContext2D) =>
-      paintFlame(context, { layout, geometry, scrollTop, palette, isChosen, colourOf }),
-    [layout, geometry, scrollTop, palette, isChosen, colourOf],
+      paintFlame(context, { layout, geometry, scrollTop, palette, isChosen, isMatch, colourOf }),
+    [layout, geometry, scrollTop, palette, isChosen, isMatch, colourOf],
   );
   const canvas = useCanvas(size, paint);
   const [pointer, setPointer] = useState<Pointer | null>(null);

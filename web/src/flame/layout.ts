@@ -8,7 +8,7 @@ export type BlockPath = string;
 
 export interface Block {
   method: FlameMethod;
-  /** Its place in the server's columns, or -1 for the block of all stacks. */
+  /** Its index in the server's columns, or -1 for the block of all stacks. */
   index: number;
   /** 0 for the base, which holds all the stacks drawn. */
   row: number;
@@ -32,6 +32,8 @@ export interface FlameLayout {
   rows: Block[][];
   /** The end of the focused path, or the base. It spans the graph's width. */
   focused: Block;
+  /** True when no block has the path that was asked for. The graph is then laid out without that focus. */
+  lacksFocus: boolean;
 }
 
 const ALL: FlameMethod = {
@@ -43,15 +45,17 @@ const ALL: FlameMethod = {
   matches_search: false,
 };
 
-export function layOut(flame: Flame, direction: Direction): FlameLayout {
+/** `focus` narrows the graph to one path, unless the server has already narrowed it that far. */
+export function layOut(flame: Flame, direction: Direction, focus: BlockPath = ""): FlameLayout {
   const { method, depth, total, self, inlined_self, merged } = flame.blocks;
-  const width = flame.focus.length > 0 ? (total[0] ?? 0) : flame.root;
+  const path = keysOf(focus);
+  const keys = path.length > flame.focus.length ? path : [];
   const base: Block = {
     method: ALL,
     index: -1,
     row: 0,
     start: 0,
-    total: width,
+    total: flame.root,
     self: 0,
     inlined: 0,
     merged: 0,
@@ -59,12 +63,19 @@ export function layOut(flame: Flame, direction: Direction): FlameLayout {
     children: [],
   };
   const rows: Block[][] = [[base]];
+  // The depth of the block off the path whose subtree is being skipped.
+  let skipped = Number.POSITIVE_INFINITY;
   depth.forEach((parentRow, index) => {
+    if (parentRow > skipped) return;
+    const own = flame.methods[method[index] ?? 0] ?? ALL;
+    const isOnPath = parentRow >= keys.length || own.key === keys[parentRow];
+    skipped = isOnPath ? Number.POSITIVE_INFINITY : parentRow;
+    if (!isOnPath) return;
     // In depth-first order, a block's parent is the latest block of the row before.
     const parent = rows[parentRow]?.at(-1) ?? base;
     const previous = parent.children.at(-1);
     const block: Block = {
-      method: flame.methods[method[index] ?? 0] ?? ALL,
+      method: own,
       index,
       row: parentRow + 1,
       start: previous ? previous.start + previous.total : parent.start,
@@ -79,11 +90,20 @@ export function layOut(flame: Flame, direction: Direction): FlameLayout {
     rows[block.row] ??= [];
     rows[block.row]?.push(block);
   });
-  const focused = rows[flame.focus.length]?.[0] ?? base;
-  return { flame, direction, base, rows, focused };
+  const focused = rows[keys.length || flame.focus.length]?.[0];
+  if (!focused) return { ...layOut(flame, direction), lacksFocus: true };
+  // The blocks on the way to the focus count only the focused stacks.
+  for (let block = focused.parent; block; block = block.parent) {
+    Object.assign(block, { total: focused.total, self: 0, inlined: 0 });
+  }
+  return { flame, direction, base, rows, focused, lacksFocus: false };
 }
 
-/** In the graph of one method, that method takes the place of the block for all stacks. */
+function keysOf(path: BlockPath): string[] {
+  return path.split(".").filter(Boolean);
+}
+
+/** In the graph of one method, that method is the base. */
 export function rootedAtMethod(layout: FlameLayout): FlameLayout {
   const [base] = layout.base.children;
   if (!base) return layout;
@@ -119,7 +139,7 @@ export function pathOf({ base }: FlameLayout, block: Block): BlockPath {
 }
 
 export function blockAtPath({ base }: FlameLayout, path: BlockPath): Block | null {
-  const keys = path.split(".").filter(Boolean);
+  const keys = keysOf(path);
   let block: Block | undefined = isMethod(base) && keys.shift() !== keyOf(base) ? undefined : base;
   for (const key of keys) block = block?.children.find((child) => keyOf(child) === key);
   return block ?? null;
@@ -142,6 +162,17 @@ export function widestFirst(blocks: Block[]): Block[] {
 
 export function blocksWhere({ rows }: FlameLayout, wanted: (method: FlameMethod) => boolean): Block[] {
   return widestFirst(rows.flatMap((row) => row.filter((block) => isMethod(block) && wanted(block.method))));
+}
+
+/** The weight of the stacks that hold a wanted method. A stack with several counts once. */
+export function weightWhere({ base }: FlameLayout, wanted: (method: FlameMethod) => boolean): Weight {
+  let weight: Weight = 0;
+  const pending = [base];
+  for (let block = pending.pop(); block; block = pending.pop()) {
+    if (isMethod(block) && wanted(block.method)) weight += block.total;
+    else for (const child of block.children) pending.push(child);
+  }
+  return weight;
 }
 
 export type Step = "outwards" | "inwards" | "left" | "right";

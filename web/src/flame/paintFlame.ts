@@ -63,15 +63,19 @@ export interface Scene {
   scrollTop: Pixels;
   palette: Palette;
   isChosen: (method: FlameMethod) => boolean;
-  /** In place of the colour of its category. */
+  isMatch?: (method: FlameMethod) => boolean;
+  /** Overrides the colour of the block's category. */
   colourOf?: (block: Block) => Colour;
 }
 
-function coloursOf(block: Block, { palette, isChosen, colourOf }: Scene): [fill: string, label: string] {
+function coloursOf(
+  block: Block,
+  { palette, isChosen, isMatch, colourOf }: Scene,
+): [fill: string, label: string] {
   const { method } = block;
   if (isMissingTime(block)) return [palette.danger, palette["on-accent"]];
   if (isChosen(method)) return [palette.accent, palette["on-accent"]];
-  if (method.matches_search) return [palette.match, palette["on-accent"]];
+  if (isMatch?.(method)) return [palette.match, palette["on-accent"]];
   if (colourOf) return [palette[colourOf(block)], palette.text];
   return [
     palette[method.category],

@@ -7,9 +7,8 @@ import {
   useRef,
   useState,
 } from "react";
-import { useApiUrl } from "../api/source";
 import type { Flow, FlowViewport, MethodName } from "../api/types";
-import { useLatestView } from "../api/useLatestView";
+import { useLatestView } from "../api/useView";
 import { Failure } from "../components/Feedback";
 import { Name, ThreadLabel } from "../components/Name";
 import { type Pointer, Tooltip } from "../components/Tooltip";
@@ -81,8 +80,7 @@ export function Stripes({ flow, controls }: { flow: Flow; controls: FlowControls
     fold: state.fold,
     call: state.fold ? state.call : null,
   };
-  const apiUrl = useApiUrl();
-  const view = useLatestView<FlowViewport>(size.height > 0 ? apiUrl("flow/viewport", query) : null);
+  const view = useLatestView("flow/viewport", size.height > 0 ? query : null);
   const viewport = view.data ?? NOTHING;
   // The last answer is drawn at the present zoom, so that the picture moves before the next one comes.
   const layout = useMemo(() => layOut(viewport, zoom.span, size), [viewport, zoom.span, size]);

@@ -1,5 +1,5 @@
 import { selectionOf } from "../api/selection";
-import type { Invocation, Place, Query, Stretch } from "../api/types";
+import type { CallPosition, Invocation, Query, Stretch } from "../api/types";
 import { useView, type View } from "../api/useView";
 import type { Milliseconds, TimeSpan } from "../format/time";
 import { adjust, navigate, useViewState } from "../state/navigation";
@@ -33,7 +33,7 @@ export interface FlowControls {
   /** Leaves the view as it is. */
   select: (call: number | null) => void;
   /** Selects the place's call, and fills the view with it and its callees. */
-  open: (place: Place, change?: Change) => void;
+  open: (place: CallPosition, change?: Change) => void;
   showAll: () => void;
 }
 

@@ -1,5 +1,5 @@
 import { type ReactNode, useEffect, useState } from "react";
-import { isAwaitingAnswers } from "../api/client";
+import { queryClient } from "../api/queryClient";
 import { useSource } from "../api/source";
 import { Switch } from "../components/Controls";
 import { IconButton } from "../components/Icon";
@@ -17,8 +17,8 @@ function LiveSwitch(): ReactNode {
   const state = useViewState();
   useEffect(() => {
     if (!state.live) return;
-    // A tick cancels the requests before it, so a slow view would never be shown.
-    const tick = (): unknown => document.hidden || isAwaitingAnswers() || refresh();
+    // A refresh cancels pending requests, so it waits for them, or a slow view would never be shown.
+    const tick = (): unknown => document.hidden || queryClient.isFetching() > 0 || refresh();
     const timer = setInterval(tick, LIVE_PERIOD);
     document.addEventListener("visibilitychange", tick);
     return () => {

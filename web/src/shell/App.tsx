@@ -1,10 +1,11 @@
-import { type ReactNode, useEffect, useMemo, useState } from "react";
-import type { Refusal } from "../api/client";
+import { useQuery } from "@tanstack/react-query";
+import { type ReactNode, useMemo } from "react";
 import { SourceContext, sourceOf } from "../api/source";
+import { viewOf } from "../api/useView";
 import { Loaded } from "../components/Feedback";
 import { FileDrop } from "../drop/FileDrop";
 import { clock } from "../state/clock";
-import { arrive, useViewState } from "../state/navigation";
+import { openFirstPage, useViewState } from "../state/navigation";
 import { loadSession, session, useSession } from "../state/session";
 import { useStore } from "../state/store";
 import { useAppliedTheme } from "../theme/theme";
@@ -12,11 +13,11 @@ import { SignIn } from "./SignIn";
 import { Workspace } from "./Workspace";
 import "./Shell.css";
 
-function Admitted(): ReactNode {
+function SignedIn(): ReactNode {
   const state = useViewState();
   const { has_store } = useSession();
   const time = useStore(clock);
-  // Most changes of state leave the source as it is, and must not redraw all that reads it.
+  // Memoised by value: most state changes leave the source alone, and must not redraw every view.
   const written = JSON.stringify(sourceOf(state, has_store, time));
   const source = useMemo(() => JSON.parse(written), [written]);
   return (
@@ -27,23 +28,15 @@ function Admitted(): ReactNode {
   );
 }
 
+async function start(): Promise<true> {
+  await loadSession();
+  openFirstPage();
+  return true;
+}
+
 export function App(): ReactNode {
   useAppliedTheme();
-  const known = useStore(session);
-  const [hasArrived, setHasArrived] = useState(false);
-  const [error, setError] = useState<Refusal | null>(null);
-  useEffect(() => {
-    if (error) return;
-    loadSession().then(() => {
-      arrive();
-      setHasArrived(true);
-    }, setError);
-  }, [error]);
-
-  const data = hasArrived ? known : null;
-  return (
-    <Loaded view={{ data, error, loading: !data, retry: () => setError(null) }}>
-      {({ may_read }) => (may_read ? <Admitted /> : <SignIn />)}
-    </Loaded>
-  );
+  const mayRead = useStore(session)?.may_read;
+  const started = viewOf(useQuery({ queryKey: ["start"], queryFn: start }));
+  return <Loaded view={started}>{() => (mayRead ? <SignedIn /> : <SignIn />)}</Loaded>;
 }

@@ -1,4 +1,5 @@
-import { type ReactNode, useContext, useEffect, useState } from "react";
+import { useMutation } from "@tanstack/react-query";
+import { type ReactNode, useContext, useEffect } from "react";
 import { useIsStored } from "../api/source";
 import { Icon, IconButton } from "../components/Icon";
 import { Link } from "../components/Link";
@@ -35,15 +36,15 @@ export function ThemeButton(): ReactNode {
 }
 
 function SignOutButton(): ReactNode {
-  const [hasFailed, setHasFailed] = useState(false);
+  const { mutate, isError } = useMutation({ mutationFn: signOut });
   return (
     <>
-      {hasFailed && (
+      {isError && (
         <span className="badge danger" role="alert">
           Still signed in
         </span>
       )}
-      <IconButton icon="leave" label="Sign out" onClick={() => signOut().catch(() => setHasFailed(true))} />
+      <IconButton icon="leave" label="Sign out" onClick={() => mutate()} />
     </>
   );
 }

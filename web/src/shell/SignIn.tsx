@@ -1,14 +1,19 @@
+import { useMutation } from "@tanstack/react-query";
 import { type FormEvent, type ReactNode, useEffect, useRef, useState } from "react";
 import { Banner } from "../components/Feedback";
 import { Prose } from "../components/Prose";
 import { signIn } from "../state/session";
 import logo from "./logo.svg";
 
-/** Stands in for any page and leaves the address alone, so that a link still leads where it did. */
+/** Shown instead of the page. The URL is kept, so the linked page opens after signing in. */
 export function SignIn(): ReactNode {
   const field = useRef<HTMLInputElement>(null);
   const [token, setToken] = useState("");
-  const [refusal, setRefusal] = useState<string | null>(null);
+  const { mutate, error } = useMutation({
+    mutationFn: signIn,
+    onError: () => field.current?.select(),
+    gcTime: 0,
+  });
   useEffect(() => {
     document.title = "Sign in · Jetlag";
     field.current?.focus();
@@ -16,10 +21,7 @@ export function SignIn(): ReactNode {
 
   function submit(event: FormEvent): void {
     event.preventDefault();
-    signIn(token.trim()).catch((error: Error) => {
-      setRefusal(error.message);
-      field.current?.select();
-    });
+    mutate(token.trim());
   }
 
   return (
@@ -42,10 +44,10 @@ export function SignIn(): ReactNode {
             onChange={(event) => setToken(event.target.value)}
           />
         </label>
-        {refusal && (
+        {error && (
           <Banner tone="danger">
             <p className="grow">
-              <Prose text={refusal} />
+              <Prose text={error.message} />
             </p>
           </Banner>
         )}

@@ -11,7 +11,7 @@ import {
   parseState,
   type ViewState,
 } from "./viewState";
-import { anchored } from "./window";
+import { withStableWindow } from "./window";
 
 const current = createStore(parseState(location.search));
 
@@ -31,7 +31,7 @@ export function useViewState(): ViewState {
 
 export function stateAfter(state: ViewState, change: Change): ViewState {
   const changed = applyChange(state, change);
-  return session.get()?.has_store ? anchored(changed, clock.get().now) : changed;
+  return session.get()?.has_store ? withStableWindow(changed, clock.get().now) : changed;
 }
 
 /** A step that the back button undoes. */
@@ -47,9 +47,9 @@ export function adjust(change: Change): void {
 }
 
 /** With a store, an address that names neither a page nor any data leads to the fleet. */
-export function arrive(): void {
+export function openFirstPage(): void {
   if (!session.get()?.has_store) return;
   const state = current.get();
   const isBare = state.page === "overview" && !state.namespace && !state.recording;
-  commit(anchored(isBare ? { ...state, page: "fleet" } : state, clock.get().now), "replaceState");
+  commit(withStableWindow(isBare ? { ...state, page: "fleet" } : state, clock.get().now), "replaceState");
 }

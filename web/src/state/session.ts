@@ -1,6 +1,6 @@
-/** What kind of server this is, and whether it lets us read. */
+/** Whether the server has a store, and whether the user may read from it. */
 
-import { fetchJson, refusals, request } from "../api/client";
+import { authEvents, fetchJson, request } from "../api/client";
 import type { Session } from "../api/types";
 import { parseInstant } from "../format/time";
 import { setClock } from "./clock";
@@ -25,10 +25,10 @@ function end(): void {
   if (known?.may_read) session.set({ ...known, needs_token: true, may_read: false });
 }
 
-refusals.addEventListener("unauthorised", end);
+authEvents.addEventListener("unauthorised", end);
 
 export async function loadSession(): Promise<void> {
-  begin((await fetchJson("api/session")) as Session);
+  begin(await fetchJson("api/session"));
 }
 
 export async function signIn(token: string): Promise<void> {

@@ -65,7 +65,7 @@ export function showingPresent(edges: Edges, now: Instant): Change {
 }
 
 /** Marking a place in a relative window fixes the window, or the place would slide, here and in a copied link. */
-export function anchored(state: ViewState, now: Instant): ViewState {
+export function withStableWindow(state: ViewState, now: Instant): ViewState {
   const marksPlace = Object.entries(NO_PLACES).some(
     ([name, none]) => state[name as keyof ViewState] !== none,
   );

@@ -37,11 +37,11 @@ export function useEvent(zoom: Zoom, coloured: Coloured[]): SelectedEvent {
   // Keys may repeat faster than answers come, and each step starts from the one before it.
   const queue = useRef<Promise<string> | null>(null);
 
-  function select(place: (id: string) => Query<"timeline/event">, staysInView: boolean): void {
+  function select(locate: (id: string) => Query<"timeline/event">, staysInView: boolean): void {
     const turn = (queue.current ?? Promise.resolve(state.event)).then(async (id) => {
-      const url = apiUrl("timeline/event", { ...query, ...place(id) });
-      // The rows report a server that is gone.
-      const event = (await fetchJson(url).catch(() => null)) as TimelineEvent | null;
+      const url = apiUrl("timeline/event", { ...query, ...locate(id) });
+      // A failure is not shown here, because the request for the rows fails and shows it too.
+      const event = await fetchJson<TimelineEvent | null>(url).catch(() => null);
       if (queue.current === turn) queue.current = null;
       if (!event) return id;
       adjust({ event: event.id });

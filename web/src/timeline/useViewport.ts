@@ -1,8 +1,6 @@
 import { selectionOf } from "../api/selection";
-import { useApiUrl } from "../api/source";
 import type { Query, Selection, Timeline } from "../api/types";
-import { useLatestView } from "../api/useLatestView";
-import type { View } from "../api/useView";
+import { useLatestView, type View } from "../api/useView";
 import type { ViewState } from "../state/viewState";
 import type { Coloured } from "./colours";
 
@@ -11,7 +9,7 @@ export function timelineQuery(state: ViewState): Selection & Pick<Query<"timelin
   return { ...selectionOf(state), idle: state.idle, events: state.events };
 }
 
-/** The parts of a request that it takes to draw its answer. */
+/** The settings that a viewport was requested with, which painting it needs too. */
 export interface Look {
   coloured: Coloured[];
   depth: number;
@@ -21,12 +19,6 @@ export interface Look {
 export type Viewport = Timeline & Look;
 
 export function useViewport(query: Query<"timeline"> | null, look: Look): View<Viewport> {
-  const { coloured, depth, fitsDepth } = look;
-  const apiUrl = useApiUrl();
-  const url = query && apiUrl("timeline", { ...query, depth, coloured: coloured.map(({ name }) => name) });
-  return useLatestView<Viewport>(
-    url,
-    look,
-    (data) => data.coloured === coloured && data.fitsDepth === fitsDepth,
-  );
+  const coloured = look.coloured.map(({ name }) => name);
+  return useLatestView("timeline", query && { ...query, depth: look.depth, coloured }, look);
 }

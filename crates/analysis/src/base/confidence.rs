@@ -1,4 +1,4 @@
-//! How far chance may have moved a share of samples.
+//! Confidence intervals for a share of samples.
 
 use crate::views::Interval;
 
@@ -6,7 +6,7 @@ use crate::views::Interval;
 const Z: f64 = 1.96;
 
 impl Interval {
-    /// Wilson's, which holds for few samples and for shares near 0 or 1.
+    /// The Wilson interval, which holds for few samples and for shares near 0 or 1.
     pub fn of(share: f64, samples: f64) -> Self {
         let spread = Z * Z / samples.max(f64::EPSILON);
         let centre = (share + spread / 2.0) / (1.0 + spread);
@@ -42,15 +42,16 @@ mod tests {
     use super::*;
 
     #[test]
-    fn intervals_are_those_of_the_tables() {
-        for (share, samples, expected) in [
-            (0.5, 100.0, [404, 596]),
-            (0.1, 10.0, [18, 404]),
-            (0.0, 20.0, [0, 161]),
-            (1.0, 20.0, [839, 1000]),
-        ] {
-            let Interval { low, high } = Interval::of(share, samples);
-            assert_eq!([low, high].map(|end| (end * 1000.0).round() as u32), expected);
+    fn intervals_are_those_of_the_web_ui() {
+        let file: serde_json::Value =
+            serde_json::from_str(include_str!("../../../../web/tests/support/numbers.json")).unwrap();
+        for case in file["intervals"].as_array().unwrap() {
+            let [share, samples, low, high] =
+                ["share", "samples", "low", "high"].map(|key| case[key].as_f64().unwrap());
+            let interval = Interval::of(share, samples);
+            assert_eq!([interval.low, interval.high].map(|end| (end * 1e4).round() / 1e4), [low, high]);
+            assert!((interval.low..=interval.high).contains(&share), "{case}");
+            assert_eq!(crate::format::margin(interval.margin(share)), case["margin"]);
         }
     }
 

@@ -2,9 +2,11 @@
 
 use crate::base::Analyzer;
 use crate::hotspots::flame::flame;
-use crate::hotspots::top::top;
-use crate::request::{Direction, ExportOptions, FlameOptions, Grouping, RequestError, Selection, TopOptions};
-use crate::views::Report;
+use crate::hotspots::top::{compare_rows, top};
+use crate::request::{
+    Direction, ExportOptions, FlameOptions, Grouping, RequestError, Selection, TopOptions, TopOrder,
+};
+use crate::views::{Report, RowOrders, TableOrders, Top};
 
 /// The graph is searched and focused without a server, so it is drawn far finer than a screen.
 const RESOLUTION: u32 = 100_000;
@@ -43,6 +45,8 @@ pub fn report(
         ("Stacks with", contains),
         ("Only", subject.as_slice()),
     ];
+    let (method, class, package) =
+        (table(Grouping::Method)?, table(Grouping::Class)?, table(Grouping::Package)?);
     Ok(Report {
         kinds: crate::views::kinds(),
         sources,
@@ -53,8 +57,24 @@ pub fn report(
         reading_warnings: profile.provenance.warnings.len() as u64,
         top_down: flame(analyzer, selection, &top_down)?,
         leaf_first: focus.is_none().then(|| flame(analyzer, selection, &leaf_first)).transpose()?,
-        method: table(Grouping::Method)?,
-        class: table(Grouping::Class)?,
-        package: table(Grouping::Package)?,
+        orders: TableOrders { method: orders(&method), class: orders(&class), package: orders(&package) },
+        method,
+        class,
+        package,
     })
+}
+
+fn orders(Top { rows, .. }: &Top) -> RowOrders {
+    let by = |sort: TopOrder| {
+        let mut indices: Vec<usize> = (0..rows.len()).collect();
+        indices.sort_unstable_by(|one, other| compare_rows(sort, &rows[*one], &rows[*other]));
+        indices
+    };
+    RowOrders {
+        app_self: by(TopOrder::AppSelf),
+        self_weight: by(TopOrder::SelfWeight),
+        total: by(TopOrder::Total),
+        cpu: by(TopOrder::Cpu),
+        name: by(TopOrder::Name),
+    }
 }

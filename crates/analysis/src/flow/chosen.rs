@@ -8,7 +8,7 @@ use super::forest::{Forest, Lane, Node};
 use super::{estimate, traced};
 use crate::base::{Analyzer, Categories, FrameRule, Memo, ThreadFilter};
 use crate::request::{RequestError, Selection, ViewMode};
-use crate::views::{CallId, CallSummary, FlowThread, Place, Stretch};
+use crate::views::{CallId, CallPosition, CallSummary, FlowThread, Stretch};
 
 /// The key is None for the exact trace. An estimate depends on the frames shown, and on whether idle time is.
 type Forests = Memo<Option<(FrameRule, bool)>, Forest>;
@@ -76,9 +76,9 @@ impl<'a> Chosen<'a> {
         FlowThread { key: lane as u32, name: name.into_owned() }
     }
 
-    pub fn place(&self, id: CallId) -> Place {
+    pub fn place(&self, id: CallId) -> CallPosition {
         let (span, thread_key) = (self.forest[id].span, self.forest.lane_of(id) as u32);
-        Place { id, thread_key, depth: span.depth, stretch: self.stretch(span.range) }
+        CallPosition { id, thread_key, depth: span.depth, stretch: self.stretch(span.range) }
     }
 
     pub fn summary(&self, id: CallId) -> CallSummary {

@@ -10,7 +10,7 @@ use super::repetitions::{Run, Symbol};
 use super::{notes, statistics};
 use crate::base::{Analyzer, View};
 use crate::request::{FlowOptions, RequestError, Selection};
-use crate::views::{Flow, Place, Repetition};
+use crate::views::{CallPosition, Flow, Repetition};
 
 const MOST_THREADS: usize = 1_000;
 
@@ -142,6 +142,9 @@ fn describe(analyzer: &Analyzer, chosen: &Chosen, group: &Group) -> Repetition {
         runs: group.runs,
         cumulative_ns: group.time,
         caller: group.caller.map(|caller| chosen.categories.named(caller)),
-        example: Place { stretch: chosen.stretch(group.longest.range(forest)), ..chosen.place(first_call) },
+        example: CallPosition {
+            stretch: chosen.stretch(group.longest.range(forest)),
+            ..chosen.place(first_call)
+        },
     }
 }

@@ -77,10 +77,11 @@ pub(crate) fn table(
     Top { scope, row_count: rows.len() as u64, rows, outside_application, focused, cpu_source: None }
 }
 
-pub(crate) fn sort_and_limit(rows: &mut Vec<TopRow>, options: &TopOptions) {
+/// Heaviest first, and then by name.
+pub(crate) fn compare_rows(sort: TopOrder, one: &TopRow, other: &TopRow) -> Ordering {
     let key = |row: &TopRow| {
         let Figures { self_weight, total, app_self } = row.figures;
-        match options.sort {
+        match sort {
             TopOrder::AppSelf => (app_self, self_weight, total),
             TopOrder::SelfWeight => (self_weight, app_self, total),
             TopOrder::Total => (total, app_self, self_weight),
@@ -88,9 +89,11 @@ pub(crate) fn sort_and_limit(rows: &mut Vec<TopRow>, options: &TopOptions) {
             TopOrder::Name => (0, 0, 0),
         }
     };
-    let order = |one: &TopRow, other: &TopRow| -> Ordering {
-        key(other).cmp(&key(one)).then_with(|| one.name.cmp(&other.name))
-    };
+    key(other).cmp(&key(one)).then_with(|| one.name.cmp(&other.name))
+}
+
+pub(crate) fn sort_and_limit(rows: &mut Vec<TopRow>, options: &TopOptions) {
+    let order = |one: &TopRow, other: &TopRow| compare_rows(options.sort, one, other);
     rows.sort_unstable_by(|one, other| if options.reverse { order(other, one) } else { order(one, other) });
     rows.truncate(options.limit.unwrap_or(usize::MAX));
 }

@@ -65,7 +65,7 @@ pub struct FlowMethod {
     pub p99_ns: Option<u64>,
     pub max_ns: u64,
     /// The slowest call that was recorded by itself.
-    pub slowest: Option<Place>,
+    pub slowest: Option<CallPosition>,
 }
 
 /// The runs of one pattern in one caller.
@@ -83,12 +83,12 @@ pub struct Repetition {
     /// Null when no traced method made the calls.
     pub caller: Option<MethodName>,
     /// The longest run.
-    pub example: Place,
+    pub example: CallPosition,
 }
 
 /// Where a call is, or a run of calls.
 #[derive(Clone, Debug, Deserialize, Serialize, ToSchema)]
-pub struct Place {
+pub struct CallPosition {
     /// Of a run, the first call.
     pub id: CallId,
     pub thread_key: u32,
@@ -185,7 +185,7 @@ pub struct Invocation {
 pub struct CallSummary {
     pub method: MethodName,
     #[serde(flatten)]
-    pub place: Place,
+    pub place: CallPosition,
 }
 
 #[derive(Clone, Debug, Deserialize, Serialize, ToSchema)]

@@ -26,6 +26,26 @@ pub struct Report {
     pub method: Top,
     pub class: Top,
     pub package: Top,
+    /// How each table sorts, so that the page needs no sorting rules of its own.
+    pub orders: TableOrders,
+}
+
+#[derive(Clone, Debug, Deserialize, Serialize, ToSchema)]
+pub struct TableOrders {
+    pub method: RowOrders,
+    pub class: RowOrders,
+    pub package: RowOrders,
+}
+
+/// For each `sort` of a table, the indices of its rows in that order.
+#[derive(Clone, Debug, Deserialize, Serialize, ToSchema)]
+pub struct RowOrders {
+    pub app_self: Vec<usize>,
+    #[serde(rename = "self")]
+    pub self_weight: Vec<usize>,
+    pub total: Vec<usize>,
+    pub cpu: Vec<usize>,
+    pub name: Vec<usize>,
 }
 
 /// The table of kinds.

@@ -1,5 +1,5 @@
 import { type ReactNode, useState } from "react";
-import type { Refusal } from "../../api/client";
+import type { ApiError } from "../../api/client";
 import { useIsStored } from "../../api/source";
 import type { Diff, DiffSide } from "../../api/types";
 import { useView } from "../../api/useView";
@@ -50,7 +50,7 @@ function BeforeFile(): ReactNode {
         setProgress("");
         navigate({ ...NO_FOCUS, ...NO_BEFORE, before_recording: id });
       },
-      (refusal: Refusal) => setProgress(refusal.message),
+      (refusal: ApiError) => setProgress(refusal.message),
     );
   }
   return (
