@@ -47,13 +47,13 @@ test("ingestion shows outcomes over time, their reasons, and each collector", as
 });
 
 test("an empty view gives its status, and leads to the next check", async ({ page, store }) => {
-  for (const [place, status, link, title] of [
+  for (const [targetPath, status, link, title] of [
     ["shop/mail", "profiling_disabled", "Check target status", /^Targets · mail/],
     ["shop/reports", "temporary_expired", "Check target status", /^Targets · reports/],
     ["shop/cart", "unsupported_runtime", "Check target status", /^Targets · cart/],
     ["billing/invoices", "ingestion_gap", "Check ingestion", /^Ingestion · invoices/],
   ] as const) {
-    await visit(page, `page=cpu&${scopeOf(place)}&${store.window}`);
+    await visit(page, `page=cpu&${scopeOf(targetPath)}&${store.window}`);
     await expect(region(page, "Evidence")).toContainText(status);
     await region(page, "Evidence").getByRole("link", { name: link }).first().click();
     await expect(page).toHaveTitle(title);

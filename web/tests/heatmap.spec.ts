@@ -71,8 +71,8 @@ test.describe("of a program that takes turns", () => {
 });
 
 withStore("a scope's heatmap has each kind, and marks a restart", async ({ page, store }) => {
-  const [time, place] = [timestamp(store.demo.from + 4500), "restarting/api/api-1"];
-  await upload(store, "demo.jfr", place);
+  const [time, targetPath] = [timestamp(store.demo.from + 4500), "restarting/api/api-1"];
+  await upload(store, "demo.jfr", targetPath);
   const end = { time, kind: "oom_kill", exit_code: 137 };
   await report(store, "restarting/api/api-0", {
     status: { reason: "accepted", since: time, seen: time, crash: [], end },

@@ -3,16 +3,16 @@ import type { Restart } from "../api/types";
 import type { Pixels } from "../components/useCanvas";
 import { formatClock, type Instant, parseInstant, type TimeSpan } from "../format/time";
 
-/** A label needs this much room after its mark, where it hides nothing that led there, and a pointer this near means the mark. */
+/** The room that a label needs after its mark, and how near the pointer must be to hover over a mark. */
 const LABEL_WIDTH: Pixels = 56;
 const REACH: Pixels = 6;
 
-interface Placed {
+interface RestartsOnAxis {
   restarts: Restart[];
   x: (time: Instant) => Pixels;
 }
 
-export function RestartMarks({ restarts, span, x }: Placed & { span: TimeSpan }): ReactNode {
+export function RestartMarks({ restarts, span, x }: RestartsOnAxis & { span: TimeSpan }): ReactNode {
   const marks = restarts
     .map((restart) => ({ ...restart, instant: parseInstant(restart.time) }))
     .filter(({ instant }) => span.from <= instant && instant <= span.to);
@@ -27,7 +27,7 @@ export function RestartMarks({ restarts, span, x }: Placed & { span: TimeSpan })
 }
 
 /** For a tooltip. */
-export function RestartsAt({ restarts, x, time }: Placed & { time: Instant }): ReactNode {
+export function RestartsAt({ restarts, x, time }: RestartsOnAxis & { time: Instant }): ReactNode {
   const near = restarts.filter((restart) => Math.abs(x(parseInstant(restart.time)) - x(time)) <= REACH);
   const [first] = near;
   if (!first) return null;

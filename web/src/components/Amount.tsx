@@ -28,7 +28,7 @@ interface AmountProps {
   weight: Weight;
   of: Whole;
   inlined?: Weight;
-  /** Without it, the interval is only in the hint. */
+  /** Prints the margin of error. Otherwise only the tooltip has it. */
   showsMargin?: boolean;
 }
 

@@ -1,4 +1,4 @@
-/** What stands in for a view that is loading, has failed or is empty. */
+/** What is shown for a view that is loading, has failed or is empty. */
 
 import { type ReactNode, useContext } from "react";
 import { useIsStored } from "../api/source";
@@ -82,7 +82,7 @@ export function EvidenceNotice({ evidence, title }: { evidence: Evidence; title?
 function TooWide({ sentence, longest }: { sentence: string; longest: Nanoseconds }): ReactNode {
   const { recorded, selected, selecting } = useTimeRange();
   const end = (selected ?? recorded).to;
-  // The summary and the fleet's pages are of the whole window, whatever is selected in it.
+  // The summary and the fleet's pages cover the whole window, and ignore the selected range.
   const heedsRange = useContext(SummaryContext) !== null;
   function selectLast(): void {
     const last = { from: end - Math.max(1, Math.floor(longest / 1e6)), to: end };

@@ -3,7 +3,7 @@ import "./Panel.css";
 
 interface PanelProps {
   name: string;
-  /** Stands in the header in place of the name. */
+  /** Shown in the header instead of the name. */
   header?: ReactNode;
   className?: string;
   children: ReactNode;

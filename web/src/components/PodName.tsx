@@ -3,7 +3,7 @@ import { podOf } from "../format/names";
 import { useHasSeveralJvms } from "../state/recording";
 import "./PodName.css";
 
-/** Says whose a thread or a dump is, where there is more than one JVM. Pods' names differ at their end. */
+/** The Pod of a thread or a dump, when there are several JVMs. Pods' names differ at their end. */
 export function PodName({ target }: { target: string | null }): ReactNode {
   if (!useHasSeveralJvms() || !target) return null;
   return (

@@ -5,7 +5,7 @@ import "./Popover.css";
 interface PopoverProps {
   /** Names the panel for screen readers. */
   name: string;
-  /** Of the button, for other parts of the page that open it. */
+  /** The button's id, so that other parts of the page can open the panel. */
   id?: string;
   label: ReactNode;
   align?: "left" | "right";

@@ -24,7 +24,7 @@ export function Prose({ text }: { text: string }): ReactNode {
 
 export function Notes({ notes }: { notes: string[] }): ReactNode {
   const diagnosis = useDiagnosis()?.data;
-  // Those two head the page already.
+  // These two are already shown as banners.
   const unsaid = notes.filter((note) => note !== diagnosis?.held && note !== diagnosis?.gap_note);
   if (unsaid.length === 0) return null;
   return (

@@ -9,14 +9,14 @@ import { useViewState } from "../state/navigation";
 import { useDiagnosis } from "./Diagnosed";
 import { IngestionLink, TimeButton } from "./NextStep";
 
-interface HeldProps {
+interface ShortenedRangeProps {
   scope: { from: string; to: string; held: string };
   /** The ways to narrow what was asked for. */
   children: ReactNode;
 }
 
 /** Says that less was analysed than was asked for. */
-export function Held({ scope, children }: HeldProps): ReactNode {
+export function ShortenedRange({ scope, children }: ShortenedRangeProps): ReactNode {
   const span = spanOf(scope);
   return (
     <section className="caveat" aria-label="Effective range">
@@ -52,7 +52,7 @@ function Restarts({ restarts }: { restarts: Restart[] }): ReactNode {
   );
 }
 
-/** What any page of stored data lacks. An empty page has its evidence to tell of the gaps. */
+/** Banners for the stored data that a page lacks. An empty page reports gaps in its evidence instead. */
 export function Caveats(): ReactNode {
   const diagnosis = useDiagnosis()?.data;
   if (!diagnosis) return null;
@@ -60,9 +60,9 @@ export function Caveats(): ReactNode {
   return (
     <>
       {held && (
-        <Held scope={{ ...diagnosis, held }}>
+        <ShortenedRange scope={{ ...diagnosis, held }}>
           <TimeButton />
-        </Held>
+        </ShortenedRange>
       )}
       <Restarts restarts={restarts} />
       {gap_note && !evidence && (

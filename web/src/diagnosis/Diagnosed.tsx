@@ -10,12 +10,12 @@ const NO_MARKS: Marks = { gaps: [], restarts: [] };
 const DiagnosisContext = createContext<View<Diagnosis> | null>(null);
 const MarksContext = createContext(NO_MARKS);
 
-/** Of the selected range. Null unless the data is the store's. */
+/** The diagnosis of the selected range. Null unless the data is the store's. */
 export function useDiagnosis(): View<Diagnosis> | null {
   return useContext(DiagnosisContext);
 }
 
-/** Those of the whole window, since the charts show more than the selected range. */
+/** The gaps and restarts of the whole window, since the charts show more than the selected range. */
 export function useMarks(): Marks {
   return useContext(MarksContext);
 }

@@ -1,4 +1,4 @@
-/** The places where a check is made. */
+/** Links and buttons that lead to the next thing to check. */
 
 import type { ReactNode } from "react";
 import type { Evidence } from "../api/types";

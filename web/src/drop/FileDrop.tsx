@@ -89,7 +89,7 @@ function Progress({ file, sent, refusal, cancel }: Transfer): ReactNode {
   );
 }
 
-/** Makes the whole page a place to drop a recording on. */
+/** Makes the whole page a drop target for recordings. */
 export function FileDrop(): ReactNode {
   const [isOver, setIsOver] = useState(false);
   const current = useStore(transfer);

@@ -1,14 +1,14 @@
 import { ApiError, apiErrorOf, NO_ANSWER } from "../api/client";
 import type { DroppedRecording } from "../api/types";
 import { type Change, NO_FILTERS } from "../state/viewState";
-import { NO_PLACES } from "../state/window";
+import { NO_POSITIONS } from "../state/window";
 
-/** The change that shows a dropped file, or leaves it. The scope and the window wait for the way back. */
+/** The change that shows a dropped file, or leaves it. The scope and the window are kept for going back. */
 export function showingRecording(recording: string): Change {
-  return { ...NO_FILTERS, ...NO_PLACES, app: [], page: "overview", recording };
+  return { ...NO_FILTERS, ...NO_POSITIONS, app: [], page: "overview", recording };
 }
 
-/** Not with `fetch`, which tells nothing of an upload's progress. */
+/** Uses XMLHttpRequest, because `fetch` does not report an upload's progress. */
 export function upload(
   file: File,
   signal: AbortSignal,

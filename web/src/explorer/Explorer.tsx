@@ -23,7 +23,7 @@ export const LAYOUTS: Option<ViewState["layout"]>[] = [
 
 interface ExplorerProps {
   kind: Kind;
-  /** Stands between the heading and the panels. */
+  /** Shown between the heading and the panels. */
   summary?: ReactNode;
   /** What can still be shown of events that have no stacks. */
   withoutStacks?: ReactNode;

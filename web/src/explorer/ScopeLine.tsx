@@ -23,7 +23,7 @@ export function ScopeLine({ scope }: { scope: Scope }): ReactNode {
   );
 }
 
-/** What the total leaves out, with the way to bring it back. */
+/** The weight that the total leaves out, and the controls that include it. */
 export function HiddenWeight({ scope }: { scope: Scope }): ReactNode {
   const { idle } = useViewState();
   return (

@@ -23,7 +23,7 @@ const MOST_THREAD_CHIPS = 3;
 interface Filter {
   kind: string;
   value: string;
-  /** Stands for a value that is too long for a chip. */
+  /** Shown instead of a value that is too long for a chip. */
   shown?: string;
   removal: Change;
 }
@@ -59,7 +59,7 @@ export function FilterBar(): ReactNode {
   const filters = useFilters();
   useShortcut("clearFilters", () => navigate(NO_FILTERS));
   useShortcut("leaveFocus", () => navigate(NO_FOCUS));
-  // A focused path may run through the frames that come or go.
+  // The focus is cleared, because its path may hold frames that this change adds or removes.
   const fold = (): void => navigate({ ...NO_FOCUS, fold_inlined: !fold_inlined });
   useShortcut("foldInlined", fold);
   return (

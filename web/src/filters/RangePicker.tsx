@@ -18,7 +18,7 @@ function RangeForm({ close }: { close: () => void }): ReactNode {
   const valid = from !== null && to !== null && from < to;
 
   function apply(): void {
-    // A time ago would slide through the window.
+    // A time ago becomes an offset, or the range would move within the window.
     const slides = isStored && valid && [range.from, range.to].some((edge) => edge.startsWith("-"));
     navigate(slides ? selecting({ from, to }) : range);
     close();

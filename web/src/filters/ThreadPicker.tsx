@@ -50,7 +50,7 @@ function Choices({ threads, search }: { threads: Threads; search: string }): Rea
   const most = search === "" ? MOST_THREADS_OF_A_POOL : MOST_THREADS_FOUND;
   const found = threads.pools
     .map((pool) => {
-      // Threads are chosen by name, so namesakes make one choice.
+      // Threads are chosen by name, so threads with the same name are one choice.
       const byName = new Map<string, number>();
       for (const { name, cpu } of pool.threads)
         if (matches(name)) byName.set(name, (byName.get(name) ?? 0) + cpu);

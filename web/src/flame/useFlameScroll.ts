@@ -4,7 +4,7 @@ import type { Pixels } from "../components/useCanvas";
 import { type Block, blocksWhere, type FlameLayout } from "./layout";
 import { type Geometry, ROW_HEIGHT, topOfRow } from "./paintFlame";
 
-interface Interest {
+interface ScrollTargets {
   layout: FlameLayout;
   geometry: Geometry;
   cursor: Block | null;
@@ -17,13 +17,13 @@ interface Scroll {
 }
 
 /** Keeps in view whatever changed last: the focus, the chosen method or the cursor. */
-export function useFlameScroll(viewport: RefObject<HTMLElement | null>, interest: Interest): Scroll {
-  const { layout, geometry, cursor, isChosen } = interest;
+export function useFlameScroll(viewport: RefObject<HTMLElement | null>, targets: ScrollTargets): Scroll {
+  const { layout, geometry, cursor, isChosen } = targets;
   const [scrollTop, setScrollTop] = useState(0);
   const onScroll = (): void => setScrollTop(viewport.current?.scrollTop ?? 0);
 
   /** Scrolls until `margin` lies between the row and the edge on the base's side. */
-  const place = useEffectEvent((row: number, margin: Pixels): void => {
+  const scrollToRow = useEffectEvent((row: number, margin: Pixels): void => {
     const offset = geometry.upwards ? geometry.height - margin - ROW_HEIGHT : margin;
     viewport.current?.scrollTo({ top: topOfRow(row, geometry) - offset });
     onScroll();
@@ -31,7 +31,8 @@ export function useFlameScroll(viewport: RefObject<HTMLElement | null>, interest
 
   const reveal = useEffectEvent((row: number): void => {
     const top = topOfRow(row, geometry) - (viewport.current?.scrollTop ?? 0);
-    if (top <= -ROW_HEIGHT / 2 || top + ROW_HEIGHT / 2 >= geometry.height) place(row, geometry.height / 2);
+    if (top <= -ROW_HEIGHT / 2 || top + ROW_HEIGHT / 2 >= geometry.height)
+      scrollToRow(row, geometry.height / 2);
   });
 
   const measured = geometry.height > 0;
@@ -44,7 +45,7 @@ export function useFlameScroll(viewport: RefObject<HTMLElement | null>, interest
   const anchor = geometry.upwards ? geometry.contentHeight : Number(measured);
 
   useLayoutEffect(() => {
-    if (anchor > 0) place(focusedRow, 2 * ROW_HEIGHT);
+    if (anchor > 0) scrollToRow(focusedRow, 2 * ROW_HEIGHT);
   }, [anchor, focusedRow]);
   useLayoutEffect(() => {
     const row = cursorRow ?? chosenRow;

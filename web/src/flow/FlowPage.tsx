@@ -23,7 +23,7 @@ const ENDINGS: Partial<Record<Invocation["ending"], string>> = {
   unfinished: "still running at the end",
 };
 /** Calls and threads are numbered anew for each source. */
-const NO_PLACE = { call: null, lane: null, level: null };
+const NO_SELECTED_CALL = { call: null, lane: null, level: null };
 
 function Heading({ flow, controls: { zoom, showAll } }: { flow: Flow; controls: FlowControls }): ReactNode {
   const { fold, idle, lane, level } = useViewState();
@@ -51,7 +51,7 @@ function Heading({ flow, controls: { zoom, showAll } }: { flow: Flow; controls: 
             { value: "samples", label: "Samples", hint: "An estimate for all methods" },
           ]}
           value={flow.exact ? "trace" : "samples"}
-          onChange={(value) => navigate({ ...NO_PLACE, estimate: value === "samples" })}
+          onChange={(value) => navigate({ ...NO_SELECTED_CALL, estimate: value === "samples" })}
         />
       )}
       {flow.exact ? (
@@ -66,7 +66,7 @@ function Heading({ flow, controls: { zoom, showAll } }: { flow: Flow; controls: 
         <Switch
           checked={idle}
           hint="Also draw threads that wait for work"
-          onChange={(checked) => navigate({ ...NO_PLACE, idle: checked })}
+          onChange={(checked) => navigate({ ...NO_SELECTED_CALL, idle: checked })}
         >
           Idle time
         </Switch>

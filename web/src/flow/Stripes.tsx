@@ -50,7 +50,7 @@ function Details({ item, methods }: { item: Item; methods: MethodName[] }): Reac
   );
 }
 
-/** A canvas says nothing to a screen reader. The invocation and the tables say the rest. */
+/** A summary for screen readers, which cannot read a canvas. The panels beside it have the details. */
 function Markers({ lanes, methods }: FlowViewport): ReactNode {
   const markers = lanes.flatMap((lane) => lane.markers).slice(0, 50);
   return (

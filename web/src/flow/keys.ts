@@ -1,6 +1,6 @@
 import type { Shortcut } from "../state/shortcuts";
 
-/** The help lists them from here. */
+/** The flow's keys. The help dialog shows this list. */
 export const FLOW_KEYS = {
   level: {
     keys: ["ArrowLeft", "ArrowRight"],

@@ -47,7 +47,7 @@ export function layOut({ lanes }: Pick<FlowViewport, "lanes">, span: TimeSpan, s
   return { ...size, span, columns };
 }
 
-/** Its ends are held near the canvas, since a call may be millions of pixels long. */
+/** Its ends are clamped near the canvas, since a call may be millions of pixels long. */
 export function boxOf(
   call: Stretch & { depth: number },
   levels: number,

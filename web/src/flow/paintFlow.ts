@@ -26,7 +26,7 @@ export interface Scene {
 
 type Context = CanvasRenderingContext2D;
 
-/** A method keeps its hue everywhere, so that a pattern of calls shows as one of colours. */
+/** A method keeps its hue everywhere, so that a repeating pattern of calls is easy to see. */
 export function colourOf({ name, category }: MethodName, theme: Theme): string {
   const hash = [...name].reduce((sum, letter) => Math.imul(sum ^ letter.charCodeAt(0), 0x01000193), 7) >>> 0;
   const chroma = category === "application" ? 0.085 : category === "marker" ? 0 : 0.03;
@@ -104,7 +104,7 @@ function paintStripes(context: Context, column: Column, scene: Scene, colours: s
   }
 }
 
-/** Gives where it ends. */
+/** Returns the position where it ends. */
 function paintCount(context: Context, count: number, left: Pixels, middle: Pixels, palette: Palette): Pixels {
   context.save();
   context.font = `600 ${context.font}`;
@@ -152,7 +152,7 @@ function paintMarker(context: Context, marker: RepetitionMarker, column: Column,
   paintRounds(marker.holds, left + 3 * PADDING, y);
 }
 
-/** However short or deep the call is, and even inside a fold. Out of view, a wedge points to it. */
+/** Marks the selected call, however short, deep or folded it is. If it is out of view, a wedge points to it. */
 function paintSelection(context: Context, { layout, selected, palette }: Scene): void {
   if (!selected) return;
   const column = layout.columns.find(({ lane }) => lane.thread.key === selected.thread_key);

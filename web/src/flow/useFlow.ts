@@ -30,10 +30,10 @@ function withMargin(stretch: Stretch): TimeSpan {
 export interface FlowControls {
   zoom: Zoom;
   selected: View<Invocation | null>;
-  /** Leaves the view as it is. */
+  /** Selects a call without zooming. */
   select: (call: number | null) => void;
-  /** Selects the place's call, and fills the view with it and its callees. */
-  open: (place: CallPosition, change?: Change) => void;
+  /** Selects the call, and fills the view with it and its callees. */
+  open: (call: CallPosition, change?: Change) => void;
   showAll: () => void;
 }
 
@@ -48,9 +48,9 @@ export function useFlow(extent: Stretch | null | undefined): FlowControls {
     zoom,
     selected: useView("flow/call", state.call === null ? null : { ...flowQuery(state), call: state.call }),
     select: (call) => adjust({ call }),
-    open(place, change) {
-      const where = { call: place.id, lane: place.thread_key, level: place.depth || null };
-      zoom.jump(withMargin(place), { ...where, ...change });
+    open(call, change) {
+      const where = { call: call.id, lane: call.thread_key, level: call.depth || null };
+      zoom.jump(withMargin(call), { ...where, ...change });
     },
     showAll: () => navigate({ zoom_from: "", zoom_to: "", lane: null, level: null }),
   };

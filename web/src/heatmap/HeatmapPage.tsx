@@ -17,7 +17,7 @@ import { heaviestCell } from "./grid";
 import { HeatmapPlot } from "./HeatmapPlot";
 import "./Heatmap.css";
 
-/** A column as long as a spike's period makes a level line of it. */
+/** When a column is as long as the period of some spikes, they line up in one row. */
 function ColumnField({ heatmap }: { heatmap: Heatmap | null }): ReactNode {
   const { column_ms } = useViewState();
   const [draft, setDraft] = useState<string | null>(null);

@@ -10,7 +10,7 @@ export const AXIS_WIDTH: Pixels = 56;
 export const AXIS_HEIGHT: Pixels = 18;
 const WIDEST_COLUMN: Pixels = 120;
 
-/** A cell's place in time order. */
+/** A cell's index in time order. */
 export type Cell = number;
 
 export interface Grid {
@@ -53,7 +53,7 @@ export function cellAt({ rows, columns, cell }: Grid, x: Pixels, y: Pixels): Cel
   return column * rows + clamp(Math.floor(y / cell.height), 0, rows - 1);
 }
 
-/** From the one cell to the other, in either order, with both. */
+/** The time from one cell to the other, both included, in either order. */
 export function spanOfCells({ start, cellTime }: Grid, one: Cell, other = one): TimeSpan {
   return { from: start + Math.min(one, other) * cellTime, to: start + (Math.max(one, other) + 1) * cellTime };
 }
@@ -75,9 +75,9 @@ export function boxOfCell({ rows, cell }: Grid, index: Cell): Box {
 export function outlineOf(grid: Grid, span: TimeSpan): string {
   const { rows, cell, weights } = grid;
   // Instants are floats, and an edge must not slip into the neighbouring column.
-  const place = (time: Instant): number =>
+  const cellIndex = (time: Instant): number =>
     clamp(Math.round(((time - grid.start) / grid.cellTime) * 100) / 100, 0, weights.length);
-  const [from, to] = [place(span.from), place(span.to)];
+  const [from, to] = [cellIndex(span.from), cellIndex(span.to)];
   if (to <= from) return "";
   const [first, last] = [Math.floor(from / rows), Math.ceil(to / rows) - 1];
   const x = (column: number): Pixels => AXIS_WIDTH + column * cell.width;

@@ -1,7 +1,7 @@
 import type { Shortcut } from "../state/shortcuts";
 import { type Cell, clamp, type Grid } from "./grid";
 
-/** The help lists them from here. */
+/** The heatmap's keys. The help dialog shows this list. */
 export const HEATMAP_KEYS: Shortcut[] = [
   { keys: ["↑", "↓"], action: "The cell before or after" },
   { keys: ["←", "→"], action: "The same moment of the column beside" },

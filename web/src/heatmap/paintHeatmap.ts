@@ -46,7 +46,7 @@ function paintAxes(context: CanvasRenderingContext2D, grid: Grid, palette: Palet
   }
 }
 
-/** The colour deepens evenly with the weight, so a spike stands out by as much as it is one. */
+/** The colour scale is linear, so that a spike stands out in proportion to its weight. */
 export function paintHeatmap(
   context: CanvasRenderingContext2D,
   grid: Grid,

@@ -5,7 +5,7 @@ import { Link } from "../components/Link";
 
 const MOST_SHOWN = 40;
 
-/** Stands in for a profile until there is a namespace to ask about. */
+/** Shown instead of a profile until a namespace is chosen. */
 export function ChooseNamespace(): ReactNode {
   return (
     <section className="evidence column" aria-label="Choose a namespace">

@@ -67,7 +67,7 @@ function labelsOf({ labels }: ScopeChoices): string[] {
   return Object.entries(labels).flatMap(([name, values]) => values.map((value) => `${name}=${value}`));
 }
 
-/** No JVM has two values of one label, so a new value takes the place of the old. */
+/** No JVM has two values of one label, so a new value replaces the old. */
 function withLabel(labels: string[], label: string): string[] {
   const others = labels.filter((other) => other.split("=")[0] !== label.split("=")[0]);
   return labels.includes(label) ? others : [...others, label];
@@ -93,7 +93,7 @@ function LabelPicker(): ReactNode {
   );
 }
 
-/** Only a link sets these, and they must not narrow the scope unseen. */
+/** These have no picker, but a link can set them. They are shown so that no filter is hidden. */
 function Chip({ field, name }: { field: "cluster" | "container"; name: string }): ReactNode {
   const value = useViewState()[field];
   if (!value) return null;

@@ -17,7 +17,7 @@ import { navigate, useViewState } from "../state/navigation";
 import { useSession } from "../state/session";
 import { useShortcut } from "../state/shortcuts";
 import type { ViewState } from "../state/viewState";
-import { NO_PLACES, showingLast, USUAL_SINCE } from "../state/window";
+import { NO_POSITIONS, showingLast, USUAL_SINCE } from "../state/window";
 import { openPicker, TIME_PICKER } from "./pickers";
 
 const PRESETS = ["-5m", "-15m", "-30m", "-1h", "-3h", "-6h", "-12h", "-1d", "-2d", "-7d"];
@@ -49,7 +49,7 @@ function WindowForm({ span, close }: { span: TimeSpan; close: () => void }): Rea
   function apply(): void {
     if (!isValid) return;
     const live = state.live && until === "";
-    navigate({ ...NO_PLACES, since: written(since, from), until: written(until, to), live });
+    navigate({ ...NO_POSITIONS, since: written(since, from), until: written(until, to), live });
     close();
   }
 

@@ -1,6 +1,6 @@
 import type { Change } from "../state/viewState";
 
-/** These name things of one scope, and would name others in the next. */
+/** These are numbers within one scope, which would point at other things in the next. */
 const NO_NUMBERED: Change = { event: "", call: null, lane: null, dump: null, first_row: "" };
 
 /** The change to another scope. What is not named is left open. */

@@ -15,7 +15,7 @@ export interface Code {
   line: number | null;
 }
 
-/** A row or a graph stands for the code that it names first. */
+/** For a row or a graph, this is the first code that it names. */
 function codeAt(target: EventTarget | null): Code | null {
   if (!(target instanceof Element)) return null;
   const selector = "[data-code]";

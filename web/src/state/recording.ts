@@ -13,7 +13,7 @@ export function useSummary(): Summary {
   return summary;
 }
 
-/** Whether it takes a Pod's name to tell whose a thread is. */
+/** With several JVMs, a thread is shown with the name of its Pod. */
 export function useHasSeveralJvms(): boolean {
   return useSummary().jvms.length > 1;
 }

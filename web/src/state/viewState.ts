@@ -157,7 +157,7 @@ export function formatState(state: ViewState): string {
   return `?${new URLSearchParams(pairs)}`;
 }
 
-/** Naming a page, even the present one, starts it afresh. */
+/** A change that names a page, even the current one, resets the page's own fields. */
 export function applyChange(state: ViewState, change: Change): ViewState {
   if (change.page === undefined) return { ...state, ...change };
   const fresh = Object.entries(PAGE_FIELDS).map(([name, field]) => [name, field.read([])]);

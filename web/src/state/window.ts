@@ -14,8 +14,8 @@ const USUAL_LENGTH: Milliseconds = 15 * 60e3;
 
 type Edges = Pick<ViewState, "since" | "until">;
 
-/** These count from the window's start, or number the things in it. */
-export const NO_PLACES = {
+/** Clears the fields that are positions within the window: offsets from its start, and indices of its events. */
+export const NO_POSITIONS = {
   from: "",
   to: "",
   zoom_from: "",
@@ -46,11 +46,11 @@ export function fixedWindow({ from, to }: TimeSpan): Change {
 /** The change that makes a span the window, in whole seconds. */
 export function showingWindow({ from, to }: TimeSpan): Change {
   const rounded = { from: Math.floor(from / 1000) * 1000, to: Math.ceil(to / 1000) * 1000 };
-  return { ...NO_PLACES, ...fixedWindow(rounded) };
+  return { ...NO_POSITIONS, ...fixedWindow(rounded) };
 }
 
 export function showingLast(since: string): Change {
-  return { ...NO_PLACES, since: since === USUAL_SINCE ? "" : since, until: "" };
+  return { ...NO_POSITIONS, since: since === USUAL_SINCE ? "" : since, until: "" };
 }
 
 /** The change that keeps the window's length, and ends it now. */
@@ -64,11 +64,11 @@ export function showingPresent(edges: Edges, now: Instant): Change {
   return showingLast(`-${minutes / size}${unit}`);
 }
 
-/** Marking a place in a relative window fixes the window, or the place would slide, here and in a copied link. */
+/** Makes a relative window absolute once a position in it is chosen, so that the position does not move. */
 export function withStableWindow(state: ViewState, now: Instant): ViewState {
-  const marksPlace = Object.entries(NO_PLACES).some(
+  const hasPosition = Object.entries(NO_POSITIONS).some(
     ([name, none]) => state[name as keyof ViewState] !== none,
   );
-  if (!marksPlace || state.recording || !isRelative(state)) return state;
+  if (!hasPosition || state.recording || !isRelative(state)) return state;
   return { ...state, ...fixedWindow(windowOf(state, now)) };
 }

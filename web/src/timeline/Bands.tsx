@@ -14,7 +14,7 @@ const TICK_SPACING: Pixels = 110;
 
 interface Band {
   name: string;
-  /** What the top stands for. */
+  /** The value at the top of the band. */
   scale: string;
   full: number;
   height: Pixels;
@@ -22,7 +22,7 @@ interface Band {
   layers: { label: string; colour: Colour; values: (number | null)[] }[];
 }
 
-/** Those that the recording has. */
+/** The bands for which the recording has data. */
 export function bandsOf({ bands }: Viewport): Band[] {
   const sums = (bands.java_cores.length > 0 ? bands.java_cores : bands.jvm_cores).map(
     (_, column) => (bands.java_cores[column] ?? 0) + (bands.jvm_cores[column] ?? 0),

@@ -16,7 +16,7 @@ export interface Scale {
   width: Pixels;
 }
 
-/** Held near the view, since a deep zoom puts times further out than a browser can lay out. */
+/** Clamped near the view, since a deep zoom puts times further out than a browser can lay out. */
 function boxOf({ from, to }: TimeSpan, { span, width }: Scale): { left: Pixels; width: Pixels } {
   const x = (time: Instant): Pixels => Math.max(-20, Math.min(width + 20, shareAt(time, span) * width));
   return { left: x(from), width: x(to) - x(from) };

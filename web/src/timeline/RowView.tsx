@@ -32,7 +32,7 @@ interface RowViewProps {
   row: Row;
   scene: Scene | null;
   isCursor: boolean;
-  /** False when a filter leaves gaps that are not unknown. */
+  /** False when a filter is on, because a gap then does not mean missing data. */
   hatches: boolean;
 }
 

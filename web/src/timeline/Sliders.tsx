@@ -3,7 +3,7 @@ import { IconButton } from "../components/Icon";
 import { formatDuration } from "../format/quantities";
 import { formatSpan } from "../format/time";
 import { adjust, useViewState } from "../state/navigation";
-import { DEPTH, heldTo, NAME_WIDTH, ROW_HEIGHT } from "./rows";
+import { clampTo, DEPTH, NAME_WIDTH, ROW_HEIGHT } from "./rows";
 import { lengthOf, NARROWEST, timeAtShare, type Zoom } from "./useZoom";
 
 const STEPS = 60;
@@ -45,10 +45,10 @@ function SizeSlider({
   unit: string;
 }): ReactNode {
   const bounds = field === "height" ? ROW_HEIGHT : DEPTH;
-  const value = heldTo(bounds, useViewState()[field]);
-  // Rounded away from the present value, so that every step of the keyboard is one.
+  const value = clampTo(bounds, useViewState()[field]);
+  // Rounded away from the present value, so that every key press changes it.
   const change = (next: number): void =>
-    adjust({ [field]: heldTo(bounds, next > value ? Math.ceil(next) : Math.floor(next)) });
+    adjust({ [field]: clampTo(bounds, next > value ? Math.ceil(next) : Math.floor(next)) });
   return (
     <span className="slider-group row">
       <span className="muted">{label}</span>

@@ -14,7 +14,7 @@ import { timelineMenu } from "./menu";
 import { EventMarker, Overlay } from "./Overlay";
 import { sceneOf } from "./paintRow";
 import { RowView, rowId } from "./RowView";
-import { barsOf, bottomOf, DEPTH, heldTo, layOut, NAME_WIDTH, ROW_HEIGHT, rowIndexAt } from "./rows";
+import { barsOf, bottomOf, clampTo, DEPTH, layOut, NAME_WIDTH, ROW_HEIGHT, rowIndexAt } from "./rows";
 import { SpotDetails } from "./SpotDetails";
 import { drawnEventAt, type Spot } from "./spot";
 import { responsibleFrame } from "./useEvent";
@@ -38,7 +38,7 @@ export function Tracks({ pools, coloured, controls }: TracksProps): ReactNode {
   const [frame, scroller] = [useRef<HTMLDivElement>(null), useRef<HTMLDivElement>(null)];
   const size = useSize(scroller);
   const scale = { span: zoom.span, width: Math.max(1, size.width - NAME_WIDTH) };
-  const height = heldTo(ROW_HEIGHT, state.height);
+  const height = clampTo(ROW_HEIGHT, state.height);
   const rows = useMemo(
     () => layOut(pools, state.pools, state.toggled, height),
     [pools, state.pools, state.toggled, height],
@@ -53,7 +53,7 @@ export function Tracks({ pools, coloured, controls }: TracksProps): ReactNode {
     columns: scale.width,
     row: scroll.shown.map(({ key }) => key),
   };
-  const depth = Math.min(heldTo(DEPTH, state.depth), barsOf(height).floor - 2);
+  const depth = Math.min(clampTo(DEPTH, state.depth), barsOf(height).floor - 2);
   const view = useViewport(size.width > 0 ? query : null, {
     coloured,
     depth,
@@ -89,7 +89,7 @@ export function Tracks({ pools, coloured, controls }: TracksProps): ReactNode {
   function onContextMenu(click: MouseEvent): void {
     if (click.button === 2 && getSelection()?.type === "Range" && spotAt(click).isOnName) return;
     click.preventDefault();
-    // The keyboard's menu key stands for the cursor, wherever the pointer is.
+    // The menu key opens the menu at the row cursor, not at the pointer.
     const spot = click.button === 2 || click.ctrlKey ? spotAt(click) : null;
     const drawn = spot && viewport && drawnEventAt(spot, viewport);
     const method = spot ? (drawn?.pointedAt ?? drawn?.frames[0]) : event && responsibleFrame(event);

@@ -34,7 +34,7 @@ export function freeMark(state: ViewState, name: string): Mark {
   return own ?? MARKS.find((mark) => coloured.every((entry) => entry.mark !== mark)) ?? MARKS[0];
 }
 
-/** Past as many names as there are colours, the oldest loses its own. */
+/** When there are more names than colours, the oldest name loses its colour. */
 export function colouring(state: ViewState, name: string, mark: Mark | null): Change {
   const others = state.colour.filter((entry) => entry.slice(entry.indexOf(":") + 1) !== name);
   return { colour: mark ? [...others, `${mark}:${name}`].slice(-MARKS.length) : others };

@@ -1,7 +1,7 @@
 import { useEffect, useEffectEvent } from "react";
 import { isTaken, type Shortcut } from "../state/shortcuts";
 
-/** The help lists them from here. */
+/** The timeline's keys. The help dialog shows this list. */
 export const TIMELINE_KEYS = {
   step: { keys: ["ArrowLeft", "ArrowRight"], shown: "← →", action: "The previous or next event" },
   row: {
@@ -37,7 +37,7 @@ export function usePageKeys<Action extends string>(
       actions[action as Action](key === keys.at(-1));
     }
   });
-  // The document hears a key before the window does, where the keys of every page are.
+  // Listening on the document puts these keys before the global ones, which listen on the window.
   useEffect(() => {
     document.addEventListener("keydown", onKey);
     return () => document.removeEventListener("keydown", onKey);

@@ -48,7 +48,7 @@ export function sceneOf(viewport: Viewport, palette: Palette): Scene {
   function inkOfMethod({ name, category, colours }: TimelineMethod): Ink {
     const mark = markOf(colours, coloured);
     if (mark) return inks[mark];
-    // Once something is coloured, all else steps back.
+    // Once the user has coloured some code, the other frames are greyed.
     if (coloured.length > 0)
       return mixed(mixed(inks.marker, inks[category], 0.16), inks.muted, 0.08 + 0.22 * shadeOf(name));
     return mixed(inks[category], category === "application" ? inks.brown : inks.muted, 0.4 * shadeOf(name));

@@ -23,7 +23,7 @@ export interface Row {
   height: Pixels;
 }
 
-export function heldTo({ least, usual, most }: typeof DEPTH, value: number | null): number {
+export function clampTo({ least, usual, most }: typeof DEPTH, value: number | null): number {
   return Math.max(least, Math.min(most, value ?? usual));
 }
 

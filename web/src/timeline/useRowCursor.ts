@@ -2,7 +2,7 @@ import { useEffect, useEffectEvent, useState } from "react";
 import { adjust, useViewState } from "../state/navigation";
 import { toggle } from "../state/viewState";
 import { TIMELINE_KEYS, usePageKeys } from "./keys";
-import { heldTo, ROW_HEIGHT, type Row } from "./rows";
+import { clampTo, ROW_HEIGHT, type Row } from "./rows";
 import { type SelectedEvent, spanOfEvent } from "./useEvent";
 import { type MarkedRange, UNMARKED } from "./useMarkedRange";
 import type { RowScroll } from "./useRowScroll";
@@ -54,8 +54,8 @@ export function useRowCursor(rows: Row[], scroll: RowScroll, { zoom, range, sele
     row: (isDown) => enter(row ? rows[index + (isDown ? 1 : -1)] : (firstThread ?? rows[0])),
     pan: (isRight) => zoom.panBy(isRight ? 0.1 : -0.1),
     height(isLower) {
-      const height = heldTo(ROW_HEIGHT, state.height) * (isLower ? 0.8 : 1.25);
-      adjust({ height: heldTo(ROW_HEIGHT, Math.round(height)) });
+      const height = clampTo(ROW_HEIGHT, state.height) * (isLower ? 0.8 : 1.25);
+      adjust({ height: clampTo(ROW_HEIGHT, Math.round(height)) });
     },
     zoom: (isOut) => zoom.zoomBy(isOut ? 0.5 : 2, shareAt(time, zoom.span)),
     whole: () => zoom.jump(zoom.recorded),

@@ -10,15 +10,15 @@ export function timelineQuery(state: ViewState): Selection & Pick<Query<"timelin
 }
 
 /** The settings that a viewport was requested with, which painting it needs too. */
-export interface Look {
+export interface PaintSettings {
   coloured: Coloured[];
   depth: number;
   fitsDepth: boolean;
 }
 
-export type Viewport = Timeline & Look;
+export type Viewport = Timeline & PaintSettings;
 
-export function useViewport(query: Query<"timeline"> | null, look: Look): View<Viewport> {
-  const coloured = look.coloured.map(({ name }) => name);
-  return useLatestView("timeline", query && { ...query, depth: look.depth, coloured }, look);
+export function useViewport(query: Query<"timeline"> | null, settings: PaintSettings): View<Viewport> {
+  const coloured = settings.coloured.map(({ name }) => name);
+  return useLatestView("timeline", query && { ...query, depth: settings.depth, coloured }, settings);
 }

@@ -19,7 +19,7 @@ export interface Zoom {
   jump: (span: TimeSpan, beside?: Change) => void;
   /** Narrows by `factor`, and leaves the time at `share` of the width where it is. */
   zoomBy: (factor: number, share?: number) => void;
-  /** In widths. */
+  /** The distance is in widths of the view. */
   panBy: (share: number) => void;
   centreOn: (time: Instant) => void;
 }

@@ -41,23 +41,23 @@ export function timestamp(instant: number): string {
   return new Date(instant).toISOString();
 }
 
-/** `place` is `namespace/service/pod`. */
-function targetAt(place: string): Record<string, string> {
-  const [namespace = "", service = "", pod = ""] = place.split("/");
+/** `targetPath` is `namespace/service/pod`. */
+function targetAt(targetPath: string): Record<string, string> {
+  const [namespace = "", service = "", pod = ""] = targetPath.split("/");
   return { namespace, service, pod };
 }
 
-export function scopeOf(place: string): string {
-  return String(new URLSearchParams(Object.entries(targetAt(place)).filter(([, name]) => name !== "")));
+export function scopeOf(targetPath: string): string {
+  return String(new URLSearchParams(Object.entries(targetAt(targetPath)).filter(([, name]) => name !== "")));
 }
 
 export async function upload(
   server: Server,
   file: string,
-  place: string,
+  targetPath: string,
   ...labels: string[]
 ): Promise<void> {
-  const target = Object.entries(targetAt(place)).flatMap(([part, name]) => [`--${part}`, name]);
+  const target = Object.entries(targetAt(targetPath)).flatMap(([part, name]) => [`--${part}`, name]);
   const labelled = labels.flatMap((label) => ["--label", label]);
   await jetlag("upload", recordingPath(file), "--server", server.origin, ...target, ...labelled);
 }
@@ -75,8 +75,14 @@ function twinOf(name: string): string {
 }
 
 /** Sends what a collector would: a status, or its losses. */
-export async function report(server: Server, place: string, content: object): Promise<void> {
-  const envelope = { version: 1, id: randomUUID(), collector: "node-1", target: targetAt(place), ...content };
+export async function report(server: Server, targetPath: string, content: object): Promise<void> {
+  const envelope = {
+    version: 1,
+    id: randomUUID(),
+    collector: "node-1",
+    target: targetAt(targetPath),
+    ...content,
+  };
   const response = await fetch(`${server.origin}/api/batches`, {
     method: "POST",
     headers: { Authorization: `Bearer ${TOKENS.writer}` },

@@ -15,7 +15,7 @@ import { navigate, useViewState } from "../../state/navigation";
 import type { ViewState } from "../../state/viewState";
 import { AllocatingFrames, AllocatingPaths } from "./AllocationLists";
 import { AllocationSummary } from "./AllocationSummary";
-import { HeldRange } from "./HeldRange";
+import { EffectiveRange } from "./EffectiveRange";
 import "./Allocation.css";
 
 const LISTS: Option<ViewState["list"]>[] = [
@@ -55,13 +55,13 @@ export function AllocationPage(): ReactNode {
   return (
     <>
       <TimeStrip kind="alloc" effective={view.data?.held ? spanOf(view.data) : null} />
-      <HeldRange view={view}>
+      <EffectiveRange view={view}>
         <Explorer kind="alloc" summary={<AllocationSummary view={view} />}>
           <Panel name="Allocation lists" header={lists}>
             <List view={view} />
           </Panel>
         </Explorer>
-      </HeldRange>
+      </EffectiveRange>
     </>
   );
 }

@@ -15,7 +15,7 @@ export function figureOf({ sort, code }: ViewState): "app_self" | "self" | "tota
   return code === "application" ? "app_self" : "self";
 }
 
-/** Within noise there is none: a rare method is missing from one side by chance. */
+/** A change within the noise gets no badge, because a rare method can be missing from one side by chance. */
 function Badge({ row, difference }: { row: DiffRow; difference: Difference }): ReactNode {
   const text = difference.significant && (presenceOf(row.total) ?? formatTrend(difference));
   return text && <span className="badge">{text}</span>;

@@ -1,7 +1,7 @@
 import type { Diff, Difference } from "../../api/types";
 import { formatFigure, formatShare } from "../../format/quantities";
 
-/** Each is also a colour. */
+/** The values are also the names of colours. */
 export type Trend = "more" | "less" | "marker";
 
 export function trendOf({ change, significant }: Difference): Trend {

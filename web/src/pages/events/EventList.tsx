@@ -17,7 +17,7 @@ import type { ViewState } from "../../state/viewState";
 import { Conditions } from "./Conditions";
 import { cellText, EventDetails } from "./EventDetails";
 
-/** The details have the rest. */
+/** A longer cell is cut. The event's details show it whole. */
 const LONGEST_CELL = 200;
 
 const FORMATS = [

@@ -3,7 +3,7 @@ import type { Kind } from "../../api/types";
 import { Link } from "../../components/Link";
 import { GRADES, useFidelity } from "./useFidelity";
 
-/** The worst that is known of a profile, and the way to the rest. */
+/** The profile's worst fidelity grade, as a link to the report. */
 export function FidelityBadge({ kind }: { kind: Kind }): ReactNode {
   const { data, loading } = useFidelity(kind);
   const [worst] = data?.checks ?? [];

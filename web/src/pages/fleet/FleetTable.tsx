@@ -18,7 +18,7 @@ function keyOf({ namespace, service }: Pick<Service, "namespace" | "service">): 
   return `${namespace}/${service}`;
 }
 
-/** Filters of another service's threads and code would only empty this one's page. */
+/** Clears the thread and code filters, which belong to another service and would match nothing. */
 function showing({ namespace, service }: Service, page: Page): Change {
   return { ...scopedTo(namespace, service), ...ALL_THREADS, contains: [], from: "", to: "", page };
 }

@@ -33,7 +33,7 @@ function Collections({ gc }: { gc: Gc }): ReactNode {
 export function GcPage(): ReactNode {
   const view = useView("gc", { ...selectionOf(useViewState()), limit: DRAWN_COLLECTIONS });
   const { evidence } = useSummary();
-  // Both halves would give the same reason.
+  // The reason is shown once, not in both halves.
   if (evidence) return <EvidenceNotice evidence={evidence} />;
   return (
     <>

@@ -32,7 +32,7 @@ export function StatusBadges({
   );
 }
 
-/** A dead JVM's cause tells of its end already. */
+/** For a JVM that has ended, the cause already says so. */
 export function describeStatus({ cause, crash, end }: TargetStatus): string {
   const untold = crash.filter((context) => !end || context !== "oom_killed_seen");
   return [cause, ...untold.map((context) => CRASHES[context].meaning)].join(" ");

@@ -1,7 +1,7 @@
 import type { CrashContext, Outcome, Reason } from "../../api/types";
 import type { Colour } from "../../theme/theme";
 
-/** Without a tone, it is as somebody asked. */
+/** A reason without a tone is a state that was asked for, and no fault. */
 type Tone = "good" | "warning" | "danger" | "";
 
 export const REASONS: Record<Reason, { label: string; tone: Tone }> = {

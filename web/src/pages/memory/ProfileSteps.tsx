@@ -1,4 +1,4 @@
-/** The steps that other pages have too, held to one JVM and its life. */
+/** The steps that other pages have too, limited to one JVM and its lifetime. */
 
 import { type CSSProperties, type ReactNode, useMemo } from "react";
 import { selectionOf } from "../../api/selection";

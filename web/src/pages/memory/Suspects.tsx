@@ -19,7 +19,7 @@ export const TROUBLES: Record<MemoryTrouble, { label: string; tone: "danger" | "
   not_recorded: { label: "No readings", tone: "warning" },
 };
 
-const PLACES = { heap: "in the heap", outside_heap: "outside the heap" };
+const LOCATIONS = { heap: "in the heap", outside_heap: "outside the heap" };
 
 const COLUMNS: Column<Suspect>[] = [
   {
@@ -44,7 +44,7 @@ const COLUMNS: Column<Suspect>[] = [
   },
   {
     label: "Memory",
-    cell: ({ verdict: { trouble, place } }) => `${TROUBLES[trouble].label} ${place ? PLACES[place] : ""}`,
+    cell: ({ verdict: { trouble, place } }) => `${TROUBLES[trouble].label} ${place ? LOCATIONS[place] : ""}`,
   },
   {
     label: "Started",

@@ -37,7 +37,7 @@ function ThreadName({ thread }: { thread: DumpedThread }): ReactNode {
   );
 }
 
-function Place({ thread: { frames } }: { thread: DumpedThread }): ReactNode {
+function TopFrame({ thread: { frames } }: { thread: DumpedThread }): ReactNode {
   const frame = frames.find(({ category }) => category === "application") ?? frames[0];
   return frame && <Name of={{ name: frame.method, category: frame.category }} />;
 }
@@ -112,7 +112,7 @@ function Dump({ dumps }: { dumps: ThreadDumps }): ReactNode {
           name="Dumped threads"
           columns={[
             { label: "Thread", cell: (thread) => <ThreadName thread={thread} /> },
-            { label: "At", cell: (thread) => <Place thread={thread} /> },
+            { label: "At", cell: (thread) => <TopFrame thread={thread} /> },
             {
               label: "State",
               width: 116,

@@ -101,7 +101,7 @@ function figureColumn(figure: Figure, threads: Threads, rank: Rank): Column<Rank
 }
 
 export function rankingColumns(threads: Threads, rank: Rank): Column<RankingRow>[] {
-  // Only the agent tells waiting for a CPU from running, and a column of dashes would deny that there was any.
+  // Only the agent records the wait for a CPU. Without it, the column is hidden, as dashes would read as none.
   const knowsRunnable = rank === "runnable" || threads.pools.some(({ states }) => states.runnable > 0);
   const figures: Figure[] = [
     { rank: "cpu", label: "CPU", kind: "cpu", unit: threads.cpu_unit, of: ({ cpu }) => cpu },

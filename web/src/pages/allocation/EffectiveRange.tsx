@@ -3,13 +3,19 @@ import { SourceContext, useSource } from "../../api/source";
 import type { Allocation } from "../../api/types";
 import type { View } from "../../api/useView";
 import { Loaded } from "../../components/Feedback";
-import { Held } from "../../diagnosis/Caveats";
+import { ShortenedRange } from "../../diagnosis/Caveats";
 import { useDiagnosis } from "../../diagnosis/Diagnosed";
 import { NarrowScopeButton } from "../../diagnosis/NextStep";
 import { useViewState } from "../../state/navigation";
 
-/** The server may cut a whole namespace's summary short. The views inside wait for it, and keep to its range. */
-export function HeldRange({ view, children }: { view: View<Allocation>; children: ReactNode }): ReactNode {
+/** The server may shorten the range of a whole namespace. The views inside wait for its answer and use that range. */
+export function EffectiveRange({
+  view,
+  children,
+}: {
+  view: View<Allocation>;
+  children: ReactNode;
+}): ReactNode {
   const source = useSource();
   const state = useViewState();
   const retention = useDiagnosis()?.data?.held;
@@ -28,9 +34,9 @@ export function HeldRange({ view, children }: { view: View<Allocation>; children
       {(allocation) => (
         <SourceContext value={answered}>
           {held && held !== retention && (
-            <Held scope={{ ...allocation, held }}>
+            <ShortenedRange scope={{ ...allocation, held }}>
               <NarrowScopeButton />
-            </Held>
+            </ShortenedRange>
           )}
           {children}
         </SourceContext>
