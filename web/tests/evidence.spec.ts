@@ -1,5 +1,6 @@
 /** Empty views, refusals and awkward recordings. */
 
+import { formatShare } from "../src/format/quantities";
 import { expect, test } from "./support/fixtures";
 import { api, findBlock, graph, openTab, paintedShare, region, rows, settled, visit } from "./support/page";
 
@@ -96,6 +97,14 @@ test.describe("an awkward recording", () => {
     await settled(page);
     await graph(page, "Callees").press("ArrowDown");
     await expect(region(page, "Block")).toContainText(/Awkward.(left|right)/);
+  });
+
+  test("a search counts the matches inside narrow frames", async ({ page }) => {
+    const query = "thread_name=bushy&method=awkward.Awkward.wander&resolution=1&search=Awkward.left";
+    await visit(page, `page=cpu&graph=method&${query}`);
+    const { matched, total } = await api(page, "flame", query);
+    expect(matched).toBeGreaterThan(0);
+    await expect(page.locator("output")).toHaveText(`${formatShare(matched ?? 0, total)} of all`);
   });
 
   test("was checked for deadlocks, and has none", async ({ page }) => {
