@@ -122,7 +122,7 @@ test.describe("events without stacks", () => {
     await visit(page, "page=io");
     await expect(region(page, "Evidence")).toContainText(/missing_stack_frames.+Next check.+/);
     const [heaviest] = (await api(page, "subjects", "kind=io")).rows;
-    await expect(rows(page, "Address or file").first()).toContainText(heaviest?.name ?? "a name");
-    await expect(rows(page, "Address or file").filter({ hasText: "medfile /tmp" })).toHaveCount(1);
+    await expect(rows(page, "File or address").first()).toContainText(heaviest?.name ?? "a name");
+    await expect(rows(page, "File or address").filter({ hasText: "medfile /tmp" })).toHaveCount(1);
   });
 });

@@ -60,5 +60,5 @@ test("state survives the query string, and nonsense falls back to the default", 
     dump: 0,
   });
   expect(parseState(formatState(state))).toEqual(state);
-  expect(formatState(parseState("?page=nowhere&rows=-1&native=maybe&unknown=1"))).toBe("?");
+  expect(formatState(parseState("?layout=nowhere&rows=-1&native=maybe&unknown=1"))).toBe("?");
 });

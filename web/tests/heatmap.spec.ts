@@ -20,7 +20,7 @@ test.describe("of a program that takes turns", () => {
 
   test("a drag gives the flame graph of just those cells", async ({ page }) => {
     await visit(page, "page=heatmap&column_ms=200&thread_name=main&of=alloc");
-    expect(await paintedShare(page, "alloc", heatmap(page))).toBeGreaterThan(0);
+    expect(await paintedShare(page, "moss", heatmap(page))).toBeGreaterThan(0);
     const { cells, rows: height } = await api(page, "heatmap", "column_ms=200&thread_name=main&kind=alloc");
     const first = cells.indexOf(Math.max(...cells.map(Number)));
     const last = Math.min(first + 60, cells.length - 1);
@@ -84,7 +84,7 @@ withStore("a scope's heatmap has each kind, and marks a restart", async ({ page,
   await expect(page.getByRole("tooltip")).toContainText("restarting/api-0");
 
   await pick(page, "Locks");
-  expect(await paintedShare(page, "lock", heatmap(page))).toBeGreaterThan(0);
+  expect(await paintedShare(page, "rose", heatmap(page))).toBeGreaterThan(0);
   await heatmap(page).press("Enter");
   await expect(chips(page)).toHaveCount(1);
   expect(parameter(page, "from")).toMatch(/^\d{4}-/);

@@ -63,13 +63,13 @@ test("the deadlock is drawn with both kinds of lock and both stacks", async ({ p
 
 test("locks are grouped by class, with their holders", async ({ page }) => {
   await visit(page, "page=lock");
-  await expect(rows(page, "Lock class").first()).toContainText(/Inventory.*Held by http-cart-\d/);
+  await expect(rows(page, "Lock").first()).toContainText(/Inventory.*Held by http-cart-\d/);
 });
 
 test("choosing an address narrows the table to its callers", async ({ page }) => {
   await visit(page, "page=io");
   await expect(rows(page).filter({ hasText: "ShippingRates.quote" })).toHaveCount(1);
-  await rows(page, "Address or file").first().click();
+  await rows(page, "File or address").first().click();
   await expect(rows(page).filter({ hasText: "ShippingRates.quote" })).toHaveCount(0);
   await expect(rows(page).first()).toContainText("PaymentGateway.charge");
   await expect(chips(page)).toContainText([/:\d+/]);

@@ -1,4 +1,5 @@
 import type { ViewState } from "../state/viewState";
+import { kindEntry } from "./kinds";
 import type { Kind, Selection } from "./types";
 
 export const ANY_THREAD = { thread: "", thread_name: [], pool: [] } satisfies Selection;
@@ -6,7 +7,7 @@ export const ANY_THREAD = { thread: "", thread_name: [], pool: [] } satisfies Se
 /** The samples that the filters select. Every request starts from this. */
 export function selectionOf(state: ViewState, kind: Kind = "cpu"): Selection {
   const { view, native, fold_inlined, from, to, thread, thread_name, pool, contains, subject, app } = state;
-  const idle = kind === "wall" && state.idle;
+  const idle = kindEntry(kind).has_states && state.idle;
   return {
     kind,
     view,
@@ -24,12 +25,12 @@ export function selectionOf(state: ViewState, kind: Kind = "cpu"): Selection {
   };
 }
 
-/** The same samples over the time that the charts show, which holds the range in its context. */
+/** The same filters over the charts' whole span, so that the selected range is seen in its context. */
 export function chartSelectionOf(state: ViewState, kind: Kind = "cpu"): Selection {
   return { ...selectionOf(state, kind), from: state.zoom_from, to: state.zoom_to };
 }
 
-/** Only a path from the roots says which stacks a table or an export should keep. */
+/** The focus that tables and exports follow. Only a top-down path selects whole stacks. */
 export function stackFocusOf(state: ViewState): string {
   return state.graph === "top_down" ? state.focus : "";
 }

@@ -74,6 +74,7 @@ export type Investigation = Schema<"Investigation">;
 export type Invocation = Schema<"Invocation">;
 export type JvmSummary = Schema<"JvmSummary">;
 export type Kind = Schema<"Kind">;
+export type KindEntry = Answer<"kinds">[number];
 export type LineCost = Schema<"LineCost">;
 export type Lines = Schema<"Lines">;
 export type Lookup = Schema<"Lookup">;

@@ -1,14 +1,14 @@
-import { type CSSProperties, type ReactNode, useState } from "react";
+import { type ReactNode, useState } from "react";
+import { kindEntry } from "../api/kinds";
 import type { Kind, Scope } from "../api/types";
 import { type Option, Segmented } from "../components/Controls";
 import { EvidenceNotice, Failure } from "../components/Feedback";
 import { Notes } from "../components/Prose";
 import { ProfileExport } from "../export/ProfileExport";
-import { KIND_LABELS } from "../format/kinds";
 import { FidelityBadge } from "../pages/fidelity/FidelityBadge";
 import { navigate, useViewState } from "../state/navigation";
 import type { ViewState } from "../state/viewState";
-import { cssColour } from "../theme/theme";
+import { kindColour, tint } from "../theme/theme";
 import { GraphPanel } from "./GraphPanel";
 import { HiddenWeight, ScopeLine } from "./ScopeLine";
 import { SearchBox } from "./SearchBox";
@@ -20,6 +20,16 @@ export const LAYOUTS: Option<ViewState["layout"]>[] = [
   { value: "flame", label: "Flame Graph" },
   { value: "both", label: "Both" },
 ];
+
+/** Gives its content the colour and the table width of a kind. */
+export function ExplorerFrame({ kind, children }: { kind: Kind; children: ReactNode }): ReactNode {
+  const className = kindEntry(kind).has_states ? "explorer column with-states" : "explorer column";
+  return (
+    <div className={className} style={tint(kindColour(kind))}>
+      {children}
+    </div>
+  );
+}
 
 interface ExplorerProps {
   kind: Kind;
@@ -43,10 +53,10 @@ export function Explorer({ kind, summary, withoutStacks, children }: ExplorerPro
   const evidence = scope?.evidence;
 
   return (
-    <div className={`explorer column ${kind}`} style={{ "--tint": cssColour(kind) } as CSSProperties}>
+    <ExplorerFrame kind={kind}>
       <div>
         <div className="explorer-heading row">
-          <h1>{KIND_LABELS[kind]}</h1>
+          <h1>{kindEntry(kind).title}</h1>
           <FidelityBadge kind={kind} />
           <div className="grow" aria-busy={view.loading}>
             {scope?.source && !failed && <ScopeLine scope={scope} />}
@@ -79,6 +89,6 @@ export function Explorer({ kind, summary, withoutStacks, children }: ExplorerPro
           </div>
         </>
       )}
-    </div>
+    </ExplorerFrame>
   );
 }

@@ -1,15 +1,16 @@
 import type { ReactNode } from "react";
+import { kindEntry } from "../api/kinds";
 import type { Scope } from "../api/types";
 import { Switch } from "../components/Controls";
 import { Link } from "../components/Link";
-import { formatDuration, formatWeight, plural, withoutZeros } from "../format/quantities";
+import { formatDuration, formatWeight, isCount, plural, withoutZeros } from "../format/quantities";
 import { navigate, useViewState } from "../state/navigation";
 
 /** How much was selected, and where the figures come from. */
 export function ScopeLine({ scope }: { scope: Scope }): ReactNode {
   const period = scope.period_ns === null ? "" : ` every ${withoutZeros(formatDuration(scope.period_ns))}`;
   const facts = [
-    ...(scope.unit === "samples"
+    ...(isCount(scope.unit)
       ? []
       : [plural(scope.samples, scope.effective_samples === null ? "wait" : "sample")]),
     plural(scope.threads, "thread"),
@@ -33,7 +34,7 @@ export function HiddenWeight({ scope }: { scope: Scope }): ReactNode {
           +{formatWeight(scope.hidden_jvm_threads, scope.unit)} in JVM threads
         </Link>
       )}
-      {scope.kind === "wall" && (
+      {kindEntry(scope.kind).has_states && (
         <Switch
           checked={idle}
           hint="Pool threads waiting for work, accept and idle selectors"

@@ -1,4 +1,5 @@
 import type { ReactNode } from "react";
+import { kindEntry } from "../api/kinds";
 import { selectionOf } from "../api/selection";
 import type { Kind, SubjectRow, Subjects } from "../api/types";
 import { useView } from "../api/useView";
@@ -12,12 +13,6 @@ import { formatCount, formatDuration, formatWeight } from "../format/quantities"
 import { matcherFor } from "../format/search";
 import { navigate, useViewState } from "../state/navigation";
 
-export const SUBJECT_LABELS: Partial<Record<Kind, string>> = {
-  io: "Address or file",
-  lock: "Lock class",
-  alloc: "Class",
-};
-
 function Holders({ row, subjects }: { row: SubjectRow; subjects: Subjects }): ReactNode {
   if (row.holders.length === 0) return null;
   const holders = row.holders.map(({ thread, total }) => `${thread} (${formatWeight(total, subjects.unit)})`);
@@ -29,14 +24,14 @@ function Holders({ row, subjects }: { row: SubjectRow; subjects: Subjects }): Re
 }
 
 function columnsOf(subjects: Subjects): Column<SubjectRow>[] {
-  const { kind } = subjects;
+  const { subject, unit, aggregation } = kindEntry(subjects.kind);
   const name: Column<SubjectRow> = {
-    label: SUBJECT_LABELS[kind] ?? "Subject",
+    label: subject ?? "Subject",
     cell: (row) => (
       <>
         <p className="name">
           <ShortName
-            name={kind === "io" ? splitPath(row.name) : splitJavaName(row.name, "class")}
+            name={subject === "File or address" ? splitPath(row.name) : splitJavaName(row.name, "class")}
             title={row.name}
           />
         </p>
@@ -44,7 +39,10 @@ function columnsOf(subjects: Subjects): Column<SubjectRow>[] {
       </>
     ),
   };
-  if (kind === "alloc") return [name, amountColumn("Allocated", subjects, (row) => row.total)];
+  if (unit !== "ns") {
+    const label = unit === "bytes" && aggregation === "sum" ? "Allocated" : "Total";
+    return [name, amountColumn(label, subjects, (row) => row.total)];
+  }
   const isTimed = subjects.rows.every((row) => row.longest_ns !== null);
   const longest: Column<SubjectRow> = {
     label: "Longest",
@@ -76,7 +74,7 @@ export function SubjectTable({ kind }: { kind: Kind }): ReactNode {
     <Loaded view={view}>
       {(subjects) => (
         <Table
-          name={SUBJECT_LABELS[kind] ?? "Subject"}
+          name={kindEntry(kind).subject ?? "Subject"}
           columns={columnsOf(subjects)}
           rows={subjects.rows}
           keyOf={(row) => row.name}

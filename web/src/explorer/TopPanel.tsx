@@ -1,4 +1,5 @@
 import type { ReactNode } from "react";
+import { kindEntry } from "../api/kinds";
 import { selectionOf, stackFocusOf } from "../api/selection";
 import type { Kind, Top } from "../api/types";
 import { type TopView, useTop } from "../api/useTop";
@@ -31,7 +32,9 @@ function remarksOn(top: Top, view: TopView): string[] {
       `${outside} is in stacks with no application frame.`,
     top.rows.some((row) => row.inlined_self > 0) && "≈ marks approximate self time, in inlined frames.",
     top.cpu_source?.estimated && "CPU time is estimated from wall samples of running threads.",
-    top.kind === "wall" && !top.cpu_source && "The recording has no CPU time to show beside wall time.",
+    kindEntry(top.kind).has_states &&
+      !top.cpu_source &&
+      "The recording has no CPU time to show beside wall time.",
   ].filter((remark) => typeof remark === "string");
 }
 

@@ -1,18 +1,17 @@
-import { type CSSProperties, type ReactNode, useState } from "react";
+import { type ReactNode, useState } from "react";
 import { chartSelectionOf } from "../api/selection";
-import type { Heatmap, Kind } from "../api/types";
+import type { Heatmap } from "../api/types";
 import { useView } from "../api/useView";
-import { Segmented } from "../components/Controls";
 import { Loaded } from "../components/Feedback";
+import { KindSwitch } from "../components/KindSwitch";
 import { Panel } from "../components/Panel";
 import { Explorer } from "../explorer/Explorer";
 import { TopPanel } from "../explorer/TopPanel";
-import { KIND_LABELS } from "../format/kinds";
 import { formatDuration, formatWeight, withoutZeros } from "../format/quantities";
 import { navigate, useViewState } from "../state/navigation";
-import { usePageKind, useSummary } from "../state/recording";
+import { usePageKind } from "../state/recording";
 import { NO_FOCUS } from "../state/viewState";
-import { cssColour } from "../theme/theme";
+import { kindColour, tint } from "../theme/theme";
 import { heaviestCell } from "./grid";
 import { HeatmapPlot } from "./HeatmapPlot";
 import "./Heatmap.css";
@@ -48,7 +47,7 @@ function ColumnField({ heatmap }: { heatmap: Heatmap | null }): ReactNode {
 function Scale({ heatmap }: { heatmap: Heatmap }): ReactNode {
   const most = formatWeight(heatmap.cells[heaviestCell(heatmap)] ?? 0, heatmap.unit);
   return (
-    <p className="row muted small number" style={{ "--tint": cssColour(heatmap.kind) } as CSSProperties}>
+    <p className="row muted small number" style={tint(kindColour(heatmap.kind))}>
       0 <span className="heatmap-scale" /> {most} in a cell of {withoutZeros(formatDuration(heatmap.cell_ns))}
     </p>
   );
@@ -58,20 +57,10 @@ export function HeatmapPage(): ReactNode {
   const state = useViewState();
   const kind = usePageKind();
   const view = useView("heatmap", { ...chartSelectionOf(state, kind), column_ms: state.column_ms });
-  const kinds = useSummary().kinds.map(({ kind: value, source }) => ({
-    value,
-    label: KIND_LABELS[value],
-    hint: source ?? "Not recorded",
-  }));
   const heatmap = view.data?.evidence ? null : view.data;
   const header = (
     <>
-      <Segmented<Kind>
-        label="Kind"
-        options={kinds}
-        value={kind}
-        onChange={(of) => navigate({ ...NO_FOCUS, of, chosen: "" })}
-      />
+      <KindSwitch label="Kind" value={kind} onChange={(of) => navigate({ ...NO_FOCUS, of, chosen: "" })} />
       <ColumnField heatmap={heatmap} />
       <span className="grow" />
       {heatmap && <Scale heatmap={heatmap} />}

@@ -18,7 +18,7 @@ import { formatFineTimestamp, formatSpan, type Instant } from "../format/time";
 import { adjust, navigate } from "../state/navigation";
 import { useTimeRange } from "../state/recording";
 import { type Change, WHOLE_RANGE } from "../state/viewState";
-import { usePalette } from "../theme/theme";
+import { kindColour, usePalette } from "../theme/theme";
 import {
   AXIS_HEIGHT,
   boxOfCell,
@@ -54,7 +54,7 @@ export function HeatmapPlot({ heatmap }: { heatmap: Heatmap }): ReactNode {
   const palette = usePalette();
   const grid = useMemo(() => gridOf(heatmap, size), [heatmap, size]);
   const paint = useCallback(
-    (context: CanvasRenderingContext2D) => paintHeatmap(context, grid, heatmap.kind, palette),
+    (context: CanvasRenderingContext2D) => paintHeatmap(context, grid, kindColour(heatmap.kind), palette),
     [grid, heatmap.kind, palette],
   );
   const canvas = useCanvas(size, paint);

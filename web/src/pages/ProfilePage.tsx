@@ -1,13 +1,14 @@
 import type { ReactNode } from "react";
+import { kindEntry } from "../api/kinds";
 import type { Kind } from "../api/types";
 import { TimeStrip } from "../charts/TimeStrip";
 import { Explorer } from "../explorer/Explorer";
-import { SUBJECT_LABELS, SubjectTable } from "../explorer/SubjectTable";
+import { SubjectTable } from "../explorer/SubjectTable";
 import { TopPanel } from "../explorer/TopPanel";
 
-/** CPU, Wall Clock, I/O wait and Locks. */
+/** The page of any kind that has none of its own. */
 export function ProfilePage({ kind }: { kind: Kind }): ReactNode {
-  const subjects = SUBJECT_LABELS[kind] && (
+  const subjects = kindEntry(kind).subject && (
     <div className="panel subjects">
       <SubjectTable kind={kind} />
     </div>

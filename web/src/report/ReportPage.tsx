@@ -1,15 +1,15 @@
-import { type CSSProperties, type ReactNode, useEffect } from "react";
+import { type ReactNode, useEffect } from "react";
+import { kindEntry } from "../api/kinds";
 import type { Report } from "../api/types";
 import { Segmented } from "../components/Controls";
 import { Banner, EvidenceNotice } from "../components/Feedback";
 import { Notes, Prose } from "../components/Prose";
-import { LAYOUTS } from "../explorer/Explorer";
+import { ExplorerFrame, LAYOUTS } from "../explorer/Explorer";
 import { GraphPanel } from "../explorer/GraphPanel";
 import { ScopeLine } from "../explorer/ScopeLine";
 import { SearchBox } from "../explorer/SearchBox";
 import { TopPanel } from "../explorer/TopPanel";
 import { useGraphs } from "../explorer/useGraphs";
-import { KIND_LABELS } from "../format/kinds";
 import { formatDuration, formatWeight, plural } from "../format/quantities";
 import { formatDateTime, spanOf } from "../format/time";
 import { ThemeButton } from "../shell/Header";
@@ -17,7 +17,7 @@ import logo from "../shell/logo.svg?inline";
 import { navigate, useViewState } from "../state/navigation";
 import { useShortcut } from "../state/shortcuts";
 import { NO_FOCUS } from "../state/viewState";
-import { cssColour, useAppliedTheme } from "../theme/theme";
+import { useAppliedTheme } from "../theme/theme";
 
 const MOST_NAMED_SOURCES = 3;
 
@@ -33,7 +33,7 @@ function remarksOn({ top_down: flame, filters }: Report): string[] {
   ].filter((remark) => typeof remark === "string");
 }
 
-/** All of an exported page. */
+/** The page that an HTML export shows. */
 export function ReportPage({ report }: { report: Report }): ReactNode {
   const { sources, reading_warnings, top_down: scope } = report;
   const { layout } = useViewState();
@@ -43,7 +43,7 @@ export function ReportPage({ report }: { report: Report }): ReactNode {
   useShortcut("leaveFocus", () => navigate(NO_FOCUS));
   useAppliedTheme();
   useEffect(() => {
-    document.title = `${KIND_LABELS[scope.kind]} · ${name} · Jetlag`;
+    document.title = `${kindEntry(scope.kind).title} · ${name} · Jetlag`;
   }, [scope.kind, name]);
 
   return (
@@ -67,10 +67,7 @@ export function ReportPage({ report }: { report: Report }): ReactNode {
         <ThemeButton />
       </header>
       <main className="unfiltered">
-        <div
-          className={`explorer column ${scope.kind}`}
-          style={{ "--tint": cssColour(scope.kind) } as CSSProperties}
-        >
+        <ExplorerFrame kind={scope.kind}>
           {[scope.held, scope.gaps].map(
             (caveat) =>
               caveat && (
@@ -83,7 +80,7 @@ export function ReportPage({ report }: { report: Report }): ReactNode {
           )}
           <div>
             <div className="explorer-heading row">
-              <h1>{KIND_LABELS[scope.kind]}</h1>
+              <h1>{kindEntry(scope.kind).title}</h1>
               <div className="grow">{scope.source && <ScopeLine scope={scope} />}</div>
               <SearchBox graphs={graphs} />
               <Segmented
@@ -107,7 +104,7 @@ export function ReportPage({ report }: { report: Report }): ReactNode {
               {layout !== "table" && <GraphPanel graphs={graphs} />}
             </div>
           )}
-        </div>
+        </ExplorerFrame>
       </main>
     </>
   );

@@ -1,5 +1,6 @@
 import { useQuery } from "@tanstack/react-query";
 import { type ReactNode, useMemo } from "react";
+import { loadKinds } from "../api/kinds";
 import { SourceContext, sourceOf } from "../api/source";
 import { viewOf } from "../api/useView";
 import { Loaded } from "../components/Feedback";
@@ -29,7 +30,7 @@ function SignedIn(): ReactNode {
 }
 
 async function start(): Promise<true> {
-  await loadSession();
+  await Promise.all([loadSession(), loadKinds()]);
   openFirstPage();
   return true;
 }

@@ -17,7 +17,7 @@ import { WHOLE_FLEET } from "../state/viewState";
 import { useSystemTheme, useTheme } from "../theme/theme";
 import { Help } from "./Help";
 import logo from "./logo.svg?inline";
-import { PAGES, usePage } from "./pages";
+import { pageEntry, usePage } from "./pages";
 import { Tabs } from "./Tabs";
 
 export function ThemeButton(): ReactNode {
@@ -81,7 +81,7 @@ function ReadingWarnings(): ReactNode {
 }
 
 function useTitle(subject: string): void {
-  const { label } = PAGES[usePage()];
+  const { label } = pageEntry(usePage());
   useEffect(() => {
     document.title = [label, subject, "Jetlag"].filter(Boolean).join(" · ");
   }, [label, subject]);

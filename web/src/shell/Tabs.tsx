@@ -6,9 +6,12 @@ import { navigate } from "../state/navigation";
 import { SummaryContext } from "../state/recording";
 import { useShortcut } from "../state/shortcuts";
 import type { Page } from "../state/viewState";
-import { isOffered, needsStore, PAGES, usePage } from "./pages";
+import { allPages, isOffered, needsStore, pageEntry, usePage } from "./pages";
 
-const PROFILE_TABS = (Object.keys(PAGES) as Page[]).filter((page) => !needsStore(page));
+/** The first five kinds have a number key, so that a further kind does not move the keys 7 to 9. */
+function numberedPages(): Page[] {
+  return [...allPages().slice(0, 6), "gc", "threads", "deadlocks"];
+}
 
 function DeadlockCount(): ReactNode {
   const count = useDeadlocks().data?.cycles.length ?? 0;
@@ -18,15 +21,16 @@ function DeadlockCount(): ReactNode {
 function Tab({ page }: { page: Page }): ReactNode {
   const summary = useContext(SummaryContext);
   const isUnrecorded = summary?.kinds.some(({ kind, source }) => kind === page && source === null);
-  const hint = useIsStored() ? "Not recorded in this scope and window" : "Not in this recording";
+  const { label, hint } = pageEntry(page);
+  const unrecorded = useIsStored() ? "Not recorded in this scope and window" : "Not in this recording";
   return (
     <Link
       to={{ page }}
       className={isUnrecorded ? "row unrecorded" : "row"}
-      title={isUnrecorded ? hint : undefined}
+      title={isUnrecorded ? unrecorded : hint}
       aria-current={page === usePage() ? "page" : undefined}
     >
-      {PAGES[page].label}
+      {label}
       {page === "deadlocks" && summary && <DeadlockCount />}
     </Link>
   );
@@ -35,7 +39,7 @@ function Tab({ page }: { page: Page }): ReactNode {
 export function Tabs(): ReactNode {
   const page = usePage();
   const isStored = useIsStored();
-  useShortcut("page", (key) => navigate({ page: PROFILE_TABS[Number(key) - 1] ?? page }));
+  useShortcut("page", (key) => navigate({ page: numberedPages()[Number(key) - 1] ?? page }));
   useShortcut("timeline", () => navigate({ page: "timeline" }));
   useShortcut("heatmap", () => navigate({ page: "heatmap" }));
   useShortcut("events", () => isStored || navigate({ page: "events" }));
@@ -49,9 +53,11 @@ export function Tabs(): ReactNode {
           <span className="divider" />
         </>
       )}
-      {PROFILE_TABS.filter((tab) => isOffered(tab, isStored)).map((tab) => (
-        <Tab key={tab} page={tab} />
-      ))}
+      {allPages()
+        .filter((tab) => !needsStore(tab) && isOffered(tab, isStored))
+        .map((tab) => (
+          <Tab key={tab} page={tab} />
+        ))}
       {isStored && (
         <>
           <span className="divider" />

@@ -13,7 +13,7 @@ import { useViewState } from "../state/navigation";
 import { SummaryContext, usePageKind } from "../state/recording";
 import { ErrorBoundary } from "./ErrorBoundary";
 import { Header } from "./Header";
-import { isStorePage, PAGES, usePage } from "./pages";
+import { isStorePage, pageEntry, usePage } from "./pages";
 
 function Profile(): ReactNode {
   const page = usePage();
@@ -22,7 +22,7 @@ function Profile(): ReactNode {
       <FilterBar />
       <main key={page}>
         <Caveats />
-        <ErrorBoundary>{PAGES[page].content}</ErrorBoundary>
+        <ErrorBoundary>{pageEntry(page).content}</ErrorBoundary>
       </main>
       <CodeActions />
       <SourceDialog />
@@ -31,7 +31,7 @@ function Profile(): ReactNode {
   );
 }
 
-/** The header stays whatever becomes of the page, since it holds the ways out. */
+/** The header is shown even when the page fails, so that the user can change the scope or the page. */
 export function Workspace(): ReactNode {
   const page = usePage();
   const { namespace } = useViewState();
@@ -43,7 +43,7 @@ export function Workspace(): ReactNode {
     return (
       <main key={page} className="unfiltered">
         {isStorePage(page) ? (
-          <ErrorBoundary>{PAGES[page].content}</ErrorBoundary>
+          <ErrorBoundary>{pageEntry(page).content}</ErrorBoundary>
         ) : lacksNamespace ? (
           <ChooseNamespace />
         ) : (

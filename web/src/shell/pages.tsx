@@ -1,8 +1,7 @@
 import type { ReactNode } from "react";
+import { allKinds, findKind } from "../api/kinds";
 import { useIsStored } from "../api/source";
-import type { Kind } from "../api/types";
 import { FlowPage } from "../flow/FlowPage";
-import { KIND_LABELS } from "../format/kinds";
 import { HeatmapPage } from "../heatmap/HeatmapPage";
 import { AllocationPage } from "../pages/allocation/AllocationPage";
 import { ComparePage } from "../pages/compare/ComparePage";
@@ -18,26 +17,17 @@ import { OverviewPage } from "../pages/overview/OverviewPage";
 import { ProfilePage } from "../pages/ProfilePage";
 import { ThreadsPage } from "../pages/threads/ThreadsPage";
 import { useViewState } from "../state/navigation";
-import type { Page } from "../state/viewState";
+import type { FixedPage, Page } from "../state/viewState";
 import { TimelinePage } from "../timeline/TimelinePage";
 
 interface PageEntry {
   label: string;
+  hint?: string;
   content: ReactNode;
 }
 
-function profile(kind: Kind): PageEntry {
-  return { label: KIND_LABELS[kind], content: <ProfilePage kind={kind} /> };
-}
-
-/** In the order of the tabs and of their number keys. */
-export const PAGES: Record<Page, PageEntry> = {
+const FIXED_PAGES: Record<FixedPage, PageEntry> = {
   overview: { label: "Overview", content: <OverviewPage /> },
-  cpu: profile("cpu"),
-  wall: profile("wall"),
-  io: profile("io"),
-  lock: profile("lock"),
-  alloc: { label: KIND_LABELS.alloc, content: <AllocationPage /> },
   gc: { label: "GC", content: <GcPage /> },
   threads: { label: "Threads", content: <ThreadsPage /> },
   deadlocks: { label: "Deadlocks", content: <DeadlocksPage /> },
@@ -53,7 +43,20 @@ export const PAGES: Record<Page, PageEntry> = {
   ingestion: { label: "Ingestion", content: <IngestionPage /> },
 };
 
-/** These are about the store and its targets, and not about one profile. */
+/** In the order of the tabs: the overview, a page for each kind, and the rest. */
+export function allPages(): Page[] {
+  const [overview = "overview", ...others] = Object.keys(FIXED_PAGES) as FixedPage[];
+  return [overview, ...allKinds().map(({ name }) => name), ...others];
+}
+
+export function pageEntry(page: Page): PageEntry {
+  const kind = findKind(page);
+  if (!kind) return FIXED_PAGES[page as FixedPage];
+  const content = kind.name === "alloc" ? <AllocationPage /> : <ProfilePage kind={kind.name} />;
+  return { label: kind.title, hint: kind.description, content };
+}
+
+/** These pages show the whole store, not one profile. */
 export function isStorePage(page: Page): boolean {
   return page === "fleet" || page === "targets" || page === "ingestion";
 }
@@ -67,8 +70,8 @@ export function isOffered(page: Page, isStored: boolean): boolean {
   return isStored ? page !== "events" : !needsStore(page);
 }
 
-/** The URL's page, where the source has it. */
+/** The URL's page, or the overview if the source has no such page. */
 export function usePage(): Page {
   const { page } = useViewState();
-  return isOffered(page, useIsStored()) ? page : "overview";
+  return isOffered(page, useIsStored()) && allPages().includes(page) ? page : "overview";
 }

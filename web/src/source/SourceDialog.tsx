@@ -1,18 +1,18 @@
-import { type CSSProperties, type KeyboardEvent, type ReactNode, useLayoutEffect, useRef } from "react";
+import { type KeyboardEvent, type ReactNode, useLayoutEffect, useRef } from "react";
+import { findKind } from "../api/kinds";
 import { selectionOf } from "../api/selection";
-import type { Kind, Lines, Lookup } from "../api/types";
+import type { Lines, Lookup } from "../api/types";
 import { useView } from "../api/useView";
-import { Segmented } from "../components/Controls";
 import { Banner, Loaded, Placeholder } from "../components/Feedback";
 import { IconButton } from "../components/Icon";
+import { KindSwitch } from "../components/KindSwitch";
 import { ShortName } from "../components/Name";
 import { Prose } from "../components/Prose";
-import { KIND_LABELS } from "../format/kinds";
 import { splitJavaName } from "../format/names";
 import { formatShare, formatWeight, type Weight } from "../format/quantities";
 import { adjust, navigate, useViewState } from "../state/navigation";
-import { usePageKind, useSummary } from "../state/recording";
-import { cssColour } from "../theme/theme";
+import { usePageKind } from "../state/recording";
+import { kindColour, tint } from "../theme/theme";
 import { Listing } from "./Listing";
 import "./Source.css";
 
@@ -100,12 +100,7 @@ function Body({
 function Source({ method }: { method: string }): ReactNode {
   const state = useViewState();
   const pageKind = usePageKind();
-  const kind: Kind = state.cost === "page" ? pageKind : state.cost;
-  const kinds = useSummary().kinds.map((entry) => ({
-    value: entry.kind,
-    label: KIND_LABELS[entry.kind],
-    disabled: entry.source === null,
-  }));
+  const kind = findKind(state.cost)?.name ?? pageKind;
   const costs = useView("lines", {
     ...selectionOf(state, kind),
     ...(kind !== pageKind && { subject: "" }),
@@ -140,7 +135,7 @@ function Source({ method }: { method: string }): ReactNode {
       ref={dialog}
       aria-label="Source"
       closedby="any"
-      style={{ "--tint": cssColour(kind) } as CSSProperties}
+      style={tint(kindColour(kind))}
       onCancel={close}
       onKeyDown={onKeyDown}
     >
@@ -153,9 +148,9 @@ function Source({ method }: { method: string }): ReactNode {
             {file ? `${file.path} in ${file.place}` : "Costs by line number"}
           </p>
         </div>
-        <Segmented
+        <KindSwitch
           label="Cost"
-          options={kinds}
+          onlyRecorded
           value={kind}
           onChange={(cost) => adjust({ cost, line: null })}
         />

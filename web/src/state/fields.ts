@@ -12,7 +12,12 @@ function single<Value>(initial: Value, parse: (text: string) => Value | undefine
   };
 }
 
-export const text: Field<string> = single("", (value) => value);
+/** Takes any text as one of the values. */
+export function unchecked<Value extends string>(initial: Value): Field<Value> {
+  return single(initial, (value) => value as Value);
+}
+
+export const text: Field<string> = unchecked<string>("");
 
 export const list: Field<string[]> = { read: (texts) => texts, write: (values) => values };
 

@@ -18,7 +18,7 @@ export function useHasSeveralJvms(): boolean {
   return useSummary().jvms.length > 1;
 }
 
-/** The kind that the page is about. For the others it is CPU, or else the first that was recorded. */
+/** The kind that the page shows. A page that names none gets the first kind that was recorded. */
 export function usePageKind(): Kind {
   const { page, events, of } = useViewState();
   const { kinds } = useSummary();

@@ -1,30 +1,30 @@
 /** All that the page shows, as the query string holds it. Names follow the API's where it has them. */
 
-import { choice, count, type Field, flag, list, text } from "./fields";
+import type { Kind } from "../api/types";
+import { choice, count, type Field, flag, list, text, unchecked } from "./fields";
+
+/** The pages that do not come from the server's table of kinds. */
+export type FixedPage =
+  | "overview"
+  | "gc"
+  | "threads"
+  | "deadlocks"
+  | "timeline"
+  | "heatmap"
+  | "flow"
+  | "compare"
+  | "fidelity"
+  | "events"
+  | "memory"
+  | "fleet"
+  | "targets"
+  | "ingestion";
+export type Page = FixedPage | Kind;
 
 /** These stay when the page changes. */
 const SHARED_FIELDS = {
-  page: choice(
-    "overview",
-    "cpu",
-    "wall",
-    "io",
-    "lock",
-    "alloc",
-    "gc",
-    "threads",
-    "deadlocks",
-    "timeline",
-    "heatmap",
-    "flow",
-    "compare",
-    "fidelity",
-    "events",
-    "memory",
-    "fleet",
-    "targets",
-    "ingestion",
-  ),
+  // The kinds are not loaded yet when the URL is read, so `usePage` checks this.
+  page: unchecked<Page>("overview"),
   recording: text,
   cluster: text,
   namespace: text,
@@ -95,7 +95,7 @@ const PAGE_FIELDS = {
   marked_to: text,
   pools: choice("open", "closed"),
   first_row: text,
-  of: choice("recorded", "cpu", "wall", "io", "lock", "alloc"),
+  of: text,
   column_ms: count,
   type: text,
   where: list,
@@ -116,7 +116,7 @@ const PAGE_FIELDS = {
   before_label: text,
   source: text,
   line: count,
-  cost: choice("page", "cpu", "wall", "io", "lock", "alloc"),
+  cost: text,
 };
 
 const FIELDS = { ...SHARED_FIELDS, ...PAGE_FIELDS };
@@ -124,7 +124,6 @@ const ENTRIES = Object.entries(FIELDS) as [keyof ViewState, Field<unknown>][];
 
 export type ViewState = { [Name in keyof typeof FIELDS]: ReturnType<(typeof FIELDS)[Name]["read"]> };
 export type Change = Partial<ViewState>;
-export type Page = ViewState["page"];
 
 export const WHOLE_RANGE: Change = { from: "", to: "" };
 export const WHOLE_FLEET: Change = {

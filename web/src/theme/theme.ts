@@ -1,4 +1,6 @@
-import { useLayoutEffect, useSyncExternalStore } from "react";
+import { type CSSProperties, useLayoutEffect, useSyncExternalStore } from "react";
+import { allKinds, kindEntry } from "../api/kinds";
+import type { Kind } from "../api/types";
 import { CATEGORIES } from "../format/names";
 import { useViewState } from "../state/navigation";
 
@@ -7,13 +9,16 @@ export type Theme = "light" | "dark";
 /** The colours that a user gives to code, in the order that they are handed out. */
 export const MARKS = ["red", "blue", "green", "purple", "yellow", "cyan", "pink", "brown"] as const;
 
+const KIND_COLOURS = ["orange", "steel", "teal", "rose", "moss", "plum", "olive", "clay"] as const;
+
 const COLOURS = [
   ...MARKS,
-  ...(["running", "runnable", "waiting", "sleeping", "idle"] as const),
+  ...KIND_COLOURS,
+  ...(["running", "runnable", "lock", "io", "waiting", "sleeping", "idle"] as const),
   ...(["new", "more", "less", "gone"] as const),
   ...CATEGORIES,
   ...(["text", "muted", "grid", "line", "faint", "surface", "accent", "match", "on-accent"] as const),
-  ...(["on-application", "cpu", "wall", "io", "lock", "alloc", "gc", "danger"] as const),
+  ...(["on-application", "gc", "danger"] as const),
 ];
 
 export type Colour = (typeof COLOURS)[number];
@@ -66,6 +71,16 @@ export function usePalette(): Palette {
   const theme = useTheme();
   palettes[theme] ??= readPalette(theme);
   return palettes[theme];
+}
+
+/** Kinds take their colours in the order of the server's table. */
+export function kindColour(kind: Kind): Colour {
+  return KIND_COLOURS[allKinds().indexOf(kindEntry(kind)) % KIND_COLOURS.length] ?? "faint";
+}
+
+/** The style that colours the bars and marks inside an element. */
+export function tint(colour: Colour): CSSProperties {
+  return { "--tint": cssColour(colour) } as CSSProperties;
 }
 
 export function cssColour(colour: Colour): string {

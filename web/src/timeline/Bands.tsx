@@ -43,7 +43,7 @@ export function bandsOf({ bands }: Viewport): Band[] {
       height: 22,
       format: formatShare,
       layers: [
-        { label: "JVM's share of all processors", colour: "cpu", values: bands.jvm_load },
+        { label: "JVM's share of all processors", colour: "orange", values: bands.jvm_load },
         { label: "Other processes", colour: "idle", values: others },
       ],
     },

@@ -40,7 +40,7 @@ export function sceneOf(viewport: Viewport, palette: Palette): Scene {
     "faint",
     "surface",
     "marker",
-    "cpu",
+    "orange",
     "gc",
   ];
   const inks = Object.fromEntries(used.map((colour) => [colour, inkOf(palette, colour)])) as Scene["inks"];

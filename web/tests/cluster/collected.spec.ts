@@ -51,7 +51,7 @@ test("an OOM kill is walked through, from its status to its CPU", async ({ page 
   ]);
   await expect(rows(page, "JVMs")).toHaveText([/EndedOOM killedRestarted/, /Profiled.*New JVM/]);
   await expect(region(page, "Freshness of ingestion").getByRole("alert")).toHaveCount(0);
-  expect(await paintedShare(page, "wall", page.getByRole("img", { name: "Container" }))).toBeGreaterThan(0);
+  expect(await paintedShare(page, "steel", page.getByRole("img", { name: "Container" }))).toBeGreaterThan(0);
   await expect(region(page, "Allocation totals")).toContainText("do not show what retains memory");
   await expect(rows(page, "Top allocating paths").first()).toContainText("Leak.hoard");
   await expect(rows(page, "Top self allocating frames").first()).toContainText("Leak.hoard");

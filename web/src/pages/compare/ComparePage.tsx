@@ -1,12 +1,12 @@
 import type { ReactNode } from "react";
 import { useIsStored } from "../../api/source";
-import type { Diff, Kind } from "../../api/types";
+import type { Diff } from "../../api/types";
 import { useView } from "../../api/useView";
 import { type Option, Segmented } from "../../components/Controls";
 import { Banner, Loaded, Placeholder } from "../../components/Feedback";
+import { KindSwitch } from "../../components/KindSwitch";
 import { FIRST_ROWS } from "../../components/MoreRows";
 import { Prose } from "../../components/Prose";
-import { KIND_LABELS } from "../../format/kinds";
 import { navigate, useViewState } from "../../state/navigation";
 import { usePageKind } from "../../state/recording";
 import { NO_FOCUS } from "../../state/viewState";
@@ -22,7 +22,6 @@ const BETWEEN: Option<Between>[] = [
   { value: "pods", label: "Pods" },
   { value: "labels", label: "Label values" },
 ];
-const KINDS = Object.entries(KIND_LABELS).map(([value, label]) => ({ value: value as Kind, label }));
 
 function Comparison({ diff }: { diff: Diff }): ReactNode {
   const sides = Object.entries({ Before: diff.before, After: diff.after });
@@ -80,12 +79,7 @@ export function ComparePage(): ReactNode {
           onChange={(between) => navigate({ ...NO_FOCUS, ...NO_BEFORE, from: "", to: "", between })}
         />
         <span className="grow" />
-        <Segmented
-          label="Kind"
-          options={KINDS}
-          value={usePageKind()}
-          onChange={(of) => navigate({ ...NO_FOCUS, of })}
-        />
+        <KindSwitch label="Kind" value={usePageKind()} onChange={(of) => navigate({ ...NO_FOCUS, of })} />
         <Segmented
           label="Normalise"
           value={normalise}

@@ -1,15 +1,14 @@
 import type { ReactNode } from "react";
 import type { Check, Fidelity, Kind } from "../../api/types";
 import { TimeStrip } from "../../charts/TimeStrip";
-import { Segmented } from "../../components/Controls";
 import { EvidenceNotice, Loaded } from "../../components/Feedback";
+import { KindSwitch } from "../../components/KindSwitch";
 import { Link } from "../../components/Link";
 import { Panel } from "../../components/Panel";
 import { Prose } from "../../components/Prose";
 import { ScopeLine } from "../../explorer/ScopeLine";
-import { KIND_LABELS } from "../../format/kinds";
 import { navigate, useViewState } from "../../state/navigation";
-import { usePageKind, useSummary } from "../../state/recording";
+import { usePageKind } from "../../state/recording";
 import { Flaws, MissingTime } from "./FidelityTables";
 import { GRADES, useFidelity } from "./useFidelity";
 import "./Fidelity.css";
@@ -60,11 +59,6 @@ function Report({ fidelity }: { fidelity: Fidelity }): ReactNode {
 export function FidelityPage(): ReactNode {
   const kind = usePageKind();
   const view = useFidelity(kind, useViewState().rows);
-  const kinds = useSummary().kinds.map(({ kind, source }) => ({
-    value: kind,
-    label: KIND_LABELS[kind],
-    disabled: source === null,
-  }));
   return (
     <>
       <TimeStrip kind={kind} />
@@ -72,7 +66,7 @@ export function FidelityPage(): ReactNode {
         <div className="explorer-heading row">
           <h1>Fidelity</h1>
           <div className="grow">{view.data?.source && <ScopeLine scope={view.data} />}</div>
-          <Segmented label="Profile" options={kinds} value={kind} onChange={(of) => navigate({ of })} />
+          <KindSwitch label="Profile" onlyRecorded value={kind} onChange={(of) => navigate({ of })} />
         </div>
         <Loaded view={view}>{(fidelity) => <Report fidelity={fidelity} />}</Loaded>
       </div>

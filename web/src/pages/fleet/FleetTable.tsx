@@ -10,7 +10,7 @@ import { parseInstant, spanOf } from "../../format/time";
 import { scopedTo } from "../../scope/scoping";
 import { navigate, useViewState } from "../../state/navigation";
 import { ALL_THREADS, type Change, type Page, type ViewState } from "../../state/viewState";
-import { cssColour } from "../../theme/theme";
+import { kindColour, tint } from "../../theme/theme";
 import { COSTS, type Cost, ranked, rateOf } from "./costs";
 import { Sparkline } from "./Sparkline";
 
@@ -65,7 +65,10 @@ function CostCell({ cost, service, fleet }: { cost: Cost; service: Service; flee
   const { from, to } = spanOf(fleet);
   const marks = service.restarts.map(({ time }) => (parseInstant(time) - from) / (to - from));
   const peers = fleet.services.map(cost.of).map((other) => (other?.unit === trend.unit ? other.total : 0));
-  const style = { "--tint": cssColour(cost.page), "--share": trend.total / Math.max(1, ...peers) };
+  const style = {
+    ...tint(cost.page === "gc" ? "gc" : kindColour(cost.page)),
+    "--share": trend.total / Math.max(1, ...peers),
+  };
   return (
     <Link
       className="fleet-cost"

@@ -1,13 +1,12 @@
 import type { Service, Trend } from "../../api/types";
 import { formatBytes, formatShare } from "../../format/quantities";
 import type { Page, ViewState } from "../../state/viewState";
-import type { Colour } from "../../theme/theme";
 
 export interface Cost {
   label: string;
   hint: string;
   /** The page that explains it, and its name in the URL. */
-  page: Page & Colour & ViewState["by"];
+  page: Page & ViewState["by"];
   of: (service: Service) => Trend | null;
 }
 
@@ -18,7 +17,7 @@ export const COSTS: Cost[] = [
   { label: "Lock time", hint: "Summed over the waiting threads", page: "lock", of: ({ lock }) => lock },
 ];
 
-/** A total against the time for which it was recorded, which says whether it matters. */
+/** The total per second of recording. */
 export function rateOf({ page }: Cost, { unit, per_second }: Trend): string {
   if (unit === "samples" || per_second === 0) return "";
   if (unit === "bytes") return `${formatBytes(per_second)}/s`;

@@ -58,7 +58,7 @@ export function HeapChart({ gc }: { gc: Gc }): ReactNode {
         },
         {
           label: "After",
-          colour: "alloc",
+          colour: "moss",
           shape: "dots",
           ...eventsOf(gc, (event) => event.heap_after_bytes),
         },

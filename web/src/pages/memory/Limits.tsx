@@ -37,7 +37,7 @@ export function Limits({ investigation }: { investigation: Investigation }): Rea
           unit="bytes"
           series={[
             others("heap_after_gc"),
-            { label: "In use", colour: "alloc", shape: "dots", ...readings(memory.heap_used) },
+            { label: "In use", colour: "moss", shape: "dots", ...readings(memory.heap_used) },
             { label: "After GC", colour: "gc", shape: "area", ...readings(memory.heap_after_gc) },
             limit(memory.heap_limit_bytes, span),
           ]}
@@ -49,8 +49,8 @@ export function Limits({ investigation }: { investigation: Investigation }): Rea
           unit="bytes"
           series={[
             others("container"),
-            { label: "Heap committed", colour: "alloc", shape: "line", ...readings(memory.heap_committed) },
-            { label: "Used", colour: "wall", shape: "area", ...readings(memory.container) },
+            { label: "Heap committed", colour: "moss", shape: "line", ...readings(memory.heap_committed) },
+            { label: "Used", colour: "steel", shape: "area", ...readings(memory.container) },
             limit(memory.container_limit_bytes, span),
           ]}
         />

@@ -1,9 +1,9 @@
 /** The steps that other pages have too, limited to one JVM and its lifetime. */
 
-import { type CSSProperties, type ReactNode, useMemo } from "react";
+import { type ReactNode, useMemo } from "react";
 import { selectionOf } from "../../api/selection";
 import { SourceContext, useSource } from "../../api/source";
-import type { Evidence, Investigation, Kind } from "../../api/types";
+import type { Evidence, Investigation } from "../../api/types";
 import { useView } from "../../api/useView";
 import { Loaded } from "../../components/Feedback";
 import { Statistics } from "../../components/Panel";
@@ -12,7 +12,7 @@ import { GraphPanel } from "../../explorer/GraphPanel";
 import { TopList } from "../../explorer/TopPanel";
 import { useGraphs } from "../../explorer/useGraphs";
 import { useViewState } from "../../state/navigation";
-import { cssColour } from "../../theme/theme";
+import { kindColour, tint } from "../../theme/theme";
 import { AllocatingFrames, AllocatingPaths } from "../allocation/AllocationLists";
 import { AllocationSummary } from "../allocation/AllocationSummary";
 import { PauseChart, statisticsOf } from "../gc/GcCharts";
@@ -20,10 +20,6 @@ import { Step } from "./Step";
 
 const ROWS = 8;
 const DRAWN_COLLECTIONS = 400;
-
-function tint(kind: Kind): CSSProperties {
-  return { "--tint": cssColour(kind) } as CSSProperties;
-}
 
 function Absent({ evidence }: { evidence: Evidence }): ReactNode {
   return (
@@ -58,7 +54,7 @@ function Allocation(): ReactNode {
   const view = useView("allocation", { ...selectionOf(state, "alloc"), limit: state.rows ?? ROWS });
   const graphs = useGraphs("alloc");
   return (
-    <div className="column" style={tint("alloc")}>
+    <div className="column" style={tint(kindColour("alloc"))}>
       <Step
         name="Allocation totals"
         hint="Allocation samples show where objects were created. They do not show what retains memory."
@@ -89,7 +85,7 @@ function Allocation(): ReactNode {
 function Cpu(): ReactNode {
   const view = useView("subjects", { ...selectionOf(useViewState()), limit: 0 });
   return (
-    <div style={tint("cpu")}>
+    <div style={tint(kindColour("cpu"))}>
       <Step
         name="CPU"
         hint="Last, since a JVM that is short of memory spends CPU time on that."

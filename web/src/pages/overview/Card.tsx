@@ -1,4 +1,4 @@
-import type { CSSProperties, ReactNode } from "react";
+import type { ReactNode } from "react";
 import type { Evidence } from "../../api/types";
 import { Amount, type Whole } from "../../components/Amount";
 import { EVIDENCE_TITLES } from "../../components/Feedback";
@@ -7,22 +7,23 @@ import { Link } from "../../components/Link";
 import { Prose } from "../../components/Prose";
 import type { Weight } from "../../format/quantities";
 import type { Change, Page } from "../../state/viewState";
-import { type Colour, cssColour } from "../../theme/theme";
+import { type Colour, tint } from "../../theme/theme";
 
 export const CARD_ROWS = 3;
 
 interface CardProps {
   name: string;
-  page: Page & Colour;
+  page: Page;
+  colour: Colour;
   total: string | null;
   /** Puts the total in proportion. */
   rate: string | null;
   children: ReactNode;
 }
 
-export function Card({ name, page, total, rate, children }: CardProps): ReactNode {
+export function Card({ name, page, colour, total, rate, children }: CardProps): ReactNode {
   return (
-    <section className="panel card" aria-label={name} style={{ "--tint": cssColour(page) } as CSSProperties}>
+    <section className="panel card" aria-label={name} style={tint(colour)}>
       <Link className="card-heading" to={{ page }}>
         <h2 className="row muted">
           {name}

@@ -1,22 +1,26 @@
 import type { ReactNode } from "react";
+import { kindEntry } from "../../api/kinds";
 import { selectionOf } from "../../api/selection";
 import type { Kind, Top } from "../../api/types";
 import { selfOf, useTop } from "../../api/useTop";
 import { Loaded } from "../../components/Feedback";
 import { Name } from "../../components/Name";
 import { showingMethod } from "../../explorer/choice";
-import { KIND_LABELS } from "../../format/kinds";
-import { formatBytes, formatWeight } from "../../format/quantities";
+import { formatBytes, formatCount, formatWeight } from "../../format/quantities";
 import { useViewState } from "../../state/navigation";
+import { kindColour } from "../../theme/theme";
 import { CARD_ROWS, Card, CardEvidence, CardRow } from "./Card";
 
-/** The total against the time for which it was recorded, which says whether it matters. */
+/** The total per second of recording. */
 function rateOf(top: Top): string | null {
-  if (top.unit === "samples" || top.recorded_ns === 0) return null;
+  const { unit, aggregation, subject, has_states } = kindEntry(top.kind);
+  if (top.unit === "samples" || aggregation === "level" || top.recorded_ns === 0) return null;
   const perSecond = (top.total / top.recorded_ns) * 1e9;
-  if (top.unit === "bytes") return `${formatBytes(perSecond)}/s`;
+  if (unit === "bytes") return `${formatBytes(perSecond)}/s`;
+  if (unit === "events") return `${perSecond < 10 ? perSecond.toPrecision(2) : formatCount(perSecond)}/s`;
   const average = perSecond < 1e7 ? "under 0.01" : (perSecond / 1e9).toFixed(2);
-  const what = top.kind === "cpu" ? "cores sampled" : top.kind === "wall" ? "threads" : "threads waiting";
+  // Time with a subject was spent waiting for it, and time without states was spent on a CPU.
+  const what = has_states ? "threads" : subject ? "threads waiting" : "cores sampled";
   return `${average} ${what} on average`;
 }
 
@@ -49,14 +53,15 @@ function Heaviest({ top, applicationOnly }: { top: Top; applicationOnly: boolean
 
 /** One kind's cost, and the application methods that are most responsible for it. */
 export function CostCard({ kind }: { kind: Kind }): ReactNode {
-  // Where no frame is the application's, a Java method still says more than `libc.so.6`.
+  // Where no frame is the application's, a Java method is more useful than `libc.so.6`.
   const selection = { ...selectionOf(useViewState(), kind), native: false };
   const view = useTop({ ...selection, sort: "self", limit: CARD_ROWS }, true);
   const top = view.data?.total ? view.data : null;
   return (
     <Card
-      name={KIND_LABELS[kind]}
+      name={kindEntry(kind).title}
       page={kind}
+      colour={kindColour(kind)}
       total={top && formatWeight(top.total, top.unit)}
       rate={top && rateOf(top)}
     >

@@ -1,4 +1,5 @@
 import type { ReactNode } from "react";
+import { kindEntry } from "../../api/kinds";
 import { selectionOf } from "../../api/selection";
 import type { Explanation, Finding } from "../../api/types";
 import { useView } from "../../api/useView";
@@ -7,7 +8,6 @@ import { Link } from "../../components/Link";
 import { Panel } from "../../components/Panel";
 import { Notes, Prose } from "../../components/Prose";
 import { Stack } from "../../components/Stack";
-import { KIND_LABELS } from "../../format/kinds";
 import { podOf } from "../../format/names";
 import { plural } from "../../format/quantities";
 import { useViewState } from "../../state/navigation";
@@ -19,7 +19,7 @@ function destination({ link, method }: Finding): [label: string, to: Change] {
   const chosen = method ?? "";
   switch (link.view) {
     case "profile":
-      return [KIND_LABELS[link.kind], { page: link.kind, chosen, list: "methods" }];
+      return [kindEntry(link.kind).title, { page: link.kind, chosen, list: "methods" }];
     case "threads":
       return ["Timeline", { page: "timeline", colour: method ? [method] : [] }];
     case "gc":

@@ -29,6 +29,7 @@ export function GcCard(): ReactNode {
     <Card
       name="GC pauses"
       page="gc"
+      colour="gc"
       total={gc && formatDuration(gc.total_pause_ns)}
       rate={
         gc && `${formatShare(gc.pause_share)} of the time, longest ${formatDuration(gc.pauses?.max_ns ?? 0)}`

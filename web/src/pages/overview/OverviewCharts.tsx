@@ -25,7 +25,7 @@ function CpuChart({ overview }: { overview: Overview }): ReactNode {
           ? [activitySeries(activity)]
           : [
               { label: "Machine", colour: "faint", shape: "line", ...bucketed(span, overview.machine_cpu) },
-              { label: "JVM", colour: "cpu", shape: "area", ...bucketed(span, overview.jvm_cpu) },
+              { label: "JVM", colour: "orange", shape: "area", ...bucketed(span, overview.jvm_cpu) },
             ]
       }
     />
@@ -53,7 +53,7 @@ function Charts({ overview }: { overview: Overview }): ReactNode {
           series={[
             {
               label: "Periods throttled",
-              colour: "lock",
+              colour: "rose",
               shape: "bars",
               ...bucketed(span, overview.cpu_throttled),
             },
@@ -72,7 +72,7 @@ function Charts({ overview }: { overview: Overview }): ReactNode {
             shape: "line",
             ...bucketed(span, overview.heap_committed_bytes),
           },
-          { label: "Used", colour: "alloc", shape: "area", ...sawtooth(overview) },
+          { label: "Used", colour: "moss", shape: "area", ...sawtooth(overview) },
           { label: "After GC", colour: "gc", shape: "line", ...bucketed(span, overview.heap_after_gc_bytes) },
         ]}
       />

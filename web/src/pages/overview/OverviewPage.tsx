@@ -1,4 +1,5 @@
 import type { ReactNode } from "react";
+import { allKinds } from "../../api/kinds";
 import { Banner, EvidenceNotice } from "../../components/Feedback";
 import { Prose } from "../../components/Prose";
 import { useSummary } from "../../state/recording";
@@ -11,7 +12,7 @@ import "./Overview.css";
 
 export function OverviewPage(): ReactNode {
   const { warnings, evidence } = useSummary();
-  // Six cards would each give the same reason.
+  // The reason is shown once, not on every card.
   if (evidence) return <EvidenceNotice evidence={evidence} />;
   return (
     <div className="overview">
@@ -30,12 +31,10 @@ export function OverviewPage(): ReactNode {
         )}
         <Findings />
         <div className="cards">
-          <CostCard kind="cpu" />
-          <CostCard kind="lock" />
-          <CostCard kind="io" />
-          <CostCard kind="alloc" />
+          {allKinds().map(({ name }) => (
+            <CostCard key={name} kind={name} />
+          ))}
           <GcCard />
-          <CostCard kind="wall" />
         </div>
         <OverviewCharts />
       </div>

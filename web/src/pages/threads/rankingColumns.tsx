@@ -9,7 +9,7 @@ import { showingMethod } from "../../explorer/choice";
 import { formatCount, formatFigure, type Weight } from "../../format/quantities";
 import { navigate } from "../../state/navigation";
 import type { ViewState } from "../../state/viewState";
-import { cssColour } from "../../theme/theme";
+import { kindColour, tint } from "../../theme/theme";
 import { type RankingRow, selectingRow, sharedBusiestMethod } from "./rankingRows";
 
 type Rank = ViewState["rank"];
@@ -89,7 +89,7 @@ function figureColumn(figure: Figure, threads: Threads, rank: Rank): Column<Rank
     cell: (row) => {
       const weight = figure.of(row.figures);
       if (weight === 0) return <span className="muted">–</span>;
-      const style = { "--tint": cssColour(figure.kind), backgroundSize: `${(100 * weight) / most}% 100%` };
+      const style = { ...tint(kindColour(figure.kind)), backgroundSize: `${(100 * weight) / most}% 100%` };
       const to = { page: figure.kind, ...selectingRow(row), ...(figure.rank === "idle" && { idle: true }) };
       return (
         <Link className="amount thread-figure" style={style} to={to} tabIndex={-1}>
