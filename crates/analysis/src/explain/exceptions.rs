@@ -18,7 +18,7 @@ const NANOS_EACH: f64 = 3_000.0;
 /// In exceptions' constructors, for recordings that do not count them.
 const LEAST_CORES: f64 = 0.05;
 
-/// By the JVM's running count, or else by its events. Both have each `Error` twice: its constructor and that of
+/// By the JVM's running count, or else by its events. The count has each `Error` twice: its constructor and that of
 /// `Throwable` each report it.
 fn created(context: &Context, jvm: JvmId) -> f64 {
     let mut events = 0.0;
@@ -33,7 +33,7 @@ fn created(context: &Context, jvm: JvmId) -> f64 {
             && readings.last().is_some_and(|last| errors.time <= last.time)
     };
     let counted_errors: f64 = errors.iter().filter(is_counted).map(|errors| errors.value).sum();
-    (counted - counted_errors).max(events - errors.iter().map(|errors| errors.value).sum::<f64>())
+    (counted - counted_errors).max(events)
 }
 
 fn throwers(context: &Context, track: Track) -> impl Iterator<Item = MethodCost> {

@@ -8,7 +8,7 @@ use super::rows::RowReader;
 use super::sightings::Meeting;
 use super::states::RowFinisher;
 use super::survey::Survey;
-use super::{accounts, gc_work, runtime, sources, trace};
+use super::{accounts, exceptions, gc_work, runtime, sources, trace};
 use crate::kinds::{Kind, Track};
 use crate::profile::Profile;
 use crate::query::Query;
@@ -59,6 +59,7 @@ pub(super) fn import(
     });
     let series = series.collect();
     (profile.attributes, profile.series) = (finisher.attributes, series);
+    exceptions::move_to_creators(&mut profile);
     if query.tracks.contains(&Track::Kind(Kind::Alloc)) {
         let started = survey.events(EventType::ThreadStart).iter();
         let java_ids = started.filter_map(|event| event.get("thread").get("javaThreadId").unsigned());

@@ -128,7 +128,8 @@ impl Planner<'_> {
                 .filter_map(settings::timespan)
                 .max()
                 .filter(|_| source_type.is_timed()),
-            is_throttled: source_type.is_timed() && values("throttle").any(|value| value != "off"),
+            is_throttled: (source_type.is_timed() || source_type == SourceType::ExceptionEvents)
+                && values("throttle").any(|value| value != "off"),
             lost_samples: lost_samples(self.survey, source_type),
             excluded_weight: 0,
         };

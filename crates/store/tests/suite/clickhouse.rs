@@ -187,8 +187,8 @@ fn a_copy_that_is_stopped_and_run_again_has_all_once() {
     drop(source);
 
     let copy_with = |progress: Progress| Store::copy(folder.path(), address(&shards, &database), progress);
-    // The second write has the latest day.
-    let stop = |_: &str, done: u64, _| _ = (done > 12).then(|| std::panic::resume_unwind(Box::new(())));
+    let has_batches = || read(&store, TimeRange::ALL, Grain::Events).provenance.chunks > 0;
+    let stop = |_: &str, _, _| _ = has_batches().then(|| std::panic::resume_unwind(Box::new(())));
     let stopped = std::thread::scope(|scope| scope.spawn(|| copy_with(&stop)).join());
     assert!(stopped.is_err());
     assert_holds(&store, &pods, &times[4..]);
