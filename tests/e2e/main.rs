@@ -10,6 +10,7 @@ mod demo;
 mod diff;
 mod dumps;
 mod events;
+mod exceptions;
 mod explain;
 mod export;
 mod fidelity;

@@ -153,6 +153,20 @@ kinds! {
         note: Some("This estimates where objects were created, not what keeps them alive."),
         pprof: ("alloc_space", "class"),
     }
+    Exception = 7 as "exception" {
+        heading: "Exceptions",
+        title: "Exceptions",
+        description: "The exceptions and errors that were created.",
+        unit: Unit::Events,
+        subject: Some("Class"),
+        sources: &[ExceptionEvents],
+        when_missing: (
+            "exception events",
+            Some("`jetlag record` has them from JDK 25. Before that, enable `jdk.JavaExceptionThrow` in the JDK's recorder."),
+        ),
+        note: Some("An exception counts where it was created, however often it was thrown."),
+        pprof: ("exceptions", "class"),
+    }
 }
 
 /// A list of rows: a kind's, or one that views draw on and users cannot choose.
@@ -164,8 +178,6 @@ pub enum Track {
     OtherWaits,
     /// When the collector's threads worked, with the longest phase as the subject. There are no stacks.
     GcWork,
-    /// Exceptions as they were created, by class. Each weighs 1, and the recorder may have kept only some.
-    Exceptions,
     /// Waits of virtual threads that held on to their carriers.
     Pinning,
     /// Sampled objects that were still alive at the end, by class, at the time of their allocation. Each weighs 1.
@@ -179,7 +191,6 @@ type TrackRow = (Track, u8, &'static [SourceType], Aggregation);
 const OTHER_TRACKS: &[TrackRow] = &[
     (Track::OtherWaits, 5, &[WaitEvents], Aggregation::Sum),
     (Track::GcWork, 6, &[GcPhases], Aggregation::Sum),
-    (Track::Exceptions, 7, &[ExceptionEvents], Aggregation::Sum),
     (Track::Pinning, 8, &[PinnedEvents], Aggregation::Sum),
     (Track::Survivors, 9, &[OldObjectSample], Aggregation::Level),
     (Track::ExplicitGc, 10, &[SystemGcEvents], Aggregation::Sum),

@@ -81,7 +81,8 @@ impl Draft {
     /// It also says what the evidence for that method is.
     pub fn blaming(mut self, context: &Context, cost: &MethodCost) -> Self {
         self.threads = cost.threads.clone();
-        let noun = if cost.is_timed || cost.track == Track::Exceptions { "event" } else { "sample" };
+        let noun =
+            if cost.is_timed || cost.track == Track::Kind(Kind::Exception) { "event" } else { "sample" };
         let basis = format!("{} from {}.", format::counted(cost.count, noun), cost.source);
         let trust = match cost.count {
             _ if cost.is_timed => Trust::High,
@@ -171,7 +172,6 @@ fn append(text: &mut String, sentence: &str) {
 pub fn link_to(track: Track) -> FindingLink {
     match track {
         Track::Kind(kind) => FindingLink::Profile { kind },
-        Track::Exceptions => FindingLink::Profile { kind: Kind::Cpu },
         _ => FindingLink::Threads,
     }
 }

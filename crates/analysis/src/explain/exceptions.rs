@@ -1,6 +1,6 @@
 //! `exception_storm`: exceptions on the ordinary path.
 
-use jetlag_profile::{Counter, JvmId, Reading, Sample, Track};
+use jetlag_profile::{Counter, JvmId, Kind, Reading, Sample, Track};
 
 use super::Verdict;
 use super::blame::MethodCost;
@@ -10,6 +10,8 @@ use crate::base::stack_facts::{flag, is_throwable};
 use crate::format::{count, duration};
 use crate::views::FindingKind::{AllocationPressure, CpuHotspot, ExceptionStorm, GcPauses};
 use crate::views::Trust;
+
+const THROWN: Track = Track::Kind(Kind::Exception);
 
 const LEAST_A_SECOND: f64 = 500.0;
 const LEAST_COUNT: f64 = 2_000.0;
@@ -22,9 +24,8 @@ const LEAST_CORES: f64 = 0.05;
 /// `Throwable` each report it.
 fn created(context: &Context, jvm: JvmId) -> f64 {
     let mut events = 0.0;
-    context.for_each(Track::Exceptions, |row| {
-        events += if context.jvm_of(row) == jvm { row.weight as f64 } else { 0.0 }
-    });
+    context
+        .for_each(THROWN, |row| events += if context.jvm_of(row) == jvm { row.weight as f64 } else { 0.0 });
     let readings = context.readings(&Counter::THROWABLES, jvm);
     let counted: f64 = readings.windows(2).map(|pair| (pair[1].value - pair[0].value).max(0.0)).sum();
     let errors = context.readings(&Counter::NEW_ERRORS, jvm);
@@ -38,7 +39,7 @@ fn created(context: &Context, jvm: JvmId) -> f64 {
 
 fn throwers(context: &Context, track: Track) -> impl Iterator<Item = MethodCost> {
     let throws = |row: &Sample| {
-        track == Track::Exceptions
+        track == THROWN
             || context.stacks.of(row.stack).has(flag::THROWS)
             || is_throwable(&context.profile.symbols.strings[context.profile.attributes_of(row).subject])
     };
@@ -59,7 +60,7 @@ pub fn find(context: &Context) -> Verdict {
             .causes(&[CpuHotspot, AllocationPressure, GcPauses], Reach::Around { most_ns: cost.saturating_mul(20) })
     };
     let Some((jvm, created)) = storm else {
-        let is_counted = context.has_readings(&Counter::THROWABLES) || context.has(Track::Exceptions);
+        let is_counted = context.has_readings(&Counter::THROWABLES) || context.has(THROWN);
         return match throwers(context, CPU)
             .find(|each| context.has(CPU) && each.occupies(context, LEAST_CORES))
         {
@@ -72,7 +73,7 @@ pub fn find(context: &Context) -> Verdict {
             None => Err("Exceptions were not counted. `jetlag record` counts them."),
         };
     };
-    let thrower = [Track::Exceptions, ALLOC, CPU]
+    let thrower = [THROWN, ALLOC, CPU]
         .into_iter()
         .flat_map(|track| throwers(context, track))
         .find(|each| each.is_in(jvm));
