@@ -11,7 +11,6 @@ With --shards, each part also runs on a ClickHouse of so many, which `query` fil
 """
 
 import argparse
-import sqlite3
 import subprocess
 import time
 from collections.abc import Iterator
@@ -27,8 +26,6 @@ from shards import ClickHouse
 
 MINUTE, HOUR, DAY = 60 * SECOND, 3_600 * SECOND, 86_400 * SECOND
 RETENTION = "--retention=10d"
-# The store's numbers for the parts that hold samples.
-ROW_PARTS = range(2, 9)
 
 
 def instant(nanos: int) -> str:
@@ -79,25 +76,18 @@ def describe_batches(paths: list[Path], batches: list[Batch]) -> None:
     print(f"{len(batches)} batches of {size / 1e6:.2f} MB, with {len(set().union(*map(stacks, KINDS))):,} distinct stacks of methods")
 
 
-def describe_size(server: Server, folder: Path, clickhouse: ClickHouse | None, sent: list[Batch], since: int, services: int) -> None:
+def describe_size(server: Server, clickhouse: ClickHouse | None, sent: list[Batch], since: int, services: int) -> None:
     scopes = [{"namespace": "bench", "service": f"service-{number}", "since": instant(since)} for number in range(services)]
     views = [server.view("top", kind=kind, view="machine", idle="true", limit=0, **scope) for scope in scopes for kind in ("cpu", "wall", "alloc", "lock")]
     samples = sum(view["samples"] for view in views)
     if clickhouse:
         clickhouse.await_merges()
-        tables = {table: clickhouse.table_bytes(table) for table in ("pages", "deltas", "ledger")}
-        rows = clickhouse.total(f"SELECT sum(length(stacks)) FROM jetlag.pages WHERE level = 0 AND part BETWEEN {ROW_PARTS[0]} AND {ROW_PARTS[-1]}")
-        used = sum(tables.values())
-        print(f"  {', '.join(f'{table}: {size / 1e6:.1f} MB' for table, size in tables.items())}")
+        used = sum(map(clickhouse.table_bytes, ("records", "blobs")))
     else:
-        with sqlite3.connect(f"file:{folder}/jetlag.sqlite?mode=ro", uri=True) as database:
-            leaves = "SELECT sum(length(data)), sum(rows) FROM nodes JOIN blobs ON node = id WHERE level = 0 AND part BETWEEN ? AND ?"
-            row_bytes, rows = database.execute(leaves, (ROW_PARTS[0], ROW_PARTS[-1])).fetchone()
         used = server.metric("jetlag_store_bytes ")
-        print(f"  samples: {row_bytes / samples:.2f} bytes each, and {row_bytes / rows:.2f} a row, of which a run of equal wall samples is one")
     raw = sum(batch.raw_bytes for batch in sent)
     print(f"  the whole store: {used / 1e6:.1f} MB, {used / samples:.2f} bytes a sample, 1/{raw / used:.1f} of the raw JFR")
-    print(f"  a batch: {used / len(sent) / 1e3:.0f} kB, {samples / len(sent):,.0f} samples in {rows / len(sent):,.0f} rows")
+    print(f"  a batch: {used / len(sent) / 1e3:.0f} kB, {samples / len(sent):,.0f} samples")
 
 
 def measure_first_sight(batches: list[Batch], shards: int) -> None:
@@ -108,7 +98,7 @@ def measure_first_sight(batches: list[Batch], shards: int) -> None:
             server.send(batch, 0, 0, first + number * BATCH_NANOS)
         print(f"  {server.cpu_seconds() / len(batches) * 1e3:.0f} ms of the server's CPU time a batch")
         await_rollups(server)
-        describe_size(server, folder, clickhouse, batches, first - DAY, 1)
+        describe_size(server, clickhouse, batches, first - DAY, 1)
 
 
 def measure_ingestion(batches: list[Batch], shards: int, minutes: int, services: int, pods: int) -> None:
@@ -125,7 +115,7 @@ def measure_ingestion(batches: list[Batch], shards: int, minutes: int, services:
             clickhouse.await_merges()
             print(f"  and {(clickhouse.cpu_seconds() - at_start) / len(sent) * 1e3:.1f} ms in ClickHouse, with its merges")
         print(f"  sent in {elapsed:.0f} s, at a peak of {server.peak_megabytes():.0f} MB")
-        describe_size(server, folder, clickhouse, sent, first - DAY, services)
+        describe_size(server, clickhouse, sent, first - DAY, services)
         began = time.perf_counter()
         server.view("fleet", since=instant(first + 7 * SECOND), until=instant(first + minutes * MINUTE - 7 * SECOND), buckets=60)
         print(f"  the fleet page: {(time.perf_counter() - began) * 1e3:.0f} ms")

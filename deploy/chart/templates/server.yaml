@@ -110,7 +110,8 @@ spec:
           startupProbe:
             httpGet: {path: /healthz, port: http, scheme: HTTPS}
             periodSeconds: 2
-            failureThreshold: 150
+            {{- /* The server listens only once it has migrated its store. A migration that takes over an hour goes on after the restart. */}}
+            failureThreshold: 1800
           livenessProbe:
             httpGet: {path: /healthz, port: http, scheme: HTTPS}
             timeoutSeconds: 5
