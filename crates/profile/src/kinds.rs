@@ -60,6 +60,17 @@ pub struct KindInfo {
     pub pprof: (&'static str, &'static str),
 }
 
+/// A client looks the row up by its name.
+impl<'de> Deserialize<'de> for KindInfo {
+    fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        #[derive(Deserialize)]
+        struct Named {
+            name: Kind,
+        }
+        Ok(*Named::deserialize(deserializer)?.name.info())
+    }
+}
+
 /// What a row of the table need not repeat.
 const USUAL: KindInfo = KindInfo {
     name: Kind::Cpu,

@@ -149,6 +149,7 @@ impl Rule {
             prefixes.extend(if is_own { Some(root_package(class)) } else { libraries::program_of(class) });
             knows_owner &= is_own;
         }
+        knows_owner &= !prefixes.is_empty();
         Self { prefixes: prefixes.into_iter().map(str::to_owned).collect(), is_guess: true, knows_owner }
     }
 

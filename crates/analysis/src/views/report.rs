@@ -9,8 +9,6 @@ use super::{Flame, Top};
 #[derive(Clone, Debug, Deserialize, Serialize, ToSchema)]
 pub struct Report {
     /// As `/api/kinds` gives them.
-    #[serde(skip_deserializing, default = "kinds")]
-    #[schema(required)]
     pub kinds: Vec<KindInfo>,
     /// The files' names, or a server's targets.
     pub sources: Vec<String>,

@@ -89,7 +89,8 @@ fn a_lifelong_average_is_believed_only_of_threads_that_are_seen_to_work() {
         10000       busy        ThreadCPULoad user=0.5 system=0.0
         10000       'once busy' ThreadCPULoad user=0.3 system=0.0";
     let analyzer = jvm(1, 1, "10 s").draw(drawing).draw(tick(10_000)).analyzer();
-    assert_eq!(balance(&analyzer, ""), Some((5_000, 2_500)));
+    // Half of the 9,960 ms from the first sample to the last, of which 2,500 ms were sampled.
+    assert_eq!(balance(&analyzer, ""), Some((4_980, 2_480)));
     assert!(report(&analyzer, "").cpu_time.unwrap().is_rough);
 }
 
@@ -113,7 +114,8 @@ fn the_surplus_samples_of_a_starved_thread_hide_nothing() {
         10000       starved ThreadCPULoad user=0.5 system=0.0
         10000       native  ThreadCPULoad user=0.5 system=0.0";
     let analyzer = jvm(1, 1, "10 s").draw(drawing).draw(tick(10_000)).analyzer();
-    assert_eq!(balance(&analyzer, ""), Some((10_000, 5_000)));
+    // Chance may explain two standard errors of the 1,000 samples, or 632 ms, and no more.
+    assert_eq!(balance(&analyzer, ""), Some((10_000, 5_000 - 632)));
     assert_eq!(
         warnings(&report(&analyzer, "")),
         [(Topic::MissingTime, Grade::Poor), (Topic::SurplusSamples, Grade::Warning)]

@@ -68,8 +68,11 @@ pub(super) fn keep_best_sources(profile: &mut Profile, contexts: &[RecordingCont
         if better.is_empty() {
             return true;
         }
-        let was_off = source.source_type == SourceType::ExecutionSample
-            && is_one_round(samples.iter().map(|row| row.time).filter(|time| source.range.contains(*time)));
+        let was_off = !source.saw_events
+            || (source.source_type == SourceType::ExecutionSample
+                && is_one_round(
+                    samples.iter().map(|row| row.time).filter(|time| source.range.contains(*time)),
+                ));
         let (covered, rest) = divide(samples, better);
         if source.source_type.is_timed() {
             let waits = samples.iter().filter(|wait| is_within(wait.span().end, better));

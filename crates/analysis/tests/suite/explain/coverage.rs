@@ -176,7 +176,7 @@ fn no_fault_is_found_only_in_a_sound_recording() {
     assert_eq!(view.unchecked[0].kind, FindingKind::Deadlock);
     let files = [quiet(jvm(7, "17.0.9", &[])), jvm(8, "17.0.9", &[])].map(Synthetic::bytes);
     let view = explained_in(&analyzer_of(&[&files[0], &files[1]]), "");
-    inconclusive(view, &[BlindTopic::UnrecordedJvms]);
+    inconclusive(view, &[BlindTopic::UnrecordedJvms, BlindTopic::ShortWaits]);
     let jdks = quiet(Synthetic::sampled().draw("0..1000/10 main sample com.acme.Search.rank:17"));
     let view = inconclusive(explained(jdks), &[BlindTopic::ShortWaits]);
     assert!(view.blind_spots.iter().any(|spot| spot.reason.starts_with("Waits under 10 ms")), "{view:?}");
