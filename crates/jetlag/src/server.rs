@@ -8,7 +8,7 @@ use anyhow::{Context, anyhow};
 use clap::{Args, ValueEnum};
 use jetlag_analysis::format;
 use jetlag_profile::Nanos;
-use jetlag_server::{Door, Hosts, PlainHttp, Role, Settings, Tls, Tokens};
+use jetlag_server::{Hosts, Listening, PlainHttp, Role, Settings, Tls, Tokens};
 use jetlag_source::Sources;
 use jetlag_store::{Limits, Store, retention};
 use tracing::Level;
@@ -122,7 +122,7 @@ pub fn run(arguments: &ServerArguments) -> anyhow::Result<()> {
         allocation_range: arguments.allocation_range,
         limits: Limits { events: arguments.max_events, ..Limits::default() },
     };
-    jetlag_server::serve_store(Door { listener, tls, tokens, hosts }, store, settings, sources, || {
+    jetlag_server::serve_store(Listening { listener, tls, tokens, hosts }, store, settings, sources, || {
         println!("{url}");
         let data_dir = data_dir.map(|folder| folder.display().to_string());
         tracing::info!(url, data_dir, retention, needs_token, "listening");

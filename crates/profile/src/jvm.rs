@@ -51,6 +51,10 @@ pub struct JvmFacts {
     pub agent: Option<AgentFacts>,
 }
 
+pub fn is_openj9(jvm_name: &str) -> bool {
+    jvm_name.contains("J9")
+}
+
 /// How our agent sampled.
 #[derive(Clone, Debug, Deserialize, Serialize)]
 pub struct AgentFacts {

@@ -30,7 +30,7 @@ pub use accounts::{Accounts, CpuUse, Loss, Lost, Processors};
 pub use attributes::{AttributeSets, Attributes, Kept, State};
 pub use dictionary::{Dictionary, Renumbering};
 pub use ids::{AttributesId, FrameId, Id, JvmId, MethodId, StackId, StringId, Table, ThreadId};
-pub use jvm::{AgentFacts, Jvm, JvmFacts};
+pub use jvm::{AgentFacts, Jvm, JvmFacts, is_openj9};
 pub use kinds::{Aggregation, Kind, KindInfo, Track, Unit};
 pub use merge::Merger;
 pub use profile::{Profile, Provenance};

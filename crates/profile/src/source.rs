@@ -89,6 +89,14 @@ pub struct Source {
 }
 
 impl Source {
+    /// Whether chance chose its rows, so that their shares have a margin of error.
+    pub fn is_sampled(&self) -> bool {
+        match self.source_type {
+            SourceType::ExceptionEvents => self.is_throttled,
+            source_type => !source_type.is_timed(),
+        }
+    }
+
     /// One of the first JVM that was on, and saw nothing.
     pub fn silent(source_type: SourceType, range: TimeRange) -> Self {
         Self {

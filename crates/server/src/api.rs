@@ -72,7 +72,7 @@ impl Subject {
             return Err(ApiError::bad_request("A view is of one namespace. Name it with `namespace`."));
         }
         let loaded = app.fleet()?.load(self, needs)?;
-        self.selection = loaded.standing.times.select(&self.selection);
+        self.selection = loaded.scope_state.times.select(&self.selection);
         Ok((loaded.analyzer.clone(), Some(loaded)))
     }
 

@@ -58,7 +58,7 @@ pub fn serve(
 }
 
 /// How a store is reached.
-pub struct Door {
+pub struct Listening {
     pub listener: TcpListener,
     pub tls: Option<Tls>,
     /// With none, anyone may do anything, except that on [`Hosts::Loopback`] only our own user may read.
@@ -69,20 +69,22 @@ pub struct Door {
 /// Serves a store until SIGINT or SIGTERM, and then lets the requests under way finish.
 /// It calls `announce` once those signals are heeded.
 pub fn serve_store(
-    door: Door,
+    listening: Listening,
     store: Store,
     settings: Settings,
     sources: Sources,
     announce: impl FnOnce(),
 ) -> io::Result<()> {
     let fleet = Arc::new(fleet::Fleet::new(store, settings));
-    let app = App::new(Data::Fleet(fleet.clone()), sources, door.tokens);
+    let app = App::new(Data::Fleet(fleet.clone()), sources, listening.tokens);
     let upkeep = fleet::Upkeep::start(fleet, app.clone());
-    let mut router = app.router(door.hosts);
-    if let Some(privacy) = Privacy::without_key(&door.listener).filter(|_| door.hosts == Hosts::Loopback) {
+    let mut router = app.router(listening.hosts);
+    if let Some(privacy) =
+        Privacy::without_key(&listening.listener).filter(|_| listening.hosts == Hosts::Loopback)
+    {
         router = privacy.around(router);
     }
-    let outcome = running::run(door.listener, router, door.tls, || {
+    let outcome = running::run(listening.listener, router, listening.tls, || {
         let signalled = running::signalled();
         announce();
         signalled

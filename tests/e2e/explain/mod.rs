@@ -49,7 +49,11 @@ fn other_projects_recordings_name_what_their_programs_do() {
         ("jmc-metadata_new", "cpu_hotspot", Some("Initiator.countIntersection")),
         ("jmc-pulseduration", "allocation_pressure", None),
         ("moditect-basic", "off_cpu_wait", Some("org.moditect.jfrunit.JfrEvents.awaitEvents")),
-        ("newrelic", "cpu_hotspot", Some("com.amazon.corretto.benchmark.heapothesys.ObjectStore.tryAdd")),
+        (
+            "newrelic",
+            "allocation_pressure",
+            Some("com.amazon.corretto.benchmark.heapothesys.AllocObject.<init>"),
+        ),
     ];
     for file in readable_recordings() {
         let (name, view) = (file.file_name().unwrap().to_str().unwrap(), json("explain", &file));

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use jetlag_profile::{Counter, Id, JvmId, Kind, Marker, Profile, Source, SourceType};
+use jetlag_profile::{Counter, Id, JvmId, Kind, Marker, Profile, Source, SourceType, is_openj9};
 
 use super::{Selected, depth_remedy};
 use crate::base::evidence::RECORD_WITH_AGENT;
@@ -23,6 +23,13 @@ pub(crate) fn for_sources(selected: &Selected, kind: Kind) -> Vec<String> {
             "The JDK's sampler sees Java code only, and silently drops stacks that it cannot walk. \
              Native code, GC and some intrinsics are missing: {RECORD_WITH_AGENT} has them."
         ));
+    }
+    let is_assumed = |source: &&Source| {
+        let name = selected.profile.jvms[source.jvm.index()].facts.name.as_deref();
+        source.source_type == SourceType::ExecutionSample && name.is_some_and(is_openj9)
+    };
+    if sources.iter().any(is_assumed) {
+        notes.push("Where OpenJ9 states no sampling period, each sample is taken to weigh 10 ms.".to_owned());
     }
     if selected.unit == Unit::Samples {
         notes.push(

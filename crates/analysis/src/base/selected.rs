@@ -179,10 +179,7 @@ impl<'a> Selected<'a> {
             unit: self.unit,
             total,
             samples,
-            effective_samples: self
-                .sources()
-                .all(|source| !source.source_type.is_timed())
-                .then(|| effective.of(total)),
+            effective_samples: self.sources().all(Source::is_sampled).then(|| effective.of(total)),
             source: self.source_name(),
             period_ns: periods.first().copied().flatten().filter(|_| periods.len() == 1),
             from,

@@ -90,7 +90,7 @@ fn scope(scope: &Scope) -> String {
     let mut text = format!(
         "{}: {total}{} on {}, over {}\nSource: {}{period}",
         scope.kind.info().heading,
-        format::counted(scope.samples, "sample"),
+        format::counted(scope.samples, if scope.unit == Unit::Events { "event" } else { "sample" }),
         format::counted(scope.threads, "thread"),
         range(scope.from, scope.to),
         scope.source.as_deref().unwrap_or("none"),

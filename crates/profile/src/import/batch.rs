@@ -7,7 +7,7 @@ use super::feed::Keeper;
 use super::imprint::{Holders, Imprint};
 use super::lineage::Lineages;
 use super::overlap::{self, Coverage};
-use super::sightings::{Share, Sightings};
+use super::seen_chunks::{SeenChunks, Share};
 use super::{Decoded, ImportError, decode_all, runtime};
 use crate::profile::Profile;
 use crate::query::Query;
@@ -37,14 +37,14 @@ impl Chunks<'_> {
     pub fn import(&self, share: Share, keeper: Keeper) -> Result<Imported, ImportError> {
         let given = self.context.cloned().unwrap_or_default();
         let mut is_overfull = false;
-        let (lineages, sightings) = (Lineages::of_one_jvm(given), Sightings::new(share));
-        let decoded = decode_all(&Query::everything(), lineages, sightings, Some(keeper), |feed| {
+        let (lineages, seen_chunks) = (Lineages::of_one_jvm(given), SeenChunks::new(share));
+        let decoded = decode_all(&Query::everything(), lineages, seen_chunks, Some(keeper), |feed| {
             is_overfull = feed.read_within("the batch", self.bytes, self.most_bytes);
         });
         if is_overfull {
             return Err(ImportError::TooLarge);
         }
-        let Decoded { mut profile, mut sightings, .. } = decoded?;
+        let Decoded { mut profile, mut seen_chunks, .. } = decoded?;
         runtime::attach_heap_readings(&mut profile.runtime);
         match self.context {
             Some(context) => context.apply(&mut profile),
@@ -52,7 +52,7 @@ impl Chunks<'_> {
         }
         let elsewhere = self.context.map_or(&[][..], |context| &context.sources);
         let (coverage, shares) =
-            (overlap::of_rows(&profile, elsewhere), std::mem::take(&mut sightings.shares));
-        Ok(Imported { profile, imprints: sightings.into_imprints(), shares, coverage })
+            (overlap::of_rows(&profile, elsewhere), std::mem::take(&mut seen_chunks.shares));
+        Ok(Imported { profile, imprints: seen_chunks.into_imprints(), shares, coverage })
     }
 }

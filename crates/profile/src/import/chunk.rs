@@ -5,7 +5,7 @@ use jetlag_jfr::{Chunk, FormatError};
 use super::event_types::EventType;
 use super::lineage::Context;
 use super::rows::RowReader;
-use super::sightings::Meeting;
+use super::seen_chunks::SeenChunk;
 use super::states::RowFinisher;
 use super::survey::Survey;
 use super::{accounts, exceptions, gc_work, runtime, sources, trace};
@@ -18,14 +18,14 @@ use crate::threads::ThreadIdentity;
 pub(super) fn import(
     chunk: &Chunk,
     mut survey: Survey,
-    meeting: &Meeting,
+    seen_chunk: &SeenChunk,
     context: &Context,
     query: &Query,
 ) -> Result<Profile, FormatError> {
     let mut profile = Profile::default();
     // From the whole chunk, so that a part of it has the same sources, and displaces the same others.
     let mut plans = sources::plan(&survey, context);
-    if let Some(portion) = &meeting.portion {
+    if let Some(portion) = &seen_chunk.portion {
         survey.narrow(portion);
         for source in plans.iter_mut().map(|plan| &mut plan.source) {
             source.lost_samples = sources::lost_samples(&survey, source.source_type);
@@ -82,7 +82,7 @@ pub(super) fn import(
     }
 
     let provenance = &mut profile.provenance;
-    provenance.chunks = meeting.is_counted.into();
+    provenance.chunks = seen_chunk.is_counted.into();
     provenance.formats.insert(chunk.header().version.to_string());
     for ((_, described), count) in
         chunk.metadata().types().zip(&survey.counts).filter(|(_, count)| **count > 0)

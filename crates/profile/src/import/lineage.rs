@@ -29,7 +29,7 @@ pub(super) struct Context {
 
 impl Context {
     pub fn is_openj9(&self) -> bool {
-        self.jvm_name.as_deref().is_some_and(|name| name.contains("J9"))
+        self.jvm_name.as_deref().is_some_and(crate::jvm::is_openj9)
     }
 
     pub fn placement(&self, survey: &Survey) -> Placement {

@@ -26,8 +26,8 @@ mod processors;
 mod rows;
 mod runtime;
 mod scan;
+mod seen_chunks;
 mod settings;
-mod sightings;
 mod sources;
 mod stacks;
 mod states;
@@ -55,8 +55,8 @@ use self::lineage::Lineages;
 pub use self::methods::FrameReader;
 pub use self::overlap::{Coverage, take_covered};
 pub use self::scan::scan;
-pub use self::sightings::Share;
-use self::sightings::Sightings;
+use self::seen_chunks::SeenChunks;
+pub use self::seen_chunks::Share;
 use self::survey::Survey;
 use self::turnstile::{Ticket, Turnstile};
 pub use self::virtual_threads::CARRIER_KEEP_ALIVE;
@@ -86,7 +86,7 @@ pub enum ImportError {
 
 /// Imports what `read` gives to its [`Feed`]. Whatever cannot be read becomes a warning, unless nothing can.
 pub fn import(query: &Query, read: impl FnOnce(&mut Feed)) -> Result<Profile, NothingReadable> {
-    let mut profile = decode_all(query, Lineages::default(), Sightings::default(), None, read)?.profile;
+    let mut profile = decode_all(query, Lineages::default(), SeenChunks::default(), None, read)?.profile;
     context::reconcile(&mut profile);
     settle(&mut profile);
     Ok(profile)
@@ -104,9 +104,9 @@ pub fn import_within(name: &str, stream: impl Read, most_bytes: u64) -> Result<P
 pub fn split(keeper: Keeper, read: impl FnOnce(&mut Feed)) -> Result<Split, NothingReadable> {
     let query = Query::kinds(&[Kind::Io, Kind::Alloc]);
     let mut losses = Vec::new();
-    let (lineages, sightings) = Default::default();
+    let (lineages, seen_chunks) = Default::default();
     let Decoded { mut profile, placements, .. } =
-        decode_all(&query, lineages, sightings, Some(keeper), |feed| {
+        decode_all(&query, lineages, seen_chunks, Some(keeper), |feed| {
             read(feed);
             losses = std::mem::take(&mut feed.losses);
         })?;
@@ -125,20 +125,20 @@ struct Decoded<'a> {
     profile: Profile,
     /// There are some only with a keeper.
     placements: Vec<Option<Placement>>,
-    sightings: Sightings<'a>,
+    seen_chunks: SeenChunks<'a>,
 }
 
 fn decode_all<'a>(
     query: &Query,
     lineages: Lineages,
-    sightings: Sightings<'a>,
+    seen_chunks: SeenChunks<'a>,
     keeper: Option<Keeper>,
     read: impl FnOnce(&mut Feed),
 ) -> Result<Decoded<'a>, NothingReadable> {
     // Without samples there is little to decode, and each further worker would only hold another chunk.
     let most_workers = if query.tracks.is_empty() && !query.calls { 2 } else { MAX_WORKERS };
     let workers = thread::available_parallelism().map_or(1, usize::from).min(most_workers);
-    let (lineages, keeps) = (Turnstile::new((lineages, sightings)), keeper.is_some());
+    let (lineages, keeps) = (Turnstile::new((lineages, seen_chunks)), keeper.is_some());
     let merger = Turnstile::new((Merger::default(), Vec::new()));
     let (job_sender, jobs) = mpsc::channel::<Job>();
     let (buffer_sender, buffers) = mpsc::channel::<Vec<u8>>();
@@ -169,11 +169,11 @@ fn decode_all<'a>(
     });
 
     let (merger, placements) = merger.into_inner();
-    let (mut profile, (lineages, sightings)) = (merger.finish(), lineages.into_inner());
-    warnings.extend(sightings.warnings());
+    let (mut profile, (lineages, seen_chunks)) = (merger.finish(), lineages.into_inner());
+    warnings.extend(seen_chunks.warnings());
     warnings.append(&mut profile.provenance.warnings);
     // A share of a batch may count none of its chunks.
-    let is_unreadable = profile.provenance.chunks == 0 && !sightings.is_partial();
+    let is_unreadable = profile.provenance.chunks == 0 && !seen_chunks.is_partial();
     if warnings.len() > MAX_WARNINGS {
         let more = warnings.split_off(MAX_WARNINGS).len();
         warnings.push(format!("There are {more} more warnings like these"));
@@ -183,26 +183,26 @@ fn decode_all<'a>(
     }
     (profile.provenance.inputs, profile.provenance.warnings) = (inputs, warnings);
     profile.jvms = lineages.finish();
-    Ok(Decoded { profile, placements, sightings })
+    Ok(Decoded { profile, placements, seen_chunks })
 }
 
 fn decode(
     job: &Job,
     query: &Query,
-    lineage_ticket: Ticket<(Lineages, Sightings)>,
+    lineage_ticket: Ticket<(Lineages, SeenChunks)>,
 ) -> (Profile, Option<Placement>) {
     let decoded = Chunk::parse(&job.bytes).and_then(|chunk| {
         let survey = Survey::of(&chunk, query);
         let arrival = lineage::Arrival::of(&chunk, &survey, job.input);
         let imprint = Imprint::of(&chunk, &survey, &arrival.facts);
-        let (meeting, context) = lineage_ticket.pass(|(lineages, sightings)| {
-            let meeting = sightings.meet(job, &chunk, &survey, imprint);
-            let context = lineages.place(arrival, meeting.jvm);
-            sightings.remember(&meeting, context.jvm);
-            (meeting, context)
+        let (seen_chunk, context) = lineage_ticket.pass(|(lineages, seen_chunks)| {
+            let seen_chunk = seen_chunks.see(job, &chunk, &survey, imprint);
+            let context = lineages.place(arrival, seen_chunk.jvm);
+            seen_chunks.remember(&seen_chunk, context.jvm);
+            (seen_chunk, context)
         });
         let placement = context.placement(&survey);
-        Ok((chunk::import(&chunk, survey, &meeting, &context, query)?, Some(placement)))
+        Ok((chunk::import(&chunk, survey, &seen_chunk, &context, query)?, Some(placement)))
     });
     let (mut part, placement) = decoded.unwrap_or_else(|error| {
         let mut nothing = Profile::default();

@@ -8,7 +8,7 @@ use jetlag_jfr::{Chunk, Record};
 
 use super::feed::{Feed, Job};
 use super::imprint::Imprint;
-use super::sightings::Sightings;
+use super::seen_chunks::SeenChunks;
 use super::survey::Survey;
 use super::{MAX_WARNINGS, NothingReadable, facts};
 use crate::ids::JvmId;
@@ -21,7 +21,7 @@ pub fn scan(
     mut visit: impl for<'a> FnMut(&'a Chunk<'a>, &mut dyn Iterator<Item = Record<'a>>) -> ControlFlow<()> + Send,
 ) -> Result<Vec<String>, NothingReadable> {
     let ((job_sender, jobs), (buffer_sender, buffers)) = (mpsc::channel::<Job>(), mpsc::channel());
-    let (mut damaged, mut has_chunks, mut sightings) = (Vec::new(), false, Sightings::default());
+    let (mut damaged, mut has_chunks, mut seen_chunks) = (Vec::new(), false, SeenChunks::default());
     let (mut unread_bytes, mut undescribed) = (0, 0);
     let (_, mut warnings) = thread::scope(|scope| {
         scope.spawn(|| {
@@ -33,10 +33,10 @@ pub fn scan(
                         has_chunks = true;
                         let survey = Survey::of(&chunk, &Query::default());
                         let imprint = Imprint::of(&chunk, &survey, &facts::jvm_facts(&survey));
-                        let meeting = sightings.meet(&job, &chunk, &survey, imprint);
-                        sightings.remember(&meeting, JvmId::default());
+                        let seen_chunk = seen_chunks.see(&job, &chunk, &survey, imprint);
+                        seen_chunks.remember(&seen_chunk, JvmId::default());
                         let mut events = chunk.events();
-                        let flow = match &meeting.portion {
+                        let flow = match &seen_chunk.portion {
                             Some(portion) => visit(&chunk, &mut portion.events(&chunk, &mut events)),
                             None => visit(&chunk, &mut events),
                         };
@@ -56,7 +56,7 @@ pub fn scan(
         read(&mut feed);
         feed.finish()
     });
-    warnings.extend(sightings.warnings().chain(damaged));
+    warnings.extend(seen_chunks.warnings().chain(damaged));
     warnings.truncate(MAX_WARNINGS);
     warnings.extend(
         (unread_bytes > 0)

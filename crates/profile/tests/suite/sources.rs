@@ -70,6 +70,9 @@ fn openj9_has_no_settings_no_duration_and_describes_itself_once() {
         Synthetic::new(4_500, 0).draw("9000 main sample a.A.work"),
     ]);
     assert_eq!(stacks(&analyzer, "kind=cpu"), ["a.A.work 20ms"]);
+    assert!(
+        top_of(&analyzer, "kind=cpu").scope.notes.iter().any(|note| note.contains("taken to weigh 10 ms"))
+    );
     let summary = jetlag_analysis::summary(&analyzer);
     assert_eq!((summary.jvms.len(), summary.duration_ns / MILLISECOND), (1, 9_000));
 }

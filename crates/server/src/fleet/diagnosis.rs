@@ -7,7 +7,7 @@ use jetlag_batch::{Outcome, Scope};
 use jetlag_profile::{Nanos, Query};
 use jetlag_store::{Grain, ReadScope};
 
-use super::standing::Standing;
+use super::scope_state::ScopeState;
 use super::{Fleet, evidence, gaps, health, restarts, services};
 use crate::api::Subject;
 use crate::error::ApiError;
@@ -19,36 +19,37 @@ const ENABLE: &str = "Send a recording with `jetlag upload FILE --server URL --n
 /// A finding, and a remedy if the check failed.
 type Verdict = (String, Option<String>);
 
-pub fn diagnose(fleet: &Fleet, subject: &Subject, standing: &Standing) -> Result<Diagnosis, ApiError> {
-    let (selection, range) = (standing.times.select(&subject.selection), standing.times.range);
+pub fn diagnose(fleet: &Fleet, subject: &Subject, scope_state: &ScopeState) -> Result<Diagnosis, ApiError> {
+    let (selection, range) = (scope_state.times.select(&subject.selection), scope_state.times.range);
     let selection = Selection { fold_inlined: false, ..selection };
     let analyzer = if !selection.needs_stacks() {
         let grain = Grain::Outline(range.duration().max(Nanos::SECOND.times(15)));
-        services::outline(fleet, standing, &standing.members, Query::kinds(&[selection.kind]), grain)?.into()
+        services::outline(fleet, scope_state, &scope_state.members, Query::kinds(&[selection.kind]), grain)?
+            .into()
     } else {
         fleet.load(subject, analysis::SUBJECTS.needs(&selection, &ListOptions::default()))?.analyzer
     };
     let profile = analyzer.profile();
     let own = analysis::subjects(&analyzer, &selection, &ListOptions { limit: Some(0) })?.scope.evidence;
-    let found = own.map(|own| evidence::of_fleet(standing, profile).unwrap_or(own));
-    let (has_data, gaps) = (evidence::has_data(profile, range), gaps::find(standing, profile));
+    let found = own.map(|own| evidence::of_fleet(scope_state, profile).unwrap_or(own));
+    let (has_data, gaps) = (evidence::has_data(profile, range), gaps::find(scope_state, profile));
     let gap_note = gaps::note(&gaps);
-    let nearest = standing.nearest_data().filter(|_| !has_data);
+    let nearest = scope_state.nearest_data().filter(|_| !has_data);
 
     let verdicts = [
-        (DiagnosisStep::TargetStatus, target_status(standing)),
+        (DiagnosisStep::TargetStatus, target_status(scope_state)),
         (DiagnosisStep::EvidenceStatus, evidence_status(found.as_ref())),
-        (DiagnosisStep::Scope, scope(fleet, standing)?),
-        (DiagnosisStep::TimeRange, time_range(standing, has_data)),
-        (DiagnosisStep::Ingestion, ingestion(fleet, standing, gap_note.clone())?),
-        (DiagnosisStep::Enabling, enabling(standing, found.as_ref(), has_data)),
+        (DiagnosisStep::Scope, scope(fleet, scope_state)?),
+        (DiagnosisStep::TimeRange, time_range(scope_state, has_data)),
+        (DiagnosisStep::Ingestion, ingestion(fleet, scope_state, gap_note.clone())?),
+        (DiagnosisStep::Enabling, enabling(scope_state, found.as_ref(), has_data)),
     ];
     let checks = verdicts.map(|(step, (finding, remedy))| {
         let data = nearest.filter(|_| step == DiagnosisStep::TimeRange);
         let (data_from, data_to) = (data.map(|data| data.start), data.map(|data| data.end));
         DiagnosisCheck { step, passed: remedy.is_none(), finding, remedy, data_from, data_to }
     });
-    let held = standing.times.held.clone();
+    let held = scope_state.times.held.clone();
     Ok(Diagnosis {
         from: range.start,
         to: range.end,
@@ -57,7 +58,7 @@ pub fn diagnose(fleet: &Fleet, subject: &Subject, standing: &Standing) -> Result
         checks: checks.into(),
         gaps,
         gap_note,
-        restarts: restarts::find(&standing.members, range),
+        restarts: restarts::find(&scope_state.members, range),
     })
 }
 
@@ -65,8 +66,8 @@ fn jvms(count: usize) -> String {
     format::counted(count as u64, "JVM")
 }
 
-fn target_status(standing: &Standing) -> Verdict {
-    match (standing.members.len(), evidence::most_telling(standing)) {
+fn target_status(scope_state: &ScopeState) -> Verdict {
+    match (scope_state.members.len(), evidence::most_telling(scope_state)) {
         (0, _) => (
             "No JVM has a status in this scope and range.".into(),
             Some("Check the scope and the time range.".into()),
@@ -89,14 +90,14 @@ fn evidence_status(found: Option<&Evidence>) -> Verdict {
 }
 
 /// Finds the first part of the scope that no target has.
-fn scope(fleet: &Fleet, standing: &Standing) -> Result<Verdict, ApiError> {
-    let known = standing.members.len() + standing.others.len();
+fn scope(fleet: &Fleet, scope_state: &ScopeState) -> Result<Verdict, ApiError> {
+    let known = scope_state.members.len() + scope_state.others.len();
     if known > 0 {
         return Ok((format!("The scope matches {}.", jvms(known)), None));
     }
     let (wanted, all) = (
-        &standing.readable.scope,
-        fleet.store.targets(&ReadScope { scope: Scope::default(), ..standing.readable.clone() })?,
+        &scope_state.readable.scope,
+        fleet.store.targets(&ReadScope { scope: Scope::default(), ..scope_state.readable.clone() })?,
     );
     let namespace = Scope { namespace: wanted.namespace.clone(), ..Scope::default() };
     let service = Scope { service: wanted.service.clone(), ..namespace.clone() };
@@ -125,9 +126,9 @@ fn scope(fleet: &Fleet, standing: &Standing) -> Result<Verdict, ApiError> {
     })
 }
 
-fn time_range(standing: &Standing, has_data: bool) -> Verdict {
-    let held = standing.times.held.iter().map(|held| format!(" {held}")).collect::<String>();
-    match standing.nearest_data() {
+fn time_range(scope_state: &ScopeState, has_data: bool) -> Verdict {
+    let held = scope_state.times.held.iter().map(|held| format!(" {held}")).collect::<String>();
+    match scope_state.nearest_data() {
         _ if has_data => (format!("The scope was recorded in this range.{held}"), None),
         Some(data) => (
             format!(
@@ -140,8 +141,8 @@ fn time_range(standing: &Standing, has_data: bool) -> Verdict {
     }
 }
 
-fn ingestion(fleet: &Fleet, standing: &Standing, gap_note: Option<String>) -> Result<Verdict, ApiError> {
-    let health = health::health(fleet, standing, 1)?;
+fn ingestion(fleet: &Fleet, scope_state: &ScopeState, gap_note: Option<String>) -> Result<Verdict, ApiError> {
+    let health = health::health(fleet, scope_state, 1)?;
     let fault = health
         .storage
         .and_then(|storage| storage.fault)
@@ -162,11 +163,11 @@ fn ingestion(fleet: &Fleet, standing: &Standing, gap_note: Option<String>) -> Re
     })
 }
 
-fn enabling(standing: &Standing, found: Option<&Evidence>, has_data: bool) -> Verdict {
+fn enabling(scope_state: &ScopeState, found: Option<&Evidence>, has_data: bool) -> Verdict {
     let is_off = found.is_some_and(|found| {
         matches!(found.status, EvidenceStatus::ProfilingDisabled | EvidenceStatus::TemporaryExpired)
     });
-    if !has_data && (is_off || standing.members.is_empty()) {
+    if !has_data && (is_off || scope_state.members.is_empty()) {
         ("Nothing asks for this scope to be profiled in this range.".into(), Some(ENABLE.into()))
     } else {
         ("Profiling has been asked for.".into(), None)

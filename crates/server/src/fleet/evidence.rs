@@ -5,7 +5,7 @@ use jetlag_analysis::views::{Evidence, EvidenceStatus};
 use jetlag_batch::Reason;
 use jetlag_profile::{Nanos, Profile, TimeRange};
 
-use super::standing::{Member, Standing};
+use super::scope_state::{Member, ScopeState};
 
 const SEE_INGESTION: &str = "Look at ingestion health, or run `jetlag status`.";
 
@@ -21,18 +21,22 @@ pub fn has_data(profile: &Profile, range: TimeRange) -> bool {
 }
 
 /// None when the scope was recorded in the range and nothing of it is known to be lost.
-pub fn of_fleet(standing: &Standing, profile: &Profile) -> Option<Evidence> {
+pub fn of_fleet(scope_state: &ScopeState, profile: &Profile) -> Option<Evidence> {
     // A JVM that is not profiled does not explain why another, which is, has nothing to show.
-    if has_data(profile, standing.times.range) { of_gaps(standing) } else { Some(without_data(standing)) }
+    if has_data(profile, scope_state.times.range) {
+        of_gaps(scope_state)
+    } else {
+        Some(without_data(scope_state))
+    }
 }
 
-pub fn without_data(standing: &Standing) -> Evidence {
-    let found = of_statuses(standing).or_else(|| of_gaps(standing)).or_else(|| of_silence(standing));
-    found.unwrap_or_else(|| no_target(standing))
+pub fn without_data(scope_state: &ScopeState) -> Evidence {
+    let found = of_statuses(scope_state).or_else(|| of_gaps(scope_state)).or_else(|| of_silence(scope_state));
+    found.unwrap_or_else(|| no_target(scope_state))
 }
 
-fn no_target(standing: &Standing) -> Evidence {
-    let (explanation, next_check) = match (standing.nearest_data(), standing.others.is_empty()) {
+fn no_target(scope_state: &ScopeState) -> Evidence {
+    let (explanation, next_check) = match (scope_state.nearest_data(), scope_state.others.is_empty()) {
         (Some(TimeRange { start, end }), _) => (
             "No JVM of this scope was being recorded in this range.",
             format!("Choose another range. The nearest data runs from {start:.0} to {end:.0}."),
@@ -66,14 +70,14 @@ fn status_of(reason: Reason) -> Option<EvidenceStatus> {
 }
 
 /// The member whose reason explains most.
-pub fn most_telling(standing: &Standing) -> Option<(&Member, EvidenceStatus)> {
+pub fn most_telling(scope_state: &ScopeState) -> Option<(&Member, EvidenceStatus)> {
     let troubled =
-        standing.members.iter().filter_map(|member| Some((member, status_of(member.status().reason)?)));
+        scope_state.members.iter().filter_map(|member| Some((member, status_of(member.status().reason)?)));
     troubled.min_by_key(|(member, status)| (*status as u8, std::cmp::Reverse(member.status().seen)))
 }
 
-fn of_statuses(standing: &Standing) -> Option<Evidence> {
-    let (member, status) = most_telling(standing)?;
+fn of_statuses(scope_state: &ScopeState) -> Option<Evidence> {
+    let (member, status) = most_telling(scope_state)?;
     let (own, target) = (member.status(), &member.known.target);
     evidence(
         status,
@@ -82,11 +86,11 @@ fn of_statuses(standing: &Standing) -> Option<Evidence> {
     )
 }
 
-fn of_gaps(standing: &Standing) -> Option<Evidence> {
-    let last = standing.gaps.last()?;
+fn of_gaps(scope_state: &ScopeState) -> Option<Evidence> {
+    let last = scope_state.gaps.last()?;
     let explanation = format!(
         "Batches for this range are missing, in {}. The last was `{}`: {}.",
-        format::counted(standing.gaps.len() as u64, "gap"),
+        format::counted(scope_state.gaps.len() as u64, "gap"),
         last.outcome.name(),
         last.reason.trim_end_matches('.')
     );
@@ -94,9 +98,9 @@ fn of_gaps(standing: &Standing) -> Option<Evidence> {
 }
 
 /// For a JVM that its collector says is being profiled.
-fn of_silence(standing: &Standing) -> Option<Evidence> {
-    let (range, now) = (standing.times.range, standing.times.now);
-    let profiled = standing.members.iter().filter_map(|member| Some((member, member.statuses.first()?)));
+fn of_silence(scope_state: &ScopeState) -> Option<Evidence> {
+    let (range, now) = (scope_state.times.range, scope_state.times.now);
+    let profiled = scope_state.members.iter().filter_map(|member| Some((member, member.statuses.first()?)));
     let (member, status) =
         profiled.filter(|(_, status)| status.seen >= range.start).min_by_key(|(_, status)| status.since)?;
     let target = &member.known.target;

@@ -4,26 +4,27 @@ use jetlag_analysis::format;
 use jetlag_batch::{Reason, Target};
 use jetlag_profile::{Nanos, Profile, TimeRange};
 
-use super::standing::{Member, Standing};
+use super::scope_state::{Member, ScopeState};
 use crate::views::Gap;
 
 /// A shorter break between two chunks is a recorder's restart.
 const SHORTEST_HOLE: Nanos = Nanos::SECOND.times(2);
 
 /// Those that the log knows, and the other holes between a JVM's first data and its last. In time order.
-pub fn find(standing: &Standing, profile: &Profile) -> Vec<Gap> {
-    let range = standing.times.range;
+pub fn find(scope_state: &ScopeState, profile: &Profile) -> Vec<Gap> {
+    let range = scope_state.times.range;
     let mut gaps: Vec<Gap> = Vec::new();
-    for gap in &standing.gaps {
+    for gap in &scope_state.gaps {
         let TimeRange { start: from, end: to } = gap.range.held_to(range);
         let (namespace, service, pod) = (gap.namespace.clone(), gap.service.clone(), gap.pod.clone());
         let target = Target { namespace, service, pod, ..Target::default() }.to_string();
         gaps.push(Gap { from, to, target, outcome: Some(gap.outcome), reason: gap.reason.clone() });
     }
-    let scope = Vec::from_iter(standing.members.iter().map(|member| member.known.id));
-    for (member, jvm) in standing.members.iter().zip(&profile.jvms) {
+    let scope = Vec::from_iter(scope_state.members.iter().map(|member| member.known.id));
+    for (member, jvm) in scope_state.members.iter().zip(&profile.jvms) {
         let Some(expected) = member.known.recorded.map(|recorded| recorded.held_to(range)) else { continue };
-        let logged = standing.gaps.iter().filter(|gap| gap.is_of(&member.known.target)).map(|gap| gap.range);
+        let logged =
+            scope_state.gaps.iter().filter(|gap| gap.is_of(&member.known.target)).map(|gap| gap.range);
         let edges = [expected.start, expected.end].map(|edge| TimeRange { start: edge, end: edge });
         let known =
             (jvm.recorded.iter().copied().chain(member.known.recorded_elsewhere(&scope)).chain(logged))

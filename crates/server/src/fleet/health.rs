@@ -7,36 +7,36 @@ use jetlag_batch::{EndKind, Outcome, Reason, Status};
 use jetlag_profile::{Nanos, TimeRange};
 use jetlag_store::{Entry, Gap, Tally};
 
-use super::standing::{LONGEST_SILENCE, Member, Standing};
+use super::scope_state::{LONGEST_SILENCE, Member, ScopeState};
 use super::{Fleet, evidence};
 use crate::error::ApiError;
 use crate::views::{CollectorFreshness, Health, Problem, Storage, TargetStatus};
 
 const MOST_PROBLEMS: usize = 100;
 
-pub fn health(fleet: &Fleet, standing: &Standing, parts: usize) -> Result<Health, ApiError> {
-    let (range, now) = (standing.times.range, standing.times.now);
+pub fn health(fleet: &Fleet, scope_state: &ScopeState, parts: usize) -> Result<Health, ApiError> {
+    let (range, now) = (scope_state.times.range, scope_state.times.now);
     let parts = (range.duration().0 / Nanos::MINUTE.0).clamp(1, parts as u64) as u32;
-    let mut tallies = fleet.store.tallies(&standing.readable, range, parts)?;
-    tallies.extend(standing.unlogged.iter().filter_map(|entry| tally(entry, range, parts)));
+    let mut tallies = fleet.store.tallies(&scope_state.readable, range, parts)?;
+    tallies.extend(scope_state.unlogged.iter().filter_map(|entry| tally(entry, range, parts)));
     let mut over_time = BTreeMap::from(Outcome::ALL.map(|outcome| (outcome, vec![0; parts as usize])));
     for tally in &tallies {
         over_time.entry(tally.outcome).and_modify(|counts| counts[tally.part as usize] += tally.batches);
     }
 
-    let mut targets: Vec<TargetStatus> = standing.members.iter().map(target).collect();
+    let mut targets: Vec<TargetStatus> = scope_state.members.iter().map(target).collect();
     targets.sort_by_key(|target| target.reason == Reason::Accepted && target.crash.is_empty());
     let usage = fleet.store.usage(now)?;
     Ok(Health {
         from: range.start,
         to: range.end,
-        evidence: targets.is_empty().then(|| evidence::without_data(standing)),
+        evidence: targets.is_empty().then(|| evidence::without_data(scope_state)),
         targets,
         ingestion: over_time.iter().map(|(outcome, counts)| (*outcome, counts.iter().sum())).collect(),
         ingestion_over_time: over_time,
-        problems: problems(tallies, &standing.gaps),
-        collectors: collectors(fleet, standing)?,
-        storage: standing.readable.namespaces.is_none().then(|| Storage {
+        problems: problems(tallies, &scope_state.gaps),
+        collectors: collectors(fleet, scope_state)?,
+        storage: scope_state.readable.namespaces.is_none().then(|| Storage {
             used_bytes: usage.used_bytes,
             budget_bytes: usage.budget_bytes,
             kept_from: usage.kept_from,
@@ -45,9 +45,9 @@ pub fn health(fleet: &Fleet, standing: &Standing, parts: usize) -> Result<Health
     })
 }
 
-pub fn collectors(fleet: &Fleet, standing: &Standing) -> Result<Vec<CollectorFreshness>, ApiError> {
-    let collectors = fleet.store.collectors(&standing.readable)?.into_iter().map(|(name, last_seen)| {
-        let silence = standing.times.now.since(last_seen);
+pub fn collectors(fleet: &Fleet, scope_state: &ScopeState) -> Result<Vec<CollectorFreshness>, ApiError> {
+    let collectors = fleet.store.collectors(&scope_state.readable)?.into_iter().map(|(name, last_seen)| {
+        let silence = scope_state.times.now.since(last_seen);
         CollectorFreshness { name, last_seen, silent_ns: silence.0, is_stale: silence > LONGEST_SILENCE }
     });
     Ok(collectors.collect())

@@ -7,7 +7,7 @@ use jetlag_profile::{Id, JvmEnd, JvmId, Nanos};
 use jetlag_store::{Answer, Grain, Request};
 
 use super::cache::{Key, Read};
-use super::standing::Standing;
+use super::scope_state::ScopeState;
 use super::times::Times;
 use super::{Fleet, evidence, gaps};
 use crate::api::Subject;
@@ -16,7 +16,7 @@ use crate::explained::{Explained, Remarks};
 
 pub struct Loaded {
     pub analyzer: Arc<Analyzer>,
-    pub standing: Standing,
+    pub scope_state: ScopeState,
     /// What was left out of the profile.
     notes: Vec<String>,
 }
@@ -33,8 +33,8 @@ impl Fleet {
                 remedy,
             );
         }
-        let standing = Standing::of(self, &subject.readable, times)?;
-        let Times { window, range, .. } = standing.times;
+        let scope_state = ScopeState::of(self, &subject.readable, times)?;
+        let Times { window, range, .. } = scope_state.times;
         let step = |parts: usize| Nanos((range.duration().0 / parts as u64).max(Nanos::SECOND.0));
         let grain = match needs.times {
             analysis::Times::Exact => Grain::Events,
@@ -42,15 +42,15 @@ impl Fleet {
             analysis::Times::Charted { parts, has_stacks: true } => Grain::Chart(step(parts)),
             analysis::Times::Charted { parts, has_stacks: false } => Grain::Outline(step(parts)),
         };
-        let (targets, needs_accounts) = (standing.target_ids(), needs.query.accounts);
+        let (targets, needs_accounts) = (scope_state.target_ids(), needs.query.accounts);
         let revision = self.store.revision(&targets, range)?;
         let request = Request { targets, range, query: needs.query, grain, limits: self.settings.limits };
-        let ends = Vec::from_iter(standing.members.iter().map(|member| member.end().map(JvmEnd::from)));
+        let ends = Vec::from_iter(scope_state.members.iter().map(|member| member.end().map(JvmEnd::from)));
         let key = Key { request, window, revision, ends: ends.clone() };
         let Read { analyzer, dump_limit } = self.cache.get_or_load(&key, || {
             let Answer { mut profile, dump_limit } = self.store.profile(&key.request)?;
             profile.window = Some(window);
-            for (jvm, member) in profile.jvms.iter_mut().zip(&standing.members) {
+            for (jvm, member) in profile.jvms.iter_mut().zip(&scope_state.members) {
                 jvm.target = Some(member.known.target.to_string());
             }
             for (jvm, end) in (0..).map(JvmId::from_index).zip(ends) {
@@ -64,18 +64,18 @@ impl Fleet {
             .why_no_cpu_readings()
             .filter(|_| needs_accounts)
             .map(str::to_owned);
-        Ok(Loaded { analyzer, standing, notes: dumps.into_iter().chain(accounts).collect() })
+        Ok(Loaded { analyzer, scope_state, notes: dumps.into_iter().chain(accounts).collect() })
     }
 }
 
 impl Loaded {
     pub fn explain(self, view: &mut impl Explained) {
         let (Remarks { evidence, notes, held_and_gaps }, profile) = (view.remarks(), self.analyzer.profile());
-        let gaps = evidence.is_none().then(|| gaps::note(&gaps::find(&self.standing, profile))).flatten();
-        if let Some((own, better)) = evidence.zip(evidence::of_fleet(&self.standing, profile)) {
+        let gaps = evidence.is_none().then(|| gaps::note(&gaps::find(&self.scope_state, profile))).flatten();
+        if let Some((own, better)) = evidence.zip(evidence::of_fleet(&self.scope_state, profile)) {
             *own = better;
         }
-        let mut remarks = [self.standing.times.held, gaps.clone()];
+        let mut remarks = [self.scope_state.times.held, gaps.clone()];
         for (place, remark) in held_and_gaps.into_iter().flatten().zip(&mut remarks) {
             *place = remark.take().or(place.take());
         }

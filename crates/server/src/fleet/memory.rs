@@ -8,7 +8,7 @@ use jetlag_profile::{Nanos, TimeRange};
 use serde::Deserialize;
 use utoipa::IntoParams;
 
-use super::standing::{LONGEST_SILENCE, Member};
+use super::scope_state::{LONGEST_SILENCE, Member};
 use super::{Fleet, Loaded, evidence, gaps, health};
 use crate::api::Subject;
 use crate::error::ApiError;
@@ -30,11 +30,11 @@ pub fn incident(
     choice: &JvmChoice,
     chart: &ChartOptions,
 ) -> Result<Incident, ApiError> {
-    let Loaded { analyzer, standing, .. } = fleet.load(subject, JvmMemory::needs(chart))?;
-    let (profile, range) = (analyzer.profile(), standing.times.range);
+    let Loaded { analyzer, scope_state, .. } = fleet.load(subject, JvmMemory::needs(chart))?;
+    let (profile, range) = (analyzer.profile(), scope_state.times.range);
     let (members, all_gaps) =
-        (JvmMemory::all(profile, range).zip(&standing.members), gaps::find(&standing, profile));
-    let scope = Vec::from_iter(standing.members.iter().map(|member| member.known.id));
+        (JvmMemory::all(profile, range).zip(&scope_state.members), gaps::find(&scope_state, profile));
+    let scope = Vec::from_iter(scope_state.members.iter().map(|member| member.known.id));
     let mut cases: Vec<(Suspect, JvmMemory, &Member)> = members
         .filter(|(_, member)| member.end().is_none_or(|end| end.time >= range.start))
         .filter(|(_, member)| !member.known.is_another_name(&scope))
@@ -59,7 +59,7 @@ pub fn incident(
         let memory = |case: &JvmMemory| JvmMemory { range: charted, ..*case }.memory(chart);
         let life = TimeRange { end: member.known.known.end.plus(Nanos::SECOND), ..member.known.known };
         let (own, gaps) = (life.held_to(range), own_gaps(&all_gaps, member));
-        let collectors = health::collectors(fleet, &standing)?;
+        let collectors = health::collectors(fleet, &scope_state)?;
         Ok::<_, ApiError>(Investigation {
             suspect: suspect.clone(),
             from: own.start,
@@ -80,7 +80,7 @@ pub fn incident(
         from: range.start,
         to: range.end,
         investigation: investigation.transpose()?,
-        evidence: cases.is_empty().then(|| evidence::without_data(&standing)),
+        evidence: cases.is_empty().then(|| evidence::without_data(&scope_state)),
         suspect_count: cases.len() as u64,
         suspects: cases.into_iter().take(MOST_SUSPECTS).map(|(suspect, ..)| suspect).collect(),
     })

@@ -9,8 +9,8 @@ mod loading;
 mod memory;
 mod restarts;
 pub mod routes;
+mod scope_state;
 mod services;
-mod standing;
 mod times;
 mod upkeep;
 

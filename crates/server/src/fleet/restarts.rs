@@ -3,7 +3,7 @@
 use jetlag_batch::{CrashContext, EndKind};
 use jetlag_profile::TimeRange;
 
-use super::standing::Member;
+use super::scope_state::Member;
 use crate::views::Restart;
 
 /// In time order. A Pod that is merely deleted has none.

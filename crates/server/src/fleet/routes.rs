@@ -10,7 +10,7 @@ use jetlag_batch::{Scope, Target};
 use jetlag_store::ReadScope;
 
 use super::memory::{self, JvmChoice};
-use super::standing::Standing;
+use super::scope_state::ScopeState;
 use super::times::Times;
 use super::{Fleet, health};
 use crate::api::Subject;
@@ -24,16 +24,16 @@ type Answer<View> = Result<Json<View>, ApiError>;
 async fn answer<View: Send + 'static>(
     app: Arc<App>,
     subject: Subject,
-    view: impl FnOnce(&Fleet, &Subject, &Standing) -> Result<View, ApiError> + Send + 'static,
+    view: impl FnOnce(&Fleet, &Subject, &ScopeState) -> Result<View, ApiError> + Send + 'static,
 ) -> Answer<View> {
     app.compute(move |app| {
         let fleet = app.fleet()?;
-        let standing = Standing::of(
+        let scope_state = ScopeState::of(
             fleet,
             &subject.readable,
             Times::of(&subject.window, &subject.selection, &fleet.store)?,
         )?;
-        view(fleet, &subject, &standing).map(Json)
+        view(fleet, &subject, &scope_state).map(Json)
     })
     .await
 }
@@ -44,7 +44,8 @@ pub async fn services(
     subject: Subject,
     Query(chart): Query<ChartOptions>,
 ) -> Answer<views::Fleet> {
-    answer(app, subject, move |fleet, _, standing| super::services::services(fleet, standing, &chart)).await
+    answer(app, subject, move |fleet, _, scope_state| super::services::services(fleet, scope_state, &chart))
+        .await
 }
 
 #[utoipa::path(get, path = "/api/status", params(Scope, Window, ChartOptions), responses((status = OK, body = Health)))]
@@ -53,8 +54,10 @@ pub async fn status(
     subject: Subject,
     Query(chart): Query<ChartOptions>,
 ) -> Answer<Health> {
-    answer(app, subject, move |fleet, _, standing| health::health(fleet, standing, chart.bucket_count()))
-        .await
+    answer(app, subject, move |fleet, _, scope_state| {
+        health::health(fleet, scope_state, chart.bucket_count())
+    })
+    .await
 }
 
 #[utoipa::path(get, path = "/api/diagnosis", params(Selection, Scope, Window), responses((status = OK, body = Diagnosis)))]
@@ -76,8 +79,9 @@ pub async fn incident(
 pub async fn scopes(State(app): State<Arc<App>>, mut subject: Subject) -> Answer<ScopeChoices> {
     let ReadScope { scope, .. } = &mut subject.readable;
     let Scope { namespace, service, pod, .. } = std::mem::take(scope);
-    answer(app, subject, move |_, _, standing| {
-        let mut targets: Vec<&Target> = standing.members.iter().map(|member| &member.known.target).collect();
+    answer(app, subject, move |_, _, scope_state| {
+        let mut targets: Vec<&Target> =
+            scope_state.members.iter().map(|member| &member.known.target).collect();
         let mut choose = |part: fn(&Target) -> &String, chosen: &Option<String>| {
             let names = BTreeSet::from_iter(
                 targets.iter().map(|target| part(target).clone()).filter(|name| !name.is_empty()),

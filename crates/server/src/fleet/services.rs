@@ -11,26 +11,30 @@ use jetlag_profile::{Kind, Nanos, Profile, Query};
 use jetlag_store::{Grain, Lanes, Limits, Request};
 use rayon::prelude::*;
 
-use super::standing::{Member, Standing};
+use super::scope_state::{Member, ScopeState};
 use super::{Fleet, evidence, restarts};
 use crate::error::ApiError;
 use crate::views::{self, Service, Trend};
 
 const NO_ROWS: ListOptions = ListOptions { limit: Some(0) };
 
-pub fn services(fleet: &Fleet, standing: &Standing, chart: &ChartOptions) -> Result<views::Fleet, ApiError> {
+pub fn services(
+    fleet: &Fleet,
+    scope_state: &ScopeState,
+    chart: &ChartOptions,
+) -> Result<views::Fleet, ApiError> {
     let name = |member: &Member| (member.known.target.namespace.clone(), member.known.target.service.clone());
-    let groups = standing.members.par_chunk_by(|one, next| name(one) == name(next));
+    let groups = scope_state.members.par_chunk_by(|one, next| name(one) == name(next));
     let mut services = groups
-        .map(|members| service(fleet, standing, members, chart))
+        .map(|members| service(fleet, scope_state, members, chart))
         .collect::<Result<Vec<Service>, ApiError>>()?;
     services
         .sort_by_key(|service| Reverse(service.cpu.as_ref().map(|cpu| (cpu.unit == Unit::Ns, cpu.total))));
-    let range = standing.times.range;
+    let range = scope_state.times.range;
     Ok(views::Fleet {
         from: range.start,
         to: range.end,
-        evidence: services.is_empty().then(|| evidence::without_data(standing)),
+        evidence: services.is_empty().then(|| evidence::without_data(scope_state)),
         services,
     })
 }
@@ -38,12 +42,12 @@ pub fn services(fleet: &Fleet, standing: &Standing, chart: &ChartOptions) -> Res
 /// Of outlines alone, however small the range.
 pub fn outline(
     fleet: &Fleet,
-    standing: &Standing,
+    scope_state: &ScopeState,
     members: &[Member],
     query: Query,
     grain: Grain,
 ) -> Result<Analyzer, ApiError> {
-    let range = standing.times.range;
+    let range = scope_state.times.range;
     let request = Request {
         targets: Lanes::of(members.iter().map(|member| &member.known)),
         range,
@@ -56,15 +60,15 @@ pub fn outline(
 
 fn service(
     fleet: &Fleet,
-    standing: &Standing,
+    scope_state: &ScopeState,
     members: &[Member],
     chart: &ChartOptions,
 ) -> Result<Service, ApiError> {
     let query = Query { runtime: true, ..Query::kinds(&[Kind::Cpu, Kind::Alloc, Kind::Lock]) };
-    let step =
-        Nanos(standing.times.range.duration().0 / chart.bucket_count() as u64).max(Nanos::SECOND.times(15));
-    let analyzer = outline(fleet, standing, members, query, Grain::Figures(step))?;
-    let selection = standing.times.select(&Selection { view: ViewMode::Expert, ..Selection::default() });
+    let step = Nanos(scope_state.times.range.duration().0 / chart.bucket_count() as u64)
+        .max(Nanos::SECOND.times(15));
+    let analyzer = outline(fleet, scope_state, members, query, Grain::Figures(step))?;
+    let selection = scope_state.times.select(&Selection { view: ViewMode::Expert, ..Selection::default() });
     let trend = |kind: Kind| -> Result<Option<Trend>, RequestError> {
         let selection = Selection { kind, ..selection.clone() };
         let scope = analysis::subjects(&analyzer, &selection, &NO_ROWS)?.scope;
@@ -92,7 +96,7 @@ fn service(
             .iter()
             .filter(|member| member.end().is_none() && member.status().reason != Reason::Accepted)
             .count() as u64,
-        restarts: restarts::find(members, standing.times.range),
+        restarts: restarts::find(members, scope_state.times.range),
         cpu: trend(Kind::Cpu)?,
         alloc: trend(Kind::Alloc)?,
         gc_pause: analyzer.profile().runtime.records_collections.then_some(Trend {

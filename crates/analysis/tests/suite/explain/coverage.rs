@@ -178,7 +178,8 @@ fn no_fault_is_found_only_in_a_sound_recording() {
     let view = explained_in(&analyzer_of(&[&files[0], &files[1]]), "");
     inconclusive(view, &[BlindTopic::UnrecordedJvms, BlindTopic::ShortWaits]);
     let jdks = quiet(Synthetic::sampled().draw("0..1000/10 main sample com.acme.Search.rank:17"));
-    let view = inconclusive(explained(jdks), &[BlindTopic::ShortWaits]);
+    // No CPU readings say how much the JDK's sampler missed.
+    let view = inconclusive(explained(jdks), &[BlindTopic::LostSamples, BlindTopic::ShortWaits]);
     assert!(view.blind_spots.iter().any(|spot| spot.reason.starts_with("Waits under 10 ms")), "{view:?}");
 }
 

@@ -32,7 +32,7 @@ impl Member {
     }
 }
 
-pub struct Standing {
+pub struct ScopeState {
     pub readable: ReadScope,
     pub times: Times,
     pub members: Vec<Member>,
@@ -43,7 +43,7 @@ pub struct Standing {
     pub unlogged: Vec<Entry>,
 }
 
-impl Standing {
+impl ScopeState {
     pub fn of(fleet: &Fleet, readable: &ReadScope, times: Times) -> Result<Self, ApiError> {
         let range = times.range;
         let is_near = |each: &KnownTarget| {

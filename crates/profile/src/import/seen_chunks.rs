@@ -1,4 +1,4 @@
-//! The chunks that an import has met, so that each event counts once.
+//! The chunks that an import has seen, so that each event counts once.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -25,8 +25,7 @@ pub struct Share<'a> {
     pub holders: Holders,
 }
 
-/// A chunk that was met.
-pub(super) struct Meeting {
+pub(super) struct SeenChunk {
     /// None when it takes the whole chunk.
     pub portion: Option<Portion>,
     /// The chunk itself is counted in this import.
@@ -37,7 +36,7 @@ pub(super) struct Meeting {
 }
 
 #[derive(Default)]
-pub(super) struct Sightings<'a> {
+pub(super) struct SeenChunks<'a> {
     share: Share<'a>,
     seen: HashMap<ChunkId, Vec<(Imprint, JvmId)>>,
     /// The holders of each share that the chunks have.
@@ -46,12 +45,12 @@ pub(super) struct Sightings<'a> {
     shared_chunks: BTreeMap<usize, (String, u64)>,
 }
 
-impl<'a> Sightings<'a> {
+impl<'a> SeenChunks<'a> {
     pub fn new(share: Share<'a>) -> Self {
         Self { share, ..Self::default() }
     }
 
-    pub fn meet(&mut self, job: &Job, chunk: &Chunk, survey: &Survey, imprint: Imprint) -> Meeting {
+    pub fn see(&mut self, job: &Job, chunk: &Chunk, survey: &Survey, imprint: Imprint) -> SeenChunk {
         let Share { earlier, holders } = &self.share;
         let seen = self.seen.get(&imprint.id).into_iter().flatten();
         let seen = Vec::from_iter(seen.filter(|(other, _)| imprint.is_same_as(other, chunk)));
@@ -70,16 +69,16 @@ impl<'a> Sightings<'a> {
             None => drop(self.shares.insert(Holders::new())),
         }
         let is_counted = portion.as_ref().is_none_or(|portion| portion.all_holders == *holders);
-        Meeting { portion, is_counted, jvm: seen.first().map(|(_, jvm)| *jvm), imprint }
+        SeenChunk { portion, is_counted, jvm: seen.first().map(|(_, jvm)| *jvm), imprint }
     }
 
     /// For the chunks that are yet to come.
-    pub fn remember(&mut self, meeting: &Meeting, jvm: JvmId) {
-        let alike = self.seen.entry(meeting.imprint.id).or_default();
+    pub fn remember(&mut self, seen_chunk: &SeenChunk, jvm: JvmId) {
+        let alike = self.seen.entry(seen_chunk.imprint.id).or_default();
         if alike.len() < MOST_ALIKE
-            && (meeting.jvm.is_none() || !meeting.portion.iter().all(Portion::is_empty))
+            && (seen_chunk.jvm.is_none() || !seen_chunk.portion.iter().all(Portion::is_empty))
         {
-            alike.push((meeting.imprint.clone(), jvm));
+            alike.push((seen_chunk.imprint.clone(), jvm));
         }
     }
 
