@@ -119,12 +119,10 @@ impl Search<'_> {
         let estimates: Vec<Estimate> = masses.iter().map(|mass| mass.against(&all)).collect();
         let cost = |index: usize| {
             let price = self.criticals[index].powi(2);
-            if is_unchanged[index] {
-                masses[index].at(all.scale()).score().powi(2)
-            } else {
-                // Large changes are rarer than small ones, so of three methods that all differ, the middle one is kept.
-                price + (estimates[index].score().powi(2) / price).max(1.0).ln()
-            }
+            // In its own noise alone, or a small and noisy yardstick would make every change look slight.
+            let distance = masses[index].at(all.scale()).score().powi(2);
+            // Large changes are rarer than small ones, so of three methods that all differ, the middle one is kept.
+            if is_unchanged[index] { distance } else { price + (distance / price).max(1.0).ln() }
         };
         let cost = (0..masses.len()).map(cost).sum();
         Some(Reading { is_unchanged, masses, all, estimates, cost })

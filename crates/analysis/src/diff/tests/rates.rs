@@ -170,7 +170,7 @@ fn slight_speed_ups_and_few_runs_that_vary_fail_more_often() {
         Trial { between_runs: 0.04, costs: SERVICE, ..USUAL },
         Trial { between_runs: 0.1, runs: 2, round: Some(5.3), ..USUAL },
     ];
-    assert_eq!(trials.map(Trial::rate), [0.024, 0.0495, 0.021]);
+    assert_eq!(trials.map(Trial::rate), [0.024, 0.049, 0.021]);
 }
 
 /// A quarter more in a fifth is then 3.57 standard errors. A test of five such methods that errs once in 50 needs 2.65,
