@@ -111,14 +111,18 @@ fn last_of_whole_heap(collections: &[&Collection]) -> Option<Timestamp> {
     last.map(|each| each.time)
 }
 
-/// The readings that no later one is below, from the time of the first. Straight lines join them.
+/// The readings that no later one is clearly below, from the time of the first. Straight lines join them.
 struct Floor(Vec<MemoryReading>);
 
 impl Floor {
     fn of(readings: &[MemoryReading]) -> Option<Self> {
         let mut points = vec![*readings.last()?];
         for reading in readings.iter().rev().skip(1) {
-            points.extend((reading.bytes <= points.last()?.bytes).then_some(*reading));
+            // A level heap wavers a little. Without those readings, the line would climb through all of that time.
+            let floor = points.last()?.bytes;
+            let is_on_floor = reading.bytes <= floor.saturating_add(floor / 100);
+            points
+                .extend(is_on_floor.then_some(MemoryReading { bytes: reading.bytes.min(floor), ..*reading }));
         }
         points.push(MemoryReading { time: readings[0].time, ..*points.last()? });
         points.reverse();
@@ -168,6 +172,8 @@ mod tests {
             None,
             "a cache that has filled"
         );
+        let level = [200, 600, 902, 903, 901, 902, 903, 902, 901, 903, 902, 900];
+        assert_eq!(proof(&level, Some(11)), None, "one whose last reading is its lowest");
         assert_eq!(proof(&[10, 60, 90, 120, 50, 55], Some(4)), None, "one that filled among garbage");
         assert_eq!(proof(&[2, 4, 6, 8, 10], None), None, "too little");
     }
