@@ -67,8 +67,8 @@ impl Waits {
             // A thread that never wakes has parked for good, unless it is in the middle of a task or of a call.
             State::Io if self.stands_still => is_nested && self.has_peer,
             _ if self.stands_still => is_nested && is_in_task,
-            // A lone thread that sleeps right under its entry point is a timer.
-            State::Sleeping => is_nested || is_in_task || self.threads >= 2,
+            // A lone thread that sleeps right under its entry point, or its task's, is a timer unless it serves requests.
+            State::Sleeping => is_nested || self.facts.has(flag::SERVES) || self.threads >= 2,
             _ => true,
         }
     }

@@ -150,6 +150,17 @@ fn threads_with_nothing_to_do_are_noted_and_not_blamed() {
 }
 
 #[test]
+fn a_lone_task_that_paces_itself_is_a_timer() {
+    let sleeps = |thread: &str| {
+        format!(
+            "0..10000/100+100 {thread} ThreadSleep {POOL};com.acme.Feed.run;com.acme.Feed.send:5;java.lang.Thread.sleep\n"
+        )
+    };
+    assert_eq!(titles(&drawn(sleeps("one"))), [""; 0]);
+    assert_eq!(titles(&drawn(sleeps("one") + &sleeps("other"))), ["Sleeping in Feed.send:5"]);
+}
+
+#[test]
 fn a_wait_deep_in_some_work_counts_whatever_its_name_and_port() {
     let deep = "com.acme.Cart.show;com.acme.Cart.load;com.acme.Stock.check";
     let view = drawn(format!(
