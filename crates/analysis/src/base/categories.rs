@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use jetlag_profile::{Id, MethodId, Origin, Profile, Query, StringId, names};
+use jetlag_profile::{Id, MethodId, Origin, Query, StringId, names};
 
 use super::{Analyzer, CallTree, Needs, Node, View, libraries};
 use crate::request::{Grouping, NoOptions, RequestError, Selection};
@@ -128,12 +128,12 @@ impl Rule {
         if !prefixes.is_empty() {
             return Self { prefixes, is_guess: false, knows_owner: true };
         }
-        Self::of(analyzer.profile())
+        Self::guess(analyzer.profile().recorded_jvms().map(|jvm| jvm.facts.main.as_deref().unwrap_or("")))
     }
 
-    /// Without `--app`.
-    pub fn of(profile: &Profile) -> Self {
-        Self::guess(profile.recorded_jvms().map(|jvm| jvm.facts.main.as_deref().unwrap_or("")))
+    /// For one JVM with this main class or jar, without `--app`.
+    pub fn of_program(main: &str) -> Self {
+        Self::guess(std::iter::once(main))
     }
 
     fn guess<'a>(mains: impl Iterator<Item = &'a str>) -> Self {

@@ -245,3 +245,17 @@ fn gc_percentiles_are_over_single_pauses() {
     assert_eq!([pauses.p50_ns, pauses.p90_ns, pauses.max_ns], [1, 8, 10].map(|millis| millis * MILLISECOND));
     assert_eq!((view.events[2].heap_before_bytes, view.events[2].heap_after_bytes), (Some(900), Some(3)));
 }
+
+#[test]
+fn a_wait_is_idle_or_not_whichever_other_jvms_are_in_the_scope() {
+    let evictor = "0+900 evictor jetlag.WallSample java.lang.Thread.run;org.other.Evictor.run;java.lang.Thread.sleep \
+        state=STATE_SLEEPING samples=18";
+    let jvm = |pid: i64, main: &str| Synthetic::new(0, 1_000).jvm(pid, main).draw(evictor).bytes();
+    // The same code is a library to the first program, and the second's own.
+    let (user, owner) = (jvm(7, "com.acme.Main"), jvm(8, "org.other.Main"));
+    let waited = |files: &[&[u8]]| top_of(&analyzer_of(files), "kind=wall").scope.total;
+    assert_eq!(
+        [waited(&[&user]), waited(&[&owner]), waited(&[&user, &owner])],
+        [0, 900_000_000, 900_000_000]
+    );
+}

@@ -8,7 +8,7 @@ pub(crate) mod own_loops;
 
 use hashbrown::HashMap;
 use jetlag_profile::waits::{self, Role, Sites};
-use jetlag_profile::{Attributes, Id, MethodId, Profile, Sample, StackId, State, Track, names};
+use jetlag_profile::{Attributes, Id, JvmId, MethodId, Profile, Sample, StackId, State, Track, names};
 
 use self::housekeeping::is_housekeeping;
 pub(super) use self::housekeeping::receives_datagrams;
@@ -33,19 +33,22 @@ enum Duty {
 
 /// Marks the idle rows as such. A kind of one state, such as I/O wait, loses them.
 pub(crate) fn mark(profile: &mut Profile) {
+    if !profile.attributes.iter().any(|set| set.state.is_waiting()) {
+        return;
+    }
     let (mut series, mut attributes) = (std::mem::take(&mut profile.series), profile.attributes.clone());
-    let (sites, rule) = (Sites::new(profile), Rule::of(profile));
-    let (mut duties, mut stacks) = (HashMap::<MethodId, Duty>::new(), HashMap::<StackId, bool>::new());
-    let mut is_idle = |row: &Sample| {
+    let (sites, rules) = (Sites::new(profile), IdleRules::of(profile));
+    let (mut duties, mut stacks) =
+        (HashMap::<MethodId, Duty>::new(), HashMap::<(usize, StackId), bool>::new());
+    let mut is_idle = |jvm: JvmId, row: &Sample| {
+        let program = rules.program(jvm);
         profile.attributes_of(row).state.is_waiting()
-            && *stacks.entry(row.stack).or_insert_with(|| {
-                let site = sites.of(row.stack).map(|(method, role)| {
+            && *stacks.entry((program, row.stack)).or_insert_with(|| {
+                let site = Vec::from_iter(sites.of(row.stack).map(|(method, role)| {
                     let (class, name) = profile.symbols.java_parts(method);
-                    (role, *duties.entry(method).or_insert_with(|| duty(class, name)))
-                });
-                let named =
-                    sites.of(row.stack).map(|(method, role)| (profile.symbols.java_parts(method), role));
-                awaits_work(site) || sites.is_native_only(row.stack) || is_housekeeping(named, &rule)
+                    ((class, name), role, *duties.entry(method).or_insert_with(|| duty(class, name)))
+                }));
+                sites.is_native_only(row.stack) || rules.for_jvm(jvm).is_idle_site(&site)
             })
     };
     let as_idle = attributes.absorb(profile.attributes.iter().map(|set| match set.state.is_waiting() {
@@ -53,36 +56,69 @@ pub(crate) fn mark(profile: &mut Profile) {
         false => set,
     }));
     for series in &mut series {
-        let samples = &mut series.samples;
+        let (samples, jvm) = (&mut series.samples, series.source.jvm);
         match series.track {
             Track::Kind(kind) if kind.info().only_state.is_some() => {
-                if samples.iter().any(|row| is_idle(&row)) {
-                    *samples = samples.iter().filter(|row| !is_idle(row)).collect();
+                if samples.iter().any(|row| is_idle(jvm, &row)) {
+                    *samples = samples.iter().filter(|row| !is_idle(jvm, row)).collect();
                 }
             }
             Track::Kind(kind) if !kind.info().has_states => {}
             _ => samples.set_attributes(|row| {
-                if is_idle(&row) { as_idle[row.attributes.index()] } else { row.attributes }
+                if is_idle(jvm, &row) { as_idle[row.attributes.index()] } else { row.attributes }
             }),
         }
     }
     (profile.series, profile.attributes) = (series, attributes);
 }
 
-/// The same rule, for the stacks of thread dumps.
+/// Each JVM is judged by its own program, whatever else is in the scope. JVMs of one program share a rule.
+pub(crate) struct IdleRules {
+    rules: Vec<IdleRule>,
+    /// For each JVM, its index in `rules`.
+    programs: Vec<usize>,
+}
+
+impl IdleRules {
+    pub fn of(profile: &Profile) -> Self {
+        let mut known: HashMap<&str, usize> = HashMap::from([("", 0)]);
+        let mut rules = vec![IdleRule(Rule::of_program(""))];
+        let programs = profile.jvms.iter().map(|jvm| {
+            let main = jvm.facts.main.as_deref().unwrap_or("");
+            *known.entry(main).or_insert_with(|| {
+                rules.push(IdleRule(Rule::of_program(main)));
+                rules.len() - 1
+            })
+        });
+        Self { programs: programs.collect(), rules }
+    }
+
+    pub fn for_jvm(&self, jvm: JvmId) -> &IdleRule {
+        &self.rules[self.program(jvm)]
+    }
+
+    fn program(&self, jvm: JvmId) -> usize {
+        self.programs.get(jvm.index()).copied().unwrap_or(0)
+    }
+}
+
+/// A frame of a wait's site, with its class and method.
+type SiteFrame<'a> = ((&'a str, &'a str), Role, Duty);
+
 pub(crate) struct IdleRule(Rule);
 
 impl IdleRule {
-    pub fn of(profile: &Profile) -> Self {
-        Self(Rule::of(profile))
+    fn is_idle_site(&self, site: &[SiteFrame]) -> bool {
+        awaits_work(site.iter().map(|(_, role, duty)| (*role, *duty)))
+            || is_housekeeping(site.iter().map(|(frame, role, _)| (*frame, *role)), &self.0)
     }
 
     /// What a thread waits for, given its frames from leaf to root as class and method. None when they show no wait.
     pub fn state_of<'a>(&self, frames: impl Iterator<Item = (&'a str, &'a str)>) -> Option<State> {
-        let site = Vec::from_iter(waits::site(frames.map(|frame| (frame, waits::role(frame.0, frame.1)))));
-        let duties = site.iter().map(|((class, method), role)| (*role, duty(class, method)));
-        let is_idle = awaits_work(duties) || is_housekeeping(site.iter().copied(), &self.0);
-        is_idle.then_some(State::Idle).or_else(|| waits::classify(site.iter().map(|(_, role)| *role)))
+        let site = waits::site(frames.map(|frame| (frame, waits::role(frame.0, frame.1))));
+        let site = Vec::from_iter(site.map(|(frame, role)| (frame, role, duty(frame.0, frame.1))));
+        let is_idle = self.is_idle_site(&site);
+        is_idle.then_some(State::Idle).or_else(|| waits::classify(site.iter().map(|(_, role, _)| *role)))
     }
 
     /// For a thread that is neither blocked on a lock nor the carrier of a virtual thread.
@@ -176,7 +212,7 @@ mod tests {
     /// Frames from leaf to root, with spaces between them.
     fn check(stack: &str, expected: State) {
         let frames = stack.split(' ').map(|frame| frame.rsplit_once('.').unwrap_or(("", frame)));
-        assert_eq!(IdleRule::of(&Profile::default()).state_of(frames), Some(expected), "{stack}");
+        assert_eq!(IdleRule(Rule::of_program("")).state_of(frames), Some(expected), "{stack}");
     }
 
     #[test]

@@ -6,7 +6,7 @@ use jetlag_profile::{JvmId, Kind, Query, Track};
 use super::checks::Checks;
 use super::stuck::{self, Occurrence};
 use super::{describe, wait_graph};
-use crate::base::idle::IdleRule;
+use crate::base::idle::IdleRules;
 use crate::base::{Analyzer, Categories, Needs, ThreadFilter, View, evidence};
 use crate::request::{DumpOptions, RequestError, Selection};
 use crate::views::{DumpSummary, DumpedThread, ThreadDumps, ThreadFigures, ThreadRow};
@@ -46,7 +46,8 @@ pub fn thread_dumps(
     let cycles = wait_graph::cycles(&wait_graph::blockers(all_threads));
     let deadlocked: HashSet<usize> = cycles.into_iter().flat_map(|cycle| cycle.members).collect();
     let categories = Categories::new(analyzer, selection);
-    let (mut stuck, idle_rule) = (stuck::find(profile, &checks.readable), IdleRule::of(profile));
+    let (mut stuck, idle_rules) = (stuck::find(profile, &checks.readable), IdleRules::of(profile));
+    let idle_rule = idle_rules.for_jvm(checks.readable[shown].jvm);
 
     let selected =
         all_threads.iter().enumerate().filter(|(_, thread)| thread.is_selected(&filter, selection));
@@ -54,7 +55,7 @@ pub fn thread_dumps(
         name: thread.name.clone(),
         state: thread.state.map(str::to_owned),
         frames: describe::frames(thread, &categories, selection.view),
-        idle: !deadlocked.contains(&position) && thread.is_idle(&idle_rule),
+        idle: !deadlocked.contains(&position) && thread.is_idle(idle_rule),
         deadlocked: deadlocked.contains(&position),
         stuck: stuck.remove(&Occurrence { check: shown, thread: position }),
     });

@@ -10,7 +10,7 @@ use jetlag_profile::{JvmId, Nanos, Profile};
 use super::checks::Check;
 use super::dump::{Frame, Thread};
 use crate::base::Wakeups;
-use crate::base::idle::IdleRule;
+use crate::base::idle::IdleRules;
 use crate::views::Stuck;
 
 /// Recorders take a dump as one chunk ends and another as the next begins, which proves nothing.
@@ -27,7 +27,7 @@ pub struct Occurrence {
 pub fn find(profile: &Profile, checks: &[Check]) -> HashMap<Occurrence, Stuck> {
     let thread_at = |occurrence: Occurrence| &checks[occurrence.check].dump.threads[occurrence.thread];
     let wakeups = LazyCell::new(|| Wakeups::from_waits(profile));
-    let idle_rule = IdleRule::of(profile);
+    let idle_rules = IdleRules::of(profile);
     let mut stuck = HashMap::new();
     let mut close = |streak: Vec<Occurrence>| {
         let (Some(first), Some(last)) = (streak.first(), streak.last()) else { return };
@@ -37,7 +37,7 @@ pub fn find(profile: &Profile, checks: &[Check]) -> HashMap<Occurrence, Stuck> {
         let needed = if is_computing(thread) { 3 } else { 2 };
         if streak.len() >= needed
             && until.since(since) >= SHORTEST
-            && !thread.is_idle(&idle_rule)
+            && !thread.is_idle(idle_rules.for_jvm(checks[first.check].jvm))
             && !thread.keeps_the_jvm_alive()
         {
             let mark = Stuck { dumps: streak.len() as u32, since, until };
