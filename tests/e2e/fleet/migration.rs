@@ -34,10 +34,10 @@ fn assert_views(server: &FleetServer, format: &str, prefix: &str) {
     }
 }
 
-fn folder_with(format: &str) -> tempfile::TempDir {
+fn folder_with(store: &str) -> tempfile::TempDir {
     let folder = tempfile::tempdir().unwrap();
     fs::create_dir(folder.path().join("data")).unwrap();
-    fs::write(folder.path().join("data/jetlag.sqlite"), fixture(&format!("{format}/jetlag.sqlite"))).unwrap();
+    fs::write(folder.path().join("data/jetlag.sqlite"), fixture(&format!("{store}.sqlite"))).unwrap();
     folder
 }
 
@@ -53,18 +53,29 @@ fn is_killed_in_migration(mut command: Command, lines: usize) -> bool {
 #[test]
 fn a_store_of_each_format_gives_what_it_gave() {
     for format in ["1", "2"] {
-        let server = FleetServer::start_in(folder_with(format), &FOREVER);
+        let server = FleetServer::start_in(folder_with(&format!("{format}/jetlag")), &FOREVER);
         assert_gives_what_it_gave(&server, format);
         // With room for one event, totals come from the rollups.
         assert_views(&FleetServer::start_in(server.kill(), &["--max-events", "1"]), format, "/api/top");
     }
 }
 
+/// The program's method `a` created 100 exceptions, and `b` 100 errors.
+#[test]
+fn migrated_exceptions_count_once_where_they_were_created() {
+    let server = FleetServer::start_in(folder_with("1/exceptions"), &FOREVER);
+    let top = server
+        .get("/api/top?kind=exception&namespace=shop&since=2027-01-02T12:00:00Z&until=2027-01-02T12:15:00Z");
+    let rows = top["rows"].as_array().unwrap().iter();
+    let rows = Vec::from_iter(rows.map(|row| (row["name"].as_str().unwrap(), row["self"].as_u64().unwrap())));
+    assert_eq!(rows, [("E.a", 100), ("E.b", 100), ("E.main", 0)]);
+}
+
 #[test]
 fn a_migration_that_is_killed_at_any_step_goes_on() {
     let mut kills = 0;
     for lines in 1.. {
-        let folder = folder_with("1");
+        let folder = folder_with("1/jetlag");
         if !is_killed_in_migration(server_in(folder.path(), &FOREVER), lines) {
             break;
         }

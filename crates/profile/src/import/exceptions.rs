@@ -8,7 +8,7 @@ use crate::sample::Sample;
 use crate::source::SourceType;
 
 /// Leaves one row for each exception, whose stack ends at the code that created it.
-pub(super) fn move_to_creators(profile: &mut Profile) {
+pub fn move_to_creators(profile: &mut Profile) {
     let mut series = std::mem::take(&mut profile.series);
     for series in series.iter_mut().filter(|series| series.source.source_type == SourceType::ExceptionEvents)
     {

@@ -13,7 +13,7 @@ mod constants;
 mod context;
 mod cpu_use;
 mod event_types;
-mod exceptions;
+pub mod exceptions;
 mod facts;
 mod feed;
 mod gc_work;

@@ -9,6 +9,7 @@ mod sqlite;
 
 use std::sync::Arc;
 
+use jetlag_profile::import::exceptions;
 use jetlag_profile::{Id, Profile, Timestamp};
 
 pub use self::clickhouse::open_clickhouse;
@@ -120,6 +121,7 @@ fn migrate<Old: OldStore>(
                 for (batch, data) in missing.iter().zip(old.read(decoder, &missing)?) {
                     let Profile { symbols, stacks, .. } = std::mem::take(tables);
                     *tables = Profile { symbols, stacks, ..data };
+                    exceptions::move_to_creators(tables);
                     // Its time must stay, to be found again. It arrived long ago, so its rollups are due.
                     let (lane, time) = (batch.target, batch.time);
                     write::add_batch(
