@@ -93,9 +93,8 @@ impl Search<'_> {
     fn settle(&self, start: Vec<bool>) -> Option<Reading> {
         let mut reading = self.read(start)?;
         for _ in 0..MOST_STEPS {
-            let pairs = reading.estimates.iter().zip(&self.criticals);
-            let next: Vec<bool> =
-                pairs.map(|(estimate, critical)| estimate.score().abs() <= *critical).collect();
+            let next =
+                Vec::from_iter((0..self.parts.len()).map(|index| self.is_within_noise(&reading, index)));
             if next == reading.is_unchanged {
                 break;
             }
@@ -107,6 +106,17 @@ impl Search<'_> {
             [0, 1].iter().all(|side| common.yardstick[*side] > reading.all.yardstick[*side] / 2.0);
         // A yardstick that may be out by its whole length measures nothing.
         (is_common && critical(RISK) * reading.all.scale_error() < 1.0).then_some(reading)
+    }
+
+    /// Most of the yardstick differs from the rest exactly as much as the rest does from it. So it has the rest's bar,
+    /// or a few rare samples that are within their noise would put it out.
+    fn is_within_noise(&self, reading: &Reading, index: usize) -> bool {
+        let mean = |shares: [f64; 2]| (shares[0] + shares[1]) / 2.0;
+        let score = reading.estimates[index].score().abs();
+        let is_most = mean(reading.masses[index].yardstick) > mean(reading.all.yardstick) / 2.0;
+        let rest = (0..self.parts.len()).filter(|other| *other != index && reading.is_unchanged[*other]);
+        score <= self.criticals[index]
+            || (is_most && score <= critical_for(rest.map(|other| mean(self.parts[other].shares)).sum()))
     }
 
     fn read(&self, is_unchanged: Vec<bool>) -> Option<Reading> {

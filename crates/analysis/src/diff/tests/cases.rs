@@ -54,6 +54,18 @@ fn a_small_method_is_no_yardstick_for_large_ones() {
 }
 
 #[test]
+fn a_few_new_samples_do_not_rule_out_the_only_method_that_kept_its_weight() {
+    let view = by(
+        Normalisation::Share,
+        &["a", "b", "c", "d", "e"],
+        &[1489, 1249, 845, 400, 0],
+        &[3041, 1251, 1181, 152, 9],
+        15.0,
+    );
+    assert_eq!(blamed(&view), ["a"], "{:?}", changes(&view));
+}
+
+#[test]
 fn a_speed_up_blames_nothing() {
     let view = by(Normalisation::Share, &THREE, &[1000; 3], &[500, 1000, 1000], 0.0);
     assert_eq!((changes(&view), blamed(&view)), (vec!["acme.A.a -16.7".to_owned()], vec![]));
