@@ -72,12 +72,19 @@ fn assert_gate(options: &str, before: &Path, after: &Path, fails: bool) -> Value
 /// samples. How often chance fails a tight gate is for the crate's tests.
 #[test]
 fn the_gate_fails_on_a_regression_and_not_between_runs_of_one_program() {
-    let (jdks, engines, rounds) = if is_long_form() {
-        (some_jdks(), &["agent", "jfr"][..], 300)
-    } else {
-        (vec![newest_jdk()], &["agent"][..], 100)
-    };
-    for (jdk, engine) in jdks.into_iter().flat_map(|jdk| engines.iter().map(move |engine| (jdk, engine))) {
+    assert_gate_tells_runs_apart("agent");
+}
+
+/// That sampler counts a thread that waits for a CPU, so other work on the machine would change what it finds.
+#[test]
+#[ignore = "needs --full, the machine to itself"]
+fn the_gate_does_the_same_with_the_jdks_sampler() {
+    assert_gate_tells_runs_apart("jfr");
+}
+
+fn assert_gate_tells_runs_apart(engine: &str) {
+    let (jdks, rounds) = if is_long_form() { (some_jdks(), 300) } else { (vec![newest_jdk()], 100) };
+    for jdk in jdks {
         let (workload, options) =
             (Workload::compile(jdk, "Versions"), format!("--engine {engine} --interval 1ms"));
         let [same, apart, slower] = [
