@@ -25,9 +25,15 @@ fn main() {
 }
 
 fn build(output: &Path) -> PathBuf {
-    for source in
-        ["../agent", "../agent-protocol", "../instrument", "../walker", "../jfr/src", "../../Cargo.lock"]
-    {
+    for source in [
+        "../agent",
+        "../agent-protocol",
+        "../cgroup",
+        "../instrument",
+        "../walker",
+        "../jfr/src",
+        "../../Cargo.lock",
+    ] {
         println!("cargo::rerun-if-changed={source}");
     }
     // Beside `debug` and `release`, so that every profile and Clippy share one build.

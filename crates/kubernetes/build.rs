@@ -26,9 +26,15 @@ fn main() {
 }
 
 fn build(output: &Path) -> PathBuf {
-    for source in
-        ["../courier", "../attach/src", "../attach/Cargo.toml", "../agent-protocol", "../../Cargo.lock"]
-    {
+    for source in [
+        "../courier",
+        "../attach/src",
+        "../attach/Cargo.toml",
+        "../agent-protocol",
+        "../cgroup",
+        "../jfr/src",
+        "../../Cargo.lock",
+    ] {
         println!("cargo::rerun-if-changed={source}");
     }
     // Beside `debug` and `release`, so that every profile and Clippy share one build.

@@ -7,6 +7,7 @@
 //! |---|---|---|
 //! | `lease` | The controller | Touched to keep the agent going, and removed to stop it |
 //! | `PID.status` | The agent | Its [`Status`] |
+//! | `PID.fault` | The agent | It is there if the agent's own code has faulted, which the JVM does not survive |
 //! | `PID-NNNNNN.jfr` | The agent | A chunk. The last one grows each second, and is whole after each |
 //! | `PID-0-trace-NNNNNN.jfr` | The agent | The same for traced calls |
 //! | `start-recorder.jfc` | The controller | At launch, the agent also starts the JDK's recorder, with these settings |
@@ -20,13 +21,16 @@ pub use options::Options;
 pub use status::{Refusal, Status};
 pub use trace::{DEFAULT_TRACE_BUDGET, Pattern};
 
-/// An agent stays in a JVM for good, and may meet a later controller. Raise this when they would disagree.
-pub const VERSION: u32 = 1;
+/// Raise this, and the number in [`LIBRARY_FILE`], when an agent and an earlier controller would disagree.
+pub const VERSION: u32 = 2;
 
-/// A JVM that has a file of this name mapped has the agent already.
-pub const LIBRARY_FILE: &str = "libjetlag-agent.so";
+/// A JVM that has a file of this name mapped has the agent already. An agent stays in a JVM for good, so that of a
+/// later version is loaded beside it.
+pub const LIBRARY_FILE: &str = "libjetlag-agent-2.so";
 /// A JVM that has a thread of this name is being sampled.
 pub const SAMPLER_THREAD: &str = "jetlag-sampler";
+/// Our thread that may call the JVM.
+pub const INSPECTOR_THREAD: &str = "jetlag-namer";
 pub const LEASE_FILE: &str = "lease";
 pub const STATUS_SUFFIX: &str = ".status";
 pub const CHUNK_SUFFIX: &str = ".jfr";
@@ -48,6 +52,10 @@ pub fn chunk_file(pid: u32, sequence: u64) -> String {
 /// These sort before the others, so that the last of all is still the sampler's newest.
 pub fn trace_chunk_file(pid: u32, sequence: u64) -> String {
     format!("{pid}-0-trace-{sequence:06}{CHUNK_SUFFIX}")
+}
+
+pub fn fault_file(pid: u32) -> String {
+    format!("{pid}.fault")
 }
 
 pub fn status_file(pid: u32) -> String {

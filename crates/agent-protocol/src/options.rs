@@ -15,6 +15,10 @@ pub struct Options {
     pub interval: Duration,
     /// The time between wall-clock samples. None switches them off.
     pub wall: Option<Duration>,
+    /// About the most allocations to sample in a second, and the most exceptions. 0 switches both off.
+    pub events: u32,
+    /// Has the JVM compile its code again, once, if that was compiled without full debug information.
+    pub recompiles: bool,
     /// False uses CPU timers even where `perf_event` is allowed.
     pub uses_perf: bool,
     /// The agent stops when the lease file has not been touched for this long. None needs no such file.
@@ -34,10 +38,14 @@ pub struct Options {
 }
 
 impl Options {
+    pub const DEFAULT_EVENTS: u32 = 500;
+
     pub fn new(folder: String) -> Self {
         Self {
             interval: Duration::from_millis(10),
             wall: Some(Duration::from_millis(50)),
+            events: Self::DEFAULT_EVENTS,
+            recompiles: false,
             uses_perf: true,
             lease: None,
             duration: None,
@@ -52,8 +60,13 @@ impl Options {
 
 impl fmt::Display for Options {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        let perf = if self.uses_perf { "on" } else { "off" };
-        write!(formatter, "protocol={VERSION},perf={perf},max_bytes={},", self.max_bytes)?;
+        let [perf, recompile] =
+            [self.uses_perf, self.recompiles].map(|is_on| if is_on { "on" } else { "off" });
+        write!(
+            formatter,
+            "protocol={VERSION},perf={perf},recompile={recompile},events={},max_bytes={},",
+            self.events, self.max_bytes
+        )?;
         let times = [Some(self.interval), self.wall, self.lease, self.duration, Some(self.rotate)];
         for (name, time) in ["interval", "wall", "lease", "duration", "rotate"].into_iter().zip(times) {
             match time {
@@ -83,6 +96,8 @@ impl FromStr for Options {
                 ("interval", value) => options.interval = time(value)?,
                 ("wall", value) => options.wall = time_or_off(value)?,
                 ("perf", value @ ("on" | "off")) => options.uses_perf = value == "on",
+                ("recompile", value @ ("on" | "off")) => options.recompiles = value == "on",
+                ("events", value) => options.events = value.parse().map_err(|_| Refusal::Options)?,
                 ("lease", value) => options.lease = time_or_off(value)?,
                 ("duration", value) => options.duration = time_or_off(value)?,
                 ("rotate", value) => options.rotate = time(value)?,
@@ -127,7 +142,7 @@ mod tests {
 
     #[test]
     fn another_protocol_is_named_before_its_options_confuse_us() {
-        assert_eq!("protocol=2,novelty=on,folder=x".parse::<Options>(), Err(Refusal::Protocol));
+        assert_eq!("protocol=99,novelty=on,folder=x".parse::<Options>(), Err(Refusal::Protocol));
         for text in ["", "interval=10ms", "interval=10,folder=x", "interval=1us,folder=x", "wal=off,folder=x"]
         {
             assert_eq!(text.parse::<Options>(), Err(Refusal::Options), "{text}");

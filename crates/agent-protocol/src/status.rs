@@ -14,13 +14,14 @@ pub enum Refusal {
     Resources = 107,
     Fault = 108,
     Tracing = 109,
+    SignalsBlocked = 110,
 }
 
 impl Refusal {
     pub fn from_code(code: i32) -> Option<Self> {
         use Refusal::{Busy, Fault, Folder, Options, Protocol, Resources, SignalTaken, UnknownJvm};
-        let all = [Protocol, Options, Busy, SignalTaken, UnknownJvm, Folder, Resources, Fault, Self::Tracing];
-        all.into_iter().find(|refusal| *refusal as i32 == code)
+        let all = [Protocol, Options, Busy, SignalTaken, UnknownJvm, Folder, Resources, Fault];
+        all.into_iter().chain([Self::Tracing, Self::SignalsBlocked]).find(|refusal| *refusal as i32 == code)
     }
 }
 
@@ -46,6 +47,10 @@ impl fmt::Display for Refusal {
                 "the JVM may not start another thread or timer. Raise its limits on processes and pending signals"
             }
             Self::Tracing => "the JVM does not let the agent rewrite classes. Record without --trace",
+            Self::SignalsBlocked => {
+                "the JVM was started with all profiling signals blocked. Launch it with `jetlag record --`, or have \
+                 its supervisor leave SIGPROF and SIGVTALRM unblocked"
+            }
             Self::Fault => "the agent met a fault of its own. Please report this",
         })
     }

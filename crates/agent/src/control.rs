@@ -6,19 +6,22 @@ use std::sync::{Arc, Mutex, OnceLock};
 use std::time::Duration;
 
 use jetlag_agent_protocol::{Options, Refusal, Status, status_file};
-use jetlag_walker::{Exports, Layout, Vm};
+use jetlag_walker::{Exports, Layout, LockLayout, Vm};
 
 use crate::jvm::continuations::{self, VirtualThreadClass};
 use crate::jvm::exports::VmStructs;
+use crate::jvm::fields::Parking;
 use crate::jvm::jni::Jvm;
-use crate::jvm::jvmti::{Event, Jvmti};
+use crate::jvm::jvmti::{Capability, Event, Jvmti};
 use crate::jvm::threads::ThreadReader;
+use crate::jvm::transformer;
+use crate::runtime::Gauges;
 use crate::sampling::lanes::Lanes;
 use crate::sampling::libraries::LibraryTable;
 use crate::sampling::session::Session;
 use crate::sampling::slots::Slots;
-use crate::system::clocks;
 use crate::system::guarded::Guarded;
+use crate::system::{clocks, signals};
 use crate::{lock, tracing};
 
 /// How long the JVM's exit waits for the last samples to be written.
@@ -30,6 +33,8 @@ const FIRST_WITH_SAFE_STUB_EVENTS: u32 = 17;
 /// Made once and never freed, since a late signal may use it.
 pub struct Agent {
     pub jvm: Jvm,
+    pub jvmti: Jvmti,
+    pub gauges: Gauges,
     pub thread_reader: ThreadReader,
     pub memory: Guarded,
     pub layout: Layout,
@@ -42,6 +47,11 @@ pub struct Agent {
 }
 
 impl Agent {
+    /// None in a JVM that cannot have any.
+    pub fn uses_virtual_threads(&self) -> Option<bool> {
+        self.virtual_threads.as_ref()?.is_used(&self.memory)
+    }
+
     pub fn vm(&self) -> Vm<'_, Guarded> {
         Vm { memory: &self.memory, layout: &self.layout }
     }
@@ -103,6 +113,7 @@ pub fn on_launch(jvm: Jvm, connect: Connect, options: &str) {
         Ok(options) => options,
         Err(refusal) => return eprintln!("jetlag: not profiling: {refusal}"),
     };
+    signals::leave_one_unblocked();
     match connection(jvm, connect, true) {
         Ok(connection) if connection.jvmti.enable(Event::VmInit) => _ = LAUNCH_OPTIONS.set(options),
         _ => report(&options, Refusal::UnknownJvm),
@@ -144,6 +155,9 @@ fn start(connection: Connection, options: Options) -> Result<(), Refusal> {
         _ = AGENT.set(prepare(connection).ok_or(Refusal::UnknownJvm)?);
     }
     let agent = agent().ok_or(Refusal::Fault)?;
+    if options.recompiles && !agent.has_debug_information_from_start {
+        transformer::discard_compiled_code(agent.jvm);
+    }
     tracing::start(agent.jvm, &options)?;
     Session::start(agent, options).inspect_err(|_| _ = tracing::stop())
 }
@@ -152,12 +166,22 @@ fn prepare(Connection { jvm, jvmti, has_debug_information_from_start }: Connecti
     let (exports, memory) = (VmStructs::find()?, Guarded::install()?);
     let mut layout = Layout::new(&exports, &memory).ok()?;
     layout.continuations = jvm.with_jni(|jni| continuations::layout(jni, &exports, &memory));
+    let lock_fields =
+        jvm.with_jni(|jni| Parking::new(jni).offsets(jni, &Vm { memory: &memory, layout: &layout }));
+    layout.locks = lock_fields.and_then(|fields| LockLayout::new(&exports, fields));
+    let sees_pauses = jvmti.acquire(Capability::CollectionEvents)
+        && [Event::GarbageCollectionStart, Event::GarbageCollectionFinish]
+            .into_iter()
+            .all(|event| jvmti.enable(event));
+    let gauges = Gauges::find(&exports, memory, jvm.with_jni(|jni| jni.processors()), sees_pauses);
     let virtual_threads = jvm.with_jni(|jni| VirtualThreadClass::find(jni, &exports, &memory));
     let thread_reader = jvm.with_jni(|jni| ThreadReader::new(jvmti, jni))?;
     jvmti.enable(Event::ResourceExhausted);
     [Event::ThreadStart, Event::ThreadEnd, Event::VmDeath].into_iter().all(|event| jvmti.enable(event)).then(
         || Agent {
             jvm,
+            jvmti,
+            gauges,
             thread_reader,
             memory,
             layout,

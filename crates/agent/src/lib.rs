@@ -2,13 +2,16 @@
 //!
 //! A signal handler walks the stack of a thread that is using a CPU, into a buffer. One thread of ours does the
 //! rest: it walks blocked threads from outside, names the frames, and writes. It never calls the JVM, so it goes
-//! on through pauses and hangs. All `unsafe` is in `system` and `jvm`.
+//! on through pauses and hangs. A second, the inspector, does what needs the JVM's help. All `unsafe` is in `system`
+//! and `jvm`.
 
 #![cfg(all(target_os = "linux", target_arch = "x86_64"))]
 
 mod control;
+mod inspector;
 mod jvm;
 mod output;
+mod runtime;
 mod sampling;
 mod system;
 mod tracing;

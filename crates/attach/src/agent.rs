@@ -6,7 +6,7 @@ use std::time::Duration;
 use jetlag_agent_protocol::{Options, Pattern, Refusal, SAMPLER_THREAD};
 
 use crate::memory::Memory;
-use crate::{Facts, Flavor, MIB, Plan};
+use crate::{Facts, Flavor, Plan};
 
 /// How long the agent outlives a client that was killed.
 const LEASE: Duration = Duration::from_secs(10);
@@ -14,8 +14,8 @@ const LEASE: Duration = Duration::from_secs(10);
 const CONTINUOUS_LEASE: Duration = Duration::from_secs(180);
 /// Each chunk repeats the names in it, and is held open until the end.
 const ROTATE: Duration = Duration::from_secs(60);
-/// The most that the agent adds to a JVM.
-const MEMORY_BYTES: u64 = 32 * MIB;
+/// Allocations and exceptions a second, in a session that runs all day.
+const CONTINUOUS_EVENTS: u32 = 50;
 
 /// The agent's library, and how it is to sample.
 #[derive(Clone, Copy)]
@@ -79,7 +79,6 @@ impl Agent {
     /// Rules out what can be known without touching the JVM.
     pub fn check(&self, jvm: &Facts, memory: Option<Memory>) -> Result<(), Obstacle> {
         let old_glibc = jvm.glibc.zip(Glibc::needed_by(self.library)).filter(|(has, needed)| has < needed);
-        let is_short = |memory: Memory| memory.less(MEMORY_BYTES).check(jvm).is_err();
         // An agent that is there already knows better whose the signal is.
         let is_signal_taken = jvm.has_other_profiler() && !jvm.has_agent;
         let obstacles = [
@@ -91,7 +90,7 @@ impl Agent {
                 .then_some(Obstacle::Forbidden),
             jvm.has_thread(SAMPLER_THREAD).then_some(Obstacle::Refused(Refusal::Busy)),
             is_signal_taken.then_some(Obstacle::Refused(Refusal::SignalTaken)),
-            memory.is_some_and(is_short).then_some(Obstacle::LowMemory),
+            memory.is_some_and(|memory| memory.check_for_agent().is_err()).then_some(Obstacle::LowMemory),
         ];
         obstacles.into_iter().flatten().next().map_or(Ok(()), Err)
     }
@@ -103,6 +102,9 @@ impl Agent {
         Options {
             interval,
             wall,
+            events: if plan.is_continuous() { CONTINUOUS_EVENTS } else { Options::DEFAULT_EVENTS },
+            // It costs seconds of CPU time, which only a long session is worth.
+            recompiles: plan.is_continuous(),
             uses_perf,
             lease: Some(if plan.is_continuous() { CONTINUOUS_LEASE } else { LEASE }),
             duration: plan.duration,
@@ -150,7 +152,7 @@ impl fmt::Display for Glibc {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::ProcessText;
+    use crate::{MIB, ProcessText};
 
     fn obstacle(mapped: &str, memory: Option<Memory>) -> Option<Obstacle> {
         let text = ProcessText {
@@ -180,8 +182,8 @@ mod tests {
     }
 
     #[test]
-    fn memory_that_is_enough_for_the_recorder_alone_is_left_to_it() {
+    fn it_needs_less_memory_than_the_recorder() {
         let with_room = |room: u64| obstacle("", Some(Memory { limit: 500 * MIB, used: (500 - room) * MIB }));
-        assert_eq!([with_room(80), with_room(100)], [Some(Obstacle::LowMemory), None]);
+        assert_eq!([with_room(20), with_room(40)], [Some(Obstacle::LowMemory), None]);
     }
 }

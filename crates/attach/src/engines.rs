@@ -3,12 +3,26 @@
 //! Every kind of recording decides it here. Each starts with what its plan asks for, and reports what it learns
 //! about the JVM. This module says what is left, and with which warning or error.
 
-use crate::{Agent, Error, Obstacle, Plan, RecorderRisk, Result, Settings};
+use crate::memory::{Memory, NEEDED_BY_AGENT};
+use crate::{Agent, Error, Facts, Obstacle, Plan, RecorderRisk, Result, Settings};
+
+/// Before this, only the JDK's recorder can sample allocations.
+const FIRST_WITH_AGENTS_ALLOCATIONS: u32 = 11;
+
+/// Whether the JDK's recorder runs beside the agent.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum JdkEvents {
+    On,
+    Off,
+    /// Only where the agent cannot run, or cannot record every kind.
+    WhereNeeded,
+}
 
 #[derive(Clone, Debug)]
 pub struct Engines {
     agent: Option<Agent>,
     has_recorder: bool,
+    jdk_events: JdkEvents,
     settings: Settings,
     has_reserve_sampler: bool,
     obstacle: Option<Obstacle>,
@@ -17,7 +31,7 @@ pub struct Engines {
 
 impl Engines {
     pub fn of(plan: &Plan) -> Self {
-        Self::running(plan, true, true)
+        Self::running(plan, true, plan.agent.is_none() || plan.jdk_events == JdkEvents::On)
     }
 
     /// For a session that an earlier process started, whose reasons are no longer known.
@@ -25,6 +39,7 @@ impl Engines {
         Self {
             agent: plan.agent.filter(|_| has_agent),
             has_recorder,
+            jdk_events: plan.jdk_events,
             settings: plan.settings,
             has_reserve_sampler: false,
             obstacle: None,
@@ -70,6 +85,10 @@ impl Engines {
         if self.agent.is_some_and(|agent| agent.is_required) {
             return Err(Error::NoAgent(obstacle));
         }
+        if self.jdk_events == JdkEvents::Off && self.agent.is_some() {
+            return Err(Error::NoEngine(obstacle));
+        }
+        self.has_recorder = true;
         let warning = self.agent.take().map(|_| {
             format!("using the JDK's sampler, which misses samples and has no wall clock, because {obstacle}")
         });
@@ -84,13 +103,51 @@ impl Engines {
             RecorderRisk::Short(shortage) => {
                 shortage.leaves_room_for_agent && agent.trace.patterns.is_empty()
             }
-            RecorderRisk::LostJdk => true,
+            RecorderRisk::LostJdk | RecorderRisk::LowMemory { .. } | RecorderRisk::Missing { .. } => true,
         };
         if !self.agent.is_some_and(fits) {
             return Err(Error::RecorderUnsafe { risk, obstacle: self.obstacle.clone() });
         }
         (self.has_recorder, self.risk) = (false, Some(risk));
         Ok(risk.warning())
+    }
+
+    /// Rules out what a running JVM cannot bear, as far as that is known without touching it. Gives the warnings.
+    /// `memory` is None if it has no limit, or the user takes the risk.
+    pub fn fit(
+        &mut self,
+        jvm: &Facts,
+        memory: Option<Memory>,
+        obstacle: Option<Obstacle>,
+    ) -> Result<Vec<String>> {
+        let mut warnings = Vec::new();
+        match (obstacle, memory) {
+            (Some(Obstacle::LowMemory), Some(memory)) => memory.check_for_agent()?,
+            (Some(obstacle), _) => warnings.extend(self.rule_out_agent(obstacle)?),
+            (None, _) => {}
+        }
+        let is_old = jvm.version.is_some_and(|version| version.feature < FIRST_WITH_AGENTS_ALLOCATIONS);
+        let lacks_kinds = is_old || self.agent.is_some_and(|agent| agent.wall.is_none());
+        self.has_recorder |= self.jdk_events == JdkEvents::WhereNeeded && lacks_kinds;
+        if self.has_recorder {
+            warnings.extend(self.risk_in(jvm, memory)?.map(|risk| self.rule_out_recorder(risk)).transpose()?);
+        }
+        Ok(warnings)
+    }
+
+    /// Why the recorder cannot run there. That is an error, unless the agent can.
+    pub fn risk_in(&self, jvm: &Facts, memory: Option<Memory>) -> Result<Option<RecorderRisk>> {
+        let agents = if self.agent.is_some() { NEEDED_BY_AGENT / 2 } else { 0 };
+        let has_room = || memory.map_or(Ok(()), |memory| memory.less(agents).check(jvm));
+        match (jvm.check_recorder().and_then(|()| has_room()), memory.filter(|_| self.agent.is_some())) {
+            (Err(Error::NoRecorder { remedy }), _) if self.agent.is_some() => {
+                Ok(Some(RecorderRisk::Missing { remedy }))
+            }
+            (Err(Error::LowMemory { needed, .. }), Some(memory)) => {
+                Ok(Some(RecorderRisk::LowMemory { headroom: memory.headroom(), needed: needed + agents }))
+            }
+            (outcome, _) => outcome.map(|()| None),
+        }
     }
 
     /// Takes the recorder back in, once the risk has passed.

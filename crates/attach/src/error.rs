@@ -71,7 +71,7 @@ pub enum Error {
     )]
     DiskFull { folder: String, free: u64, needed: u64 },
     #[error(
-        "the JVM's container is near its memory limit: it uses {} of {} MiB, and the recorder needs {} MiB \
+        "the JVM's container is near its memory limit: it uses {} of {} MiB, and a recording needs {} MiB \
          free or may get it killed. Raise the limit, or take the risk with --force",
         .used / MIB, .limit / MIB, .needed / MIB
     )]
@@ -80,6 +80,8 @@ pub enum Error {
     RecorderUnsafe { risk: RecorderRisk, obstacle: Option<Obstacle> },
     #[error("{0}. Or record without the agent, with --engine jfr")]
     NoAgent(Obstacle),
+    #[error("{0}. Or let the JDK's recorder sample, with --jdk-events on")]
+    NoEngine(Obstacle),
     #[error("the JVM has no Flight Recorder. {remedy}")]
     NoRecorder { remedy: &'static str },
     #[error(

@@ -77,6 +77,7 @@ pub struct Inquiry {
     has_lost_jdk: bool,
     is_recorder_loaded: bool,
     is_one_look: bool,
+    is_for_agent: bool,
     last_asked: Option<&'static str>,
     watches: u32,
     usage: Usage,
@@ -95,6 +96,11 @@ impl Inquiry {
     /// Takes the heap as it is now, without collecting it or waiting for a collection.
     pub fn one_look(jvm: &Facts) -> Self {
         Self { is_one_look: true, ..Self::of(jvm) }
+    }
+
+    /// For a session without the recorder.
+    pub fn for_agent(jvm: &Facts) -> Self {
+        Self { is_for_agent: true, has_lost_jdk: false, ..Self::of(jvm) }
     }
 
     /// The first call takes an empty reply.
@@ -140,7 +146,12 @@ impl Inquiry {
         };
         let needed = area.needed_by_recorder(self.is_recorder_loaded) + margin.max(least);
         let leaves_room_for_agent = free >= NEEDED_BY_AGENT.max(least);
-        (free < needed).then_some(Shortage { area, free, needed, leaves_room_for_agent })
+        (free < needed && !(self.is_for_agent && leaves_room_for_agent)).then_some(Shortage {
+            area,
+            free,
+            needed,
+            leaves_room_for_agent,
+        })
     }
 }
 

@@ -75,6 +75,10 @@ impl Launch {
     }
 
     fn options(&self, is_started_by_agent: bool) -> Result<Vec<String>> {
+        let agent = self.agent.iter().map(|agent| agent.option.clone());
+        if !self.engines.has_recorder() {
+            return Ok(agent.collect());
+        }
         let settings =
             self.folder.join(if is_started_by_agent { RECORDER_SETTINGS_FILE } else { "jetlag.jfc" });
         let written = write_readable(&settings, self.engines.settings().to_jfc(self.java).as_bytes());
@@ -86,12 +90,14 @@ impl Launch {
         }
         let mut options: Vec<String> =
             vec!["-XX:+UnlockDiagnosticVMOptions".into(), "-XX:+DebugNonSafepoints".into(), recorder];
+        // Otherwise it refills most allocation buffers without an event. Later JDKs have no such option.
+        options.extend((self.java == Some(8)).then(|| "-XX:-FastTLABRefill".into()));
         if !is_started_by_agent {
             options.push(self.start_option(&settings));
             options
                 .extend((self.java >= Some(FIRST_WITH_STARTUP_LOG)).then(|| "-Xlog:jfr+startup=off".into()));
         }
-        options.extend(self.agent.iter().map(|agent| agent.option.clone()));
+        options.extend(agent);
         Ok(options)
     }
 
@@ -114,6 +120,15 @@ impl Launch {
         let mut files = entries(&self.finished());
         files.retain(|file| file.metadata().is_ok_and(|file| file.len() > 0));
         files
+    }
+
+    /// The size of what has been recorded to its end.
+    pub fn finished_bytes(&self) -> u64 {
+        let files = match &self.agent {
+            Some(agent) if !self.engines.has_recorder() && agent.has_stopped() => agent.chunks(),
+            _ => self.recordings(),
+        };
+        files.iter().flat_map(|path| path.metadata()).map(|file| file.len()).sum()
     }
 
     /// Stops the agent, and gives what it wrote.

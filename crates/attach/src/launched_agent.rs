@@ -69,6 +69,11 @@ impl LaunchedAgent {
         }
     }
 
+    /// In all JVMs that have started so far.
+    pub fn has_stopped(&self) -> bool {
+        self.statuses().all(|status| status != Status::Running)
+    }
+
     pub fn chunks(&self) -> Vec<PathBuf> {
         self.files(CHUNK_SUFFIX).filter(|path| path.metadata().is_ok_and(|file| file.len() > 0)).collect()
     }

@@ -4,9 +4,9 @@
 //! needs Linux.
 
 mod agent;
-pub mod cgroup;
 mod command_line;
 pub mod disk;
+mod dump_chunk;
 mod engines;
 mod error;
 mod facts;
@@ -27,10 +27,11 @@ mod verdict;
 mod version;
 
 pub use agent::{Agent, Glibc, Obstacle, Trace};
-pub use engines::Engines;
+pub use engines::{Engines, JdkEvents};
 pub use error::{Error, Result};
 pub use facts::{Facts, Flavor, ProcessText, ReadFile, choose};
 pub use headroom::{Area, Inquiry, Shortage, Step};
+pub use jetlag_cgroup as cgroup;
 #[cfg(target_os = "linux")]
 pub use linux::{ChunkFolder, Descendants, Folder, Jvm, Listed, Session, allow_many_open_files, find, list};
 pub use plan::{Ending, Plan};

@@ -4,6 +4,8 @@ use crate::{Error, Facts, MIB, Result};
 
 /// The recorder adds 15 to 45 MB to a JVM, which needs some room of its own as well.
 pub const NEEDED: u64 = 64 * MIB;
+/// Twice what the agent adds.
+pub const NEEDED_BY_AGENT: u64 = 32 * MIB;
 /// What a recording may take of memory that is short, on a disk that is in memory.
 const SMALLEST_BUDGET: u64 = 4 * MIB;
 /// Version 1 writes "no limit" as a number just under 2^63.
@@ -57,11 +59,19 @@ impl Memory {
         SMALLEST_BUDGET.max(self.headroom().saturating_sub(NEEDED) / 3)
     }
 
+    pub fn check_for_agent(self) -> Result<()> {
+        self.require(NEEDED_BY_AGENT)
+    }
+
+    /// For the JDK's recorder.
     pub fn check(self, jvm: &Facts) -> Result<()> {
         /// For a thread's buffers, and for its part of a thread dump.
         const NEEDED_A_THREAD: u64 = 100 << 10;
+        self.require(NEEDED + NEEDED_A_THREAD * jvm.thread_names.len() as u64)
+    }
+
+    fn require(self, needed: u64) -> Result<()> {
         let Self { limit, used } = self;
-        let needed = NEEDED + NEEDED_A_THREAD * jvm.thread_names.len() as u64;
         if self.headroom() < needed { Err(Error::LowMemory { used, limit, needed }) } else { Ok(()) }
     }
 }

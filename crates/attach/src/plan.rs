@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use crate::jfr::{GRACE, Recording};
-use crate::{Agent, MIB, Settings};
+use crate::{Agent, JdkEvents, MIB, Settings};
 
 /// The longest that a bounded recording of a running JVM lasts.
 const WEEK: Duration = Duration::from_secs(7 * 86_400);
@@ -14,6 +14,7 @@ const RECORDER_LEASE: Duration = Duration::from_secs(300);
 pub struct Plan {
     /// For the JDK's recorder. [`crate::Engines`] switches its sampler off while the agent samples.
     pub settings: Settings,
+    pub jdk_events: JdkEvents,
     pub agent: Option<Agent>,
     /// None records until the client stops it.
     pub duration: Option<Duration>,
@@ -37,7 +38,15 @@ pub enum Ending {
 impl Default for Plan {
     fn default() -> Self {
         let settings = Settings::default();
-        Self { settings, agent: None, duration: None, rotation: None, max_bytes: 1024 * MIB, force: false }
+        Self {
+            settings,
+            jdk_events: JdkEvents::On,
+            agent: None,
+            duration: None,
+            rotation: None,
+            max_bytes: 1024 * MIB,
+            force: false,
+        }
     }
 }
 

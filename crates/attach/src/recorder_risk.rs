@@ -15,6 +15,13 @@ pub enum RecorderRisk {
          files from there"
     )]
     LostJdk,
+    #[error(
+        "the JVM's container has {} MiB left under its memory limit, and the JDK's recorder needs {} MiB or may get it killed",
+        .headroom / MIB, .needed / MIB
+    )]
+    LowMemory { headroom: u64, needed: u64 },
+    #[error("the JVM has no Flight Recorder")]
+    Missing { remedy: &'static str },
 }
 
 impl RecorderRisk {
@@ -28,16 +35,19 @@ impl RecorderRisk {
                 "Restart it with a higher -XX:CompressedClassSpaceSize"
             }
             Self::LostJdk => "Restart it on the JDK that is installed now",
+            Self::LowMemory { .. } => "Raise the limit",
+            Self::Missing { remedy } => remedy,
         }
     }
 
     /// For a recording that goes on with the agent alone.
     pub fn warning(&self) -> String {
-        format!(
-            "only the agent records, without allocations, collections, lock events or thread dumps, because {self}. \
-             {} to get those",
-            self.remedy()
-        )
+        format!("only the agent records, because {self}. {} to get the JDK's events too", self.remedy())
+    }
+
+    /// Whether it may pass while the JVM runs.
+    pub fn is_passing(&self) -> bool {
+        matches!(self, Self::Short(_) | Self::LowMemory { .. })
     }
 
     /// What an error says of recording with the agent alone.

@@ -19,6 +19,8 @@ pub struct Settings {
     pub thread_dumps: ThreadDumps,
     /// Whether to follow some objects, and write those that are alive at the end.
     pub survivors: bool,
+    /// The text of the user's own settings file, which takes the place of all the above.
+    pub file: Option<&'static str>,
 }
 
 /// Each dump stops all threads while it is taken.
@@ -37,6 +39,7 @@ impl Default for Settings {
             may_take_signal: true,
             thread_dumps: ThreadDumps::AtEnd,
             survivors: true,
+            file: None,
         }
     }
 }
@@ -50,6 +53,9 @@ impl Settings {
 
     /// The settings file for a JVM of this feature version. One for an unknown version suits all, and costs more.
     pub fn to_jfc(&self, java: Option<u32>) -> String {
+        if let Some(file) = self.file {
+            return file.to_owned();
+        }
         let dump_period = match self.thread_dumps {
             ThreadDumps::Every(period) => format!("{} ms", period.as_millis()),
             ThreadDumps::AtEnd | ThreadDumps::Never => "endChunk".to_owned(),

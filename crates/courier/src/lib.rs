@@ -6,9 +6,10 @@
 use std::time::Duration;
 use std::{fmt, fs};
 
-use jetlag_attach::{Agent, Pid, Plan, Settings};
+use jetlag_attach::{Agent, JdkEvents, Pid, Plan, Settings};
 
 pub const AGENT: &str = "agent";
+pub const SETTINGS: &str = "jfc";
 pub const STOP: &str = "stop";
 pub const LEASE: &str = "lease";
 
@@ -21,10 +22,15 @@ pub struct Order {
 
 impl Order {
     pub fn words(&self) -> Vec<String> {
-        let Plan { settings, agent, duration, max_bytes, force, .. } = self.plan;
+        let Plan { settings, jdk_events, agent, duration, max_bytes, force, .. } = self.plan;
         let micros = |time: Option<Duration>| time.unwrap_or_default().as_micros().to_string();
         let mut words = vec![self.prefix.clone(), self.pid.to_string(), micros(duration)];
-        words.extend([micros(settings.sampler), max_bytes.to_string(), force.to_string()]);
+        words.extend([
+            micros(settings.sampler),
+            max_bytes.to_string(),
+            force.to_string(),
+            (jdk_events == JdkEvents::Off).to_string(),
+        ]);
         if let Some(agent) = agent {
             let options = agent.options(self.prefix.clone(), &self.plan);
             words.extend([agent.is_required.to_string(), options.to_string()]);
@@ -32,9 +38,11 @@ impl Order {
         words
     }
 
-    /// An order for the agent reads its library from the file [`AGENT`].
+    /// An order for the agent reads its library from the file [`AGENT`]. The user's settings, if any, are in [`SETTINGS`].
     pub fn parse(words: &[&str]) -> Option<Self> {
-        let [prefix, pid, duration, sampler, max_bytes, force, agent @ ..] = words else { return None };
+        let [prefix, pid, duration, sampler, max_bytes, force, is_agent_alone, agent @ ..] = words else {
+            return None;
+        };
         let time = |text: &str| text.parse().ok().filter(|micros| *micros > 0).map(Duration::from_micros);
         let agent = match agent {
             [is_required, options] => {
@@ -43,8 +51,10 @@ impl Order {
             }
             _ => None,
         };
+        let file = fs::read_to_string(format!("{prefix}.{SETTINGS}")).ok().map(|text| &*text.leak());
         let plan = Plan {
-            settings: Settings { sampler: time(sampler), ..Settings::default() },
+            settings: Settings { sampler: time(sampler), file, ..Settings::default() },
+            jdk_events: if is_agent_alone.parse().ok()? { JdkEvents::Off } else { JdkEvents::On },
             agent,
             duration: time(duration),
             rotation: None,

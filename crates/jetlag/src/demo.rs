@@ -77,7 +77,7 @@ fn run(jdk: &Jdk, supervisor: &Supervisor, folder: &Path) -> Result<Vec<PathBuf>
         "-Xms128m",
         "-Xmx128m",
         "-Xmn32m",
-        "-XX:-UsePerfData",
+        "-XX:+PerfDisableSharedMem",
         // Samplers charge much of an inlined loop to its caller, and on JDK 8 most of it.
         "-XX:CompileCommand=dontinline,com.example.shop.search.FuzzyMatcher::editDistance",
     ];

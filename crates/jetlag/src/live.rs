@@ -34,7 +34,10 @@ mod linux {
             let facts = jvm.as_ref().ok().map(|jvm| jvm.facts());
             let vm = facts.map(|facts| facts.flavor.to_string());
             let version = facts.and_then(|facts| facts.version).map(|version| version.to_string());
-            let reason = jvm.and_then(|jvm| jvm.check()).err().map(|error| error.to_string());
+            let reason = jvm
+                .and_then(|jvm| jvm.check(&crate::record::Sampling::default().plan()))
+                .err()
+                .map(|error| error.to_string());
             JvmRow { pid: pid.0, uid, vm, version, main, recordable: reason.is_none(), reason }
         };
         Ok(jetlag_attach::list().into_iter().map(row).collect())

@@ -148,7 +148,7 @@ kinds! {
         title: "Locks",
         description: "The time that threads waited for monitors and locks.",
         subject: Some("Lock"),
-        sources: &[AsyncProfilerLocks, LockEvents],
+        sources: &[AgentWall, AsyncProfilerLocks, LockEvents],
         only_state: Some(State::Lock),
         when_missing: ("lock events", None),
         pprof: ("delay", "class"),
@@ -159,8 +159,11 @@ kinds! {
         description: "The bytes of the objects that were created.",
         unit: Unit::Bytes,
         subject: Some("Class"),
-        sources: &[AllocationSample, TlabEvents, DatadogObjectSample],
-        when_missing: ("allocation samples", None),
+        sources: &[AgentAllocations, AllocationSample, TlabEvents, DatadogObjectSample],
+        when_missing: (
+            "allocation samples",
+            Some("`jetlag record` takes them. On JDK 8, or beside another agent that samples allocation, that needs `--jdk-events on`."),
+        ),
         note: Some("This estimates where objects were created, not what keeps them alive."),
         pprof: ("alloc_space", "class"),
     }
@@ -170,13 +173,23 @@ kinds! {
         description: "The exceptions and errors that were created.",
         unit: Unit::Events,
         subject: Some("Class"),
-        sources: &[ExceptionEvents],
+        sources: &[AgentExceptions, ExceptionEvents],
         when_missing: (
             "exception events",
-            Some("`jetlag record` has them from JDK 25. Before that, enable `jdk.JavaExceptionThrow` in the JDK's recorder."),
+            Some("Record with Jetlag's agent, or enable `jdk.JavaExceptionThrow` in the JDK's recorder."),
         ),
         note: Some("An exception counts where it was created, however often it was thrown."),
         pprof: ("exceptions", "class"),
+    }
+    Holder = 11 as "holder" {
+        heading: "Lock holders",
+        title: "Holders",
+        description: "The time that threads waited for locks, by what each lock's holder was doing.",
+        subject: Some("Lock"),
+        sources: &[AgentHolders],
+        when_missing: ("samples of locks' holders", Some("Only Jetlag's agent takes them, with its wall clock on.")),
+        note: Some("Each stack weighs the time that others waited for it. Semaphores and read locks have no one holder, and are not here."),
+        pprof: ("delay_caused", "class"),
     }
 }
 

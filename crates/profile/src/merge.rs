@@ -2,6 +2,7 @@
 
 use crate::dictionary::{Dictionary, Renumbering};
 use crate::ids::{AttributesId, Id, JvmId, Table};
+use crate::import::MAX_WARNINGS;
 use crate::profile::Profile;
 use crate::sample::Sample;
 use crate::threads::{Thread, ThreadIdentity};
@@ -28,8 +29,7 @@ impl Merger {
     pub fn finish(self) -> Profile {
         let Dictionary { symbols, stacks, threads } = self.dictionary;
         let mut whole = Profile { symbols, stacks: stacks.finish(), threads, ..self.whole };
-        whole.runtime.collections.sort_by_key(|collection| collection.time);
-        whole.runtime.counters.values_mut().for_each(|readings| readings.sort_by_key(|reading| reading.time));
+        whole.runtime.sort();
         whole.dumps.sort_by_key(|dump| dump.time);
         whole
     }
@@ -63,6 +63,8 @@ impl Profile {
         part.renumber_attributes(&attributes);
         self.series.extend(part.series);
         self.runtime.append(part.runtime);
+        self.agent_runtime.append(part.agent_runtime);
+        self.jdk_runtime.extend(part.jdk_runtime);
         self.trace.append(part.trace);
         self.accounts.append(part.accounts);
         self.jvm_threads.extend(part.jvm_threads);
@@ -73,7 +75,12 @@ impl Profile {
         let provenance = &mut self.provenance;
         provenance.chunks += part.provenance.chunks;
         provenance.formats.extend(part.provenance.formats);
-        provenance.warnings.extend(part.provenance.warnings);
+        for warning in part.provenance.warnings {
+            // Each chunk may say the same of its recorder. No more than the first few are ever shown.
+            if !provenance.warnings.iter().take(MAX_WARNINGS).any(|known| *known == warning) {
+                provenance.warnings.push(warning);
+            }
+        }
         for (name, count) in part.provenance.events {
             *provenance.events.entry(name).or_default() += count;
         }

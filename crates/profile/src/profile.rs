@@ -36,10 +36,13 @@ pub struct Profile {
     pub series: Vec<Series>,
     pub trace: Trace,
     pub runtime: Runtime,
+    /// During an import, what our agent saw that the JDK's recorder may have too, and when that recorded it.
+    pub agent_runtime: Runtime,
+    pub jdk_runtime: Vec<(JvmId, TimeRange)>,
     pub accounts: Accounts,
     /// In time order.
     pub dumps: Vec<ThreadDump>,
-    /// When the timed waits ended whose place wall-clock samples took. They tell a busy thread from a stuck one.
+    /// When waits ended that are in no timed row. They tell a busy thread from a stuck one.
     pub displaced_wait_ends: Vec<(ThreadId, Timestamp)>,
     pub reported_deadlocks: Vec<ReportedDeadlock>,
     pub provenance: Provenance,

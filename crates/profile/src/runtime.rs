@@ -102,6 +102,19 @@ impl Counter {
     pub const HEAP_USED: Self = Self::named("heap.used");
     pub const HEAP_AFTER_GC: Self = Self::named("heap.after_gc");
     pub const HEAP_COMMITTED: Self = Self::named("heap.committed");
+    /// Bytes, as of the last collection.
+    pub const METASPACE_USED: Self = Self::named("metaspace.used");
+    pub const METASPACE_COMMITTED: Self = Self::named("metaspace.committed");
+    /// Amounts since the reading before, as counts or in nanoseconds.
+    pub const SAFEPOINTS: Self = Self::named("safepoints.count");
+    pub const SAFEPOINT_TIME: Self = Self::named("safepoints.time");
+    pub const LOADED_CLASSES: Self = Self::named("class_loading.count");
+    pub const CLASS_LOADING_TIME: Self = Self::named("class_loading.time");
+    pub const COMPILATIONS: Self = Self::named("compilation.count");
+    pub const COMPILATION_TIME: Self = Self::named("compilation.time");
+    pub const ALLOCATION_STALL_TIME: Self = Self::named("allocation_stalls.time");
+    /// It reads 1 when our agent has looked at all threads and locks, and 0 when it could not see some.
+    pub const DEADLOCK_CHECK: Self = Self::named("deadlock_check");
     /// Bytes, without the page cache.
     pub const CONTAINER_MEMORY: Self = Self::named("container.memory.used");
     pub const CONTAINER_MEMORY_LIMIT: Self = Self::named("container.memory.limit");
@@ -128,6 +141,11 @@ impl Counter {
         Self(format!("out_of_memory.{resource}").into())
     }
 
+    /// Whether its readings add up over time.
+    pub fn is_amount(&self) -> bool {
+        *self == Self::NEW_ERRORS || self.0.ends_with(".count") || self.0.ends_with(".time")
+    }
+
     const fn named(name: &'static str) -> Self {
         Self(std::borrow::Cow::Borrowed(name))
     }
@@ -147,7 +165,7 @@ pub struct ThreadDump {
     pub text: String,
 }
 
-/// One thread of a deadlock that Datadog's agent found. That agent records no thread dumps.
+/// One thread of a deadlock that our agent or Datadog's found.
 #[derive(Clone, Debug, Deserialize, Serialize)]
 pub struct ReportedDeadlock {
     pub jvm: JvmId,
@@ -160,8 +178,15 @@ pub struct ReportedDeadlock {
     pub lock: String,
     pub owner_id: u64,
     pub owner_name: String,
-    /// Such as `com.acme.Cart.total#62`.
+    /// Datadog's one frame, such as `com.acme.Cart.total#62`. Ours are the indented lines of a thread dump.
     pub waiting_frame: Option<String>,
+}
+
+impl ReportedDeadlock {
+    /// None for Datadog's.
+    pub fn dump_lines(&self) -> Option<&str> {
+        self.waiting_frame.as_deref().filter(|lines| lines.starts_with('\t'))
+    }
 }
 
 /// Collections and each counter's readings are in time order.
@@ -198,6 +223,11 @@ impl Runtime {
         let (end, exit_status) =
             (last(Counter::END)?, last(Counter::EXIT_STATUS).map(|status| status.value as i32));
         Some(JvmEnd { time: end.time, exit_status, is_oom_kill: end.value > 0.0 })
+    }
+
+    pub(crate) fn sort(&mut self) {
+        self.collections.sort_by_key(|collection| collection.time);
+        self.counters.values_mut().for_each(|readings| readings.sort_by_key(|reading| reading.time));
     }
 
     pub(crate) fn append(&mut self, part: Self) {

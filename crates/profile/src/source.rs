@@ -33,13 +33,20 @@ stable_enum! {
         PinnedEvents = 18 as "jdk_pinning",
         OldObjectSample = 19 as "jdk_old_objects",
         SystemGcEvents = 20 as "jdk_system_gc",
+        AgentAllocations = 21 as "agent_allocation",
+        AgentExceptions = 22 as "agent_exceptions",
+        AgentHolders = 23 as "agent_holders",
     }
 }
 
 impl SourceType {
     pub fn title(self) -> &'static str {
         match self {
-            Self::AgentCpu | Self::AgentWall => "Jetlag's agent",
+            Self::AgentCpu
+            | Self::AgentWall
+            | Self::AgentAllocations
+            | Self::AgentExceptions
+            | Self::AgentHolders => "Jetlag's agent",
             Self::CpuTimeSample => "jdk.CPUTimeSample",
             Self::DatadogExecutionSample => "datadog.ExecutionSample",
             Self::WallClockSample => "profiler.WallClockSample",
@@ -57,6 +64,10 @@ impl SourceType {
             Self::OldObjectSample => "jdk.OldObjectSample",
             Self::SystemGcEvents => "jdk.SystemGC",
         }
+    }
+
+    pub fn is_agents(self) -> bool {
+        self.title() == Self::AgentCpu.title()
     }
 
     /// Each row is one wait with its exact duration, where other sources have samples.

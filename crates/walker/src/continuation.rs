@@ -1,13 +1,16 @@
-//! A running virtual thread's older frames.
+//! The frames that a virtual thread keeps in chunks in the Java heap.
 //!
-//! When it resumes, only its top frames are copied back to the carrier's stack. The rest stay in chunks in the
-//! Java heap until it returns to them.
+//! While it waits, those are all. When it resumes, only its top frames are copied back to the carrier's stack, and the
+//! rest stay until it returns to them.
+
+use core::ops::Range;
 
 use crate::frame::Failure;
+use crate::heap::Object;
 use crate::java::Stop;
 use crate::memory::{Address, Memory};
-use crate::walk::Walk;
-use crate::x86_64::{self, Registers};
+use crate::walk::{Vm, Walk};
+use crate::x86_64::Registers;
 
 const MAX_CHUNKS: usize = 1024;
 
@@ -26,29 +29,13 @@ pub struct ContinuationLayout {
     pub chunk_top: u64,
     /// `StackChunk.size`
     pub chunk_size: u64,
-    /// `StackChunk.bottom` since JDK 23. Before, `StackChunk.argsize` counts from the end.
+    /// `StackChunk.bottom`, or in older builds `StackChunk.argsize`, which counts from the end.
     pub chunk_bottom: Result<u64, u64>,
     /// The size of a `StackChunk`'s fields, which the frames follow.
     pub chunk_frames: u64,
-    /// The base and the shift of compressed references.
-    pub compression: Option<(Address, u32)>,
-    /// Generational ZGC keeps an address above some bits of its own.
-    pub has_coloured_references: bool,
 }
 
 impl ContinuationLayout {
-    fn uncoloured(&self, reference: u64) -> Address {
-        if self.has_coloured_references { x86_64::uncoloured(reference) } else { Address(reference) }
-    }
-
-    fn reference(&self, memory: &impl Memory, field: Address) -> Option<Address> {
-        let Some((base, shift)) = self.compression else {
-            return Some(self.uncoloured(memory.read::<8>(field)?));
-        };
-        let narrow = memory.read::<4>(field)?;
-        Some(if narrow == 0 { Address::NULL } else { base + narrow.wrapping_shl(shift) })
-    }
-
     /// Where a chunk's frames start and end.
     fn frames(&self, memory: &impl Memory, chunk: Address) -> Option<(Address, Address)> {
         let words = |field: u64| Some(memory.read::<4>(chunk + field)? as i64);
@@ -62,27 +49,51 @@ impl ContinuationLayout {
     }
 }
 
+impl<M: Memory> Vm<'_, M> {
+    fn newest_chunk(&self, thread: Address) -> Option<Address> {
+        let (heap, layout) = (self.layout.heap.as_ref()?, self.layout.continuations.as_ref()?);
+        let continuation = heap.last_address_in(self.memory, thread + layout.continuation)?;
+        heap.last_address_in(self.memory, continuation + layout.newest_chunk)
+    }
+
+    /// Where the newest chunk's top frame is. It is the same for as long as the thread stays in one wait.
+    pub fn unmounted_at(&self, thread: Object) -> Option<(Address, Address)> {
+        let (top, _) =
+            self.layout.continuations.as_ref()?.frames(self.memory, self.newest_chunk(thread.0)?)?;
+        Some((top, Registers::in_chunk(self.memory, top, top)?.pc))
+    }
+
+    /// The part of the newest chunk that lies below its frames.
+    pub(crate) fn unused_chunk_words(&self, thread: Object) -> Option<Range<Address>> {
+        let start = self.newest_chunk(thread.0)? + self.layout.continuations.as_ref()?.chunk_frames;
+        Some(start..self.unmounted_at(thread)?.0)
+    }
+}
+
 impl<M: Memory> Walk<'_, M> {
-    /// A concurrent collector may have moved a chunk. Its old copy is as good, and anything else fails the checks.
+    /// Those of the virtual thread that runs on this one.
     pub(crate) fn frozen_frames(&mut self) -> Result<(), Stop> {
-        let (memory, failure, depth) = (self.vm.memory, Failure::VirtualThread, self.depth);
-        let layout = self.vm.layout.continuations.as_ref().ok_or(failure)?;
-        let newest = || {
-            let handle = memory.pointer(self.thread?.0 + layout.mounted_thread)?;
-            let thread = layout.uncoloured(memory.read::<8>(handle)?);
-            layout.reference(
-                memory,
-                layout.reference(memory, thread + layout.continuation)? + layout.newest_chunk,
-            )
+        let (memory, layout) = (self.vm.memory, self.vm.layout);
+        let mounted = || {
+            let handle = memory.pointer(self.thread?.0 + layout.continuations.as_ref()?.mounted_thread)?;
+            Some(layout.heap.as_ref()?.last_address(memory.read::<8>(handle)?))
         };
-        let mut chunk = newest().ok_or(failure)?;
+        self.frames_in_heap(Object(mounted().ok_or(Failure::VirtualThread)?))
+    }
+
+    /// A concurrent collector may have moved a chunk. Its old copy is as good, and anything else fails the checks.
+    pub(crate) fn frames_in_heap(&mut self, thread: Object) -> Result<(), Stop> {
+        let (memory, failure, depth) = (self.vm.memory, Failure::VirtualThread, self.depth);
+        let layouts = self.vm.layout.heap.as_ref().zip(self.vm.layout.continuations.as_ref());
+        let (heap, layout) = layouts.ok_or(failure)?;
+        let mut chunk = self.vm.newest_chunk(thread.0).ok_or(failure)?;
         for _ in 0..MAX_CHUNKS {
             if chunk.is_null() {
                 break;
             }
             let (top, end) = layout.frames(memory, chunk).ok_or(failure)?;
             self.chunk_frames(top, end)?;
-            chunk = layout.reference(memory, chunk + layout.older_chunk).ok_or(failure)?;
+            chunk = heap.last_address_in(memory, chunk + layout.older_chunk).ok_or(failure)?;
         }
         if chunk.is_null() && self.depth > depth { Ok(()) } else { Err(failure.into()) }
     }

@@ -1,5 +1,6 @@
 //! Makes a [`Layout`] from HotSpot's description of itself. Fields move and change names between versions.
 
+use crate::heap::HeapLayout;
 use crate::layout::{BlobLayout, CodeHeap, Layout, Locator, MethodLayout, ScopesLayout, ThreadLayout};
 use crate::memory::{Address, Memory};
 
@@ -10,6 +11,8 @@ pub trait Exports {
     /// The field's C++ type.
     fn field_type(&self, name: &str) -> Option<&str>;
     fn size(&self, class: &str) -> Option<u64>;
+    /// The value of a boolean `-XX` option. None if this JVM does not have it.
+    fn is_on(&self, option: &str) -> Option<bool>;
     /// 8, 11, 17 and so on.
     fn java_version(&self) -> u32;
 }
@@ -163,7 +166,9 @@ impl Layout {
             method: finder.method()?,
             thread: finder.thread()?,
             scopes: finder.scopes().ok(),
+            heap: HeapLayout::new(exports, memory),
             continuations: None,
+            locks: None,
         })
     }
 }

@@ -79,7 +79,8 @@ impl<M: Memory> Walk<'_, M> {
         let _ = guess(&mut |registers| {
             self.depth = depth;
             match self.settled_frames(registers) {
-                Err(Stop::Failed(_)) => {
+                // A guess that reached a virtual thread's older frames was right, and another would skip those.
+                Err(Stop::Failed(failure)) if failure != Failure::VirtualThread => {
                     fallback = fallback.or((self.depth > depth + 1).then_some(registers));
                     ControlFlow::Continue(())
                 }

@@ -3,6 +3,8 @@
 use core::ops::Range;
 
 use crate::continuation::ContinuationLayout;
+use crate::heap::HeapLayout;
+use crate::locks::LockLayout;
 use crate::memory::{Address, Memory};
 
 #[derive(Clone, Debug)]
@@ -16,7 +18,9 @@ pub struct Layout {
     pub(crate) method: MethodLayout,
     pub(crate) thread: ThreadLayout,
     pub(crate) scopes: Option<ScopesLayout>,
+    pub heap: Option<HeapLayout>,
     pub continuations: Option<ContinuationLayout>,
+    pub locks: Option<LockLayout>,
 }
 
 #[derive(Clone, Debug, Default)]

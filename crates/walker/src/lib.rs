@@ -1,4 +1,4 @@
-//! Walks a HotSpot thread's stack, through Java, stub and native frames.
+//! Walks a HotSpot thread's stack, through Java, stub and native frames, and tells what it waits for.
 //!
 //! It calls nothing in the JVM. All that it knows comes from the offsets that HotSpot exports ([`Layout`]) and
 //! from reads that may fail ([`Memory`]), so a stack in any state gives a result or a [`Failure`], never a
@@ -13,8 +13,10 @@ mod code_cache;
 mod continuation;
 mod exports;
 mod frame;
+mod heap;
 mod java;
 mod layout;
+mod locks;
 mod memory;
 mod method;
 mod native;
@@ -28,7 +30,9 @@ pub use call_frames::{Libraries, NativeRules};
 pub use continuation::ContinuationLayout;
 pub use exports::{Exports, Missing};
 pub use frame::{Failure, Frame};
+pub use heap::{Class, Object};
 pub use layout::Layout;
+pub use locks::{Awaited, Lock, LockFields, LockLayout, Owner};
 pub use memory::{Address, Memory};
 pub use method::{Bci, Method, MethodSymbols, Symbol};
 pub use thread::{Anchor, JavaThread};

@@ -3,6 +3,7 @@
 //! They are read from the method itself. Method ids would have to be made for every loaded method, which
 //! pauses the JVM and leaks, and they go stale when a class is unloaded.
 
+use crate::heap::Class;
 use crate::memory::{Address, Memory};
 use crate::varint::Stream;
 use crate::walk::Vm;
@@ -44,7 +45,7 @@ impl<M: Memory> Vm<'_, M> {
     }
 
     /// Where the bytecode starts, and its length.
-    fn bytecode(&self, method: Method) -> Option<(Address, u64)> {
+    pub(crate) fn bytecode(&self, method: Method) -> Option<(Address, u64)> {
         let (const_method, layout) = (self.const_method(method)?, &self.layout.method);
         Some((
             const_method + layout.const_method_bytes,
@@ -65,21 +66,22 @@ impl<M: Memory> Vm<'_, M> {
         (is_native || is_index).then_some(Bci(if is_index { position.0 as u16 } else { 0 }))
     }
 
+    pub(crate) fn symbol_in(&self, slot: Address) -> Option<Symbol> {
+        // JDK 8 may tag a symbol in a constant pool.
+        let (symbol, layout) = (Address(self.memory.read::<8>(slot)? & !1), &self.layout.method);
+        let length = self.memory.read::<2>(symbol + layout.symbol_length)? as u16;
+        (length > 0).then_some(Symbol { text: symbol + layout.symbol_body, length })
+    }
+
     pub fn method_symbols(&self, method: Method) -> Option<MethodSymbols> {
         let (memory, layout) = (self.memory, &self.layout.method);
         let const_method = self.const_method(method)?;
         let pool = memory.pointer(const_method + layout.constants)?;
-        let symbol = |slot: Address| {
-            // JDK 8 may tag a symbol in a constant pool.
-            let symbol = Address(memory.read::<8>(slot)? & !1);
-            let length = memory.read::<2>(symbol + layout.symbol_length)? as u16;
-            (length > 0).then_some(Symbol { text: symbol + layout.symbol_body, length })
-        };
         let pooled = |field: u64| {
-            symbol((pool + layout.pool_bytes).words(memory.read::<2>(const_method + field)? as i64))
+            self.symbol_in((pool + layout.pool_bytes).words(memory.read::<2>(const_method + field)? as i64))
         };
         Some(MethodSymbols {
-            class: symbol(memory.pointer(pool + layout.pool_holder)? + layout.class_name)?,
+            class: self.class_name(Class(memory.pointer(pool + layout.pool_holder)?))?,
             name: pooled(layout.name_index)?,
             descriptor: pooled(layout.signature_index)
                 .filter(|descriptor| memory.holds(descriptor.text, b"("))?,

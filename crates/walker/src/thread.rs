@@ -1,7 +1,9 @@
 //! What the JVM notes about a Java thread.
 
+use crate::frame::Frame;
 use crate::memory::{Address, Memory};
 use crate::walk::Vm;
+use crate::x86_64::Registers;
 
 /// The JVM's record of a thread that may run Java code.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -37,9 +39,21 @@ impl<M: Memory> Vm<'_, M> {
         Some(self.memory.read::<4>(os_thread + self.layout.thread.os_thread_id)? as i32)
     }
 
-    pub fn waits_for_monitor(&self, thread: JavaThread) -> bool {
-        let monitor =
-            self.layout.thread.pending_monitor.and_then(|field| self.memory.pointer(thread.0 + field));
-        monitor.is_some_and(|monitor| !monitor.is_null())
+    /// Whether the last Java frame is one of the stubs or bytecodes that make an object.
+    pub(crate) fn calls_allocator(&self, anchor: Anchor) -> Option<bool> {
+        /// `new`, `newarray`, `anewarray` and `multianewarray`.
+        const BYTECODES: [u64; 4] = [0xbb, 0xbc, 0xbd, 0xc5];
+        let registers = Registers::at_anchor(self.memory, anchor)?;
+        if self.layout.interpreter.contains(&registers.pc) {
+            let Frame::Interpreted { method, bci } = self.interpreted_frame(registers)? else { return None };
+            return Some(
+                BYTECODES.contains(&self.memory.read::<1>(self.bytecode(method)?.0 + u64::from(bci.0))?),
+            );
+        }
+        // Such as `_new_array_Java`, `fast_new_instance Runtime1 stub` or `C2 Runtime multianewarray2`.
+        let name = self.stubs_name(registers.pc)?;
+        let mut places =
+            (0..64).map(|offset| name + offset).take_while(|place| self.memory.read::<1>(*place) > Some(0));
+        Some(places.any(|place| self.memory.holds(place, b"new")))
     }
 }

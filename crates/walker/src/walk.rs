@@ -2,6 +2,7 @@
 
 use crate::call_frames::{Libraries, NativeRules};
 use crate::frame::{Failure, Frame};
+use crate::heap::Object;
 use crate::java::{JavaEnd, Stop};
 use crate::layout::Layout;
 use crate::memory::Memory;
@@ -41,7 +42,18 @@ impl<'a, M: Memory> Walk<'a, M> {
     /// Fills the frames from the leaf on, and returns their number. The thread must stand still meanwhile.
     /// Without its registers, only the frames from its last Java frame on can be found.
     pub fn run(mut self, registers: Option<Registers>) -> usize {
-        let last = match self.runs(registers) {
+        let outcome = self.runs(registers);
+        self.finish(outcome)
+    }
+
+    /// The same for a virtual thread that has no carrier.
+    pub fn run_unmounted(mut self, thread: Object) -> usize {
+        let outcome = self.frames_in_heap(thread);
+        self.finish(outcome)
+    }
+
+    fn finish(self, outcome: Result<(), Stop>) -> usize {
+        let last = match outcome {
             Ok(()) => return self.depth,
             Err(Stop::Full) => Frame::Truncated,
             Err(Stop::Failed(failure)) => Frame::Broken(failure),

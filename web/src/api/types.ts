@@ -67,6 +67,7 @@ export type Gap = Schema<"Gap">;
 export type Gc = Schema<"Gc">;
 export type GcCause = Schema<"GcCause">;
 export type GcEvent = Schema<"GcEvent">;
+export type JvmWork = Schema<"JvmWork">;
 export type Health = Schema<"Health">;
 export type Heatmap = Schema<"Heatmap">;
 export type Incident = Schema<"Incident">;

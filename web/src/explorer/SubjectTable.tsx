@@ -14,13 +14,20 @@ import { matcherFor } from "../format/search";
 import { navigate, useViewState } from "../state/navigation";
 
 function Holders({ row, subjects }: { row: SubjectRow; subjects: Subjects }): ReactNode {
-  if (row.holders.length === 0) return null;
-  const holders = row.holders.map(({ thread, total }) => `${thread} (${formatWeight(total, subjects.unit)})`);
-  return (
-    <p className="holders clip muted small" title={holders.join("\n")}>
-      Held by {holders.join(", ")}
-    </p>
-  );
+  const weighed = (name: string, total: number): string => `${name} (${formatWeight(total, subjects.unit)})`;
+  const lines = {
+    "Held in": row.held_in.map(({ method, total }) =>
+      weighed(splitJavaName(method.name, "method").short, total),
+    ),
+    "Held by": row.holders.map(({ thread, total }) => weighed(thread, total)),
+  };
+  return Object.entries(lines)
+    .filter(([, holders]) => holders.length > 0)
+    .map(([label, holders]) => (
+      <p key={label} className="holders clip muted small" title={holders.join("\n")}>
+        {label} {holders.join(", ")}
+      </p>
+    ));
 }
 
 function columnsOf(subjects: Subjects): Column<SubjectRow>[] {

@@ -1,7 +1,6 @@
 //! Asks Java where a virtual thread keeps its frames, and whether there has been one.
 
 use std::ffi::CStr;
-use std::ptr;
 
 use jetlag_walker::{Address, ContinuationLayout, Exports, Memory};
 use jni_sys::jvalue;
@@ -23,16 +22,8 @@ impl<'a> Reflection<'a> {
         Some(Self { jni, unsafe_instance })
     }
 
-    /// Without initialising it: that would start the scheduler's threads.
     fn class(&self, name: &CStr) -> Option<Object<'a>> {
-        let (class, descriptor) = (
-            self.jni.class(c"java/lang/Class")?,
-            c"(Ljava/lang/String;ZLjava/lang/ClassLoader;)Ljava/lang/Class;",
-        );
-        let arguments =
-            [jvalue { l: self.jni.string(name)?.0 }, jvalue { z: false }, jvalue { l: ptr::null_mut() }];
-        // SAFETY: the arguments are a string, a boolean and the boot loader.
-        unsafe { self.jni.call_static(class, c"forName", descriptor, &arguments) }
+        self.jni.loaded_class(name)
     }
 
     fn offset(&self, class: Object, field: &CStr) -> Option<u64> {
@@ -85,11 +76,7 @@ pub fn layout(jni: Jni, exports: &VmStructs, memory: &impl Memory) -> Option<Con
     let mounted_thread = exports.field("JavaThread::_vthread")?;
     let java = Reflection::new(jni)?;
     let chunk = java.class(c"jdk.internal.vm.StackChunk")?;
-    let variable = |names: &[&str]| names.iter().find_map(|name| exports.field(name)).map(Address);
     let klass = java.klass(chunk, exports, memory)?;
-    let base = memory.pointer(variable(&["CompressedOops::_base", "CompressedOops::_narrow_oop._base"])?)?;
-    let shift =
-        memory.read::<4>(variable(&["CompressedOops::_shift", "CompressedOops::_narrow_oop._shift"])?)?;
     Some(ContinuationLayout {
         mounted_thread,
         continuation: java.offset(java.class(c"java.lang.VirtualThread")?, c"cont")?,
@@ -97,14 +84,12 @@ pub fn layout(jni: Jni, exports: &VmStructs, memory: &impl Memory) -> Option<Con
         older_chunk: java.offset(chunk, c"parent")?,
         chunk_top: java.offset(chunk, c"sp")?,
         chunk_size: java.offset(chunk, c"size")?,
-        chunk_bottom: match exports.java_version() {
-            ..23 => Err(java.offset(chunk, c"argsize")?),
-            _ => Ok(java.offset(chunk, c"bottom")?),
-        },
+        // Updates of JDK 21 have the newer field too.
+        chunk_bottom: java
+            .offset(chunk, c"bottom")
+            .map(Ok)
+            .or_else(|| java.offset(chunk, c"argsize").map(Err))?,
         // The low bits of the size are flags.
         chunk_frames: memory.read::<4>(klass + exports.field("Klass::_layout_helper")?)? & !7,
-        compression: exports.is_on("UseCompressedOops")?.then_some((base, shift as u32)),
-        has_coloured_references: exports.is_on("UseZGC") == Some(true)
-            && exports.is_on("ZGenerational") != Some(false),
     })
 }

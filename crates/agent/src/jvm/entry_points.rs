@@ -1,9 +1,9 @@
 //! The functions that the JVM calls. No panic leaves them.
 
-use std::ffi::{CStr, c_char, c_void};
+use std::ffi::{CStr, CString, c_char, c_void};
 use std::panic::{self, AssertUnwindSafe};
 
-use jetlag_agent_protocol::Refusal;
+use jetlag_agent_protocol::{LIBRARY_FILE, Refusal};
 use jetlag_walker::Address;
 use jni_sys::{JNIEnv, JavaVM, jobject};
 
@@ -12,6 +12,7 @@ use super::jvmti::{Event, Jvmti};
 use super::threads::JavaIdentity;
 use crate::control::{self, Agent};
 use crate::output::{exhaustion, stubs};
+use crate::runtime::pauses;
 
 fn contained(work: impl FnOnce() -> Result<(), Refusal>) -> Result<(), Refusal> {
     panic::catch_unwind(AssertUnwindSafe(work)).unwrap_or(Err(Refusal::Fault))
@@ -43,6 +44,9 @@ fn connect(jvm: Jvm) -> Option<Jvmti> {
         (Event::ThreadEnd, on_thread_end as *const ()),
         (Event::DynamicCodeGenerated, on_stub as *const ()),
         (Event::ResourceExhausted, on_exhaustion as *const ()),
+        (Event::GarbageCollectionStart, on_pause_start as *const ()),
+        (Event::GarbageCollectionFinish, on_pause_end as *const ()),
+        (Event::SampledObjectAlloc, super::allocations::on_sample as *const ()),
     ];
     // SAFETY: the functions below have the types of their events.
     unsafe { Jvmti::new(jvm, &callbacks) }
@@ -73,9 +77,10 @@ type Entry = unsafe extern "C" fn(*mut JavaVM, *const c_char, *mut c_void) -> i3
 
 /// The entry of the copy that the JVM loaded before this one, as when two controllers come at once.
 fn first_copy() -> Option<Entry> {
+    let name = CString::new(LIBRARY_FILE).ok()?;
     // SAFETY: the names are C strings, the handle is checked, and all zeros is a valid `Dl_info`.
     unsafe {
-        let library = libc::dlopen(c"libjetlag-agent.so".as_ptr(), libc::RTLD_LAZY | libc::RTLD_NOLOAD);
+        let library = libc::dlopen(name.as_ptr(), libc::RTLD_LAZY | libc::RTLD_NOLOAD);
         let entry = (!library.is_null()).then(|| libc::dlsym(library, c"Agent_OnAttach".as_ptr()))?;
         let base = |address: *const c_void| {
             let mut information: libc::Dl_info = std::mem::zeroed();
@@ -93,6 +98,15 @@ extern "C" fn on_vm_init(_: *mut c_void, _: *mut JNIEnv, _: jobject) {
 
 extern "C" fn on_vm_death(_: *mut c_void, _: *mut JNIEnv) {
     notify(control::on_jvm_exit);
+}
+
+/// All Java threads stand still meanwhile, so neither of these may call the JVM, or take long.
+extern "C" fn on_pause_start(_: *mut c_void) {
+    notify(pauses::on_start);
+}
+
+extern "C" fn on_pause_end(_: *mut c_void) {
+    notify(pauses::on_end);
 }
 
 fn identify(agent: &Agent, thread: jobject) -> Option<JavaIdentity> {

@@ -3,7 +3,7 @@
 use std::ffi::{CStr, CString, c_char};
 
 use hashbrown::HashMap;
-use jetlag_walker::{Address, Exports};
+use jetlag_walker::{Address, Exports, Memory};
 
 use crate::system::libraries::jvm_symbol;
 
@@ -86,10 +86,9 @@ impl VmStructs {
         }
     }
 
-    /// `name` is a boolean option.
-    pub fn is_on(&self, name: &str) -> Option<bool> {
-        // SAFETY: any option's variable has at least a byte.
-        self.flag(name).map(|address| unsafe { value::<u8>(address.0) } != 0)
+    /// The value of an option that is a size, or a number of 32 bits.
+    pub fn number<const BYTES: usize>(&self, option: &str, memory: &impl Memory) -> Option<u64> {
+        memory.read::<BYTES>(self.flag(option)?)
     }
 
     /// From now on the compilers note which method each instruction came from, and not only the safepoints.
@@ -113,6 +112,11 @@ impl Exports for VmStructs {
 
     fn size(&self, class: &str) -> Option<u64> {
         self.sizes.get(class).copied()
+    }
+
+    fn is_on(&self, option: &str) -> Option<bool> {
+        // SAFETY: any option's variable has at least a byte.
+        self.flag(option).map(|address| unsafe { value::<u8>(address.0) } != 0)
     }
 
     /// JDK 8's HotSpot had a numbering of its own, and no security version.

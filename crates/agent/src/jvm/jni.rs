@@ -4,7 +4,13 @@ use std::ffi::{CStr, c_void};
 use std::marker::PhantomData;
 use std::ptr;
 
+use jetlag_walker::{Address, Memory, Object as InHeap, Vm};
 use jni_sys::{JNI_OK, JNI_VERSION_1_2, JNIEnv, JavaVM, JavaVMAttachArgs, jmethodID, jobject, jvalue};
+
+use crate::system::guarded::Guarded;
+
+/// `-Xcheck:jni` warns of a frame that has more than it asked for.
+const LOCAL_REFERENCES: i32 = 64;
 
 /// The JVM of this process.
 #[derive(Clone, Copy)]
@@ -27,6 +33,27 @@ impl Object<'_> {
     pub(super) fn new(reference: jobject) -> Option<Self> {
         (!reference.is_null()).then_some(Self(reference, PhantomData))
     }
+
+    /// Reads the object directly. A local reference is the address of a word that holds the object's.
+    pub fn inspect<T>(
+        self,
+        jni: Jni,
+        vm: &Vm<Guarded>,
+        mut read: impl FnMut(InHeap) -> Option<T>,
+    ) -> Option<T> {
+        const ATTEMPTS: usize = 3;
+        let attempt = |_| {
+            let outcome = vm.while_unmoved(|| {
+                jni.catch_up(self);
+                Some(vm.object_at(vm.memory.pointer(Address(self.0 as u64))?).and_then(&mut read))
+            });
+            outcome.or_else(|| {
+                jni.catch_up(self);
+                None
+            })
+        };
+        (0..ATTEMPTS).find_map(attempt)?
+    }
 }
 
 impl Jvm {
@@ -41,18 +68,8 @@ impl Jvm {
     /// None on a thread that the JVM does not know. The references made in `work` end with it.
     pub fn with_jni<R>(self, work: impl FnOnce(Jni) -> Option<R>) -> Option<R> {
         let jni = Jni(self.environment(JNI_VERSION_1_2)?.cast(), PhantomData);
-        // SAFETY: the environment is this thread's. The frame is popped only if it was pushed, and the lifetime
-        // keeps references from outliving it. An exception that was pending already is not ours to touch.
-        unsafe {
-            let functions = (**jni.0).v1_2;
-            if (functions.ExceptionCheck)(jni.0) {
-                return None;
-            }
-            jni.checked((functions.PushLocalFrame)(jni.0, 16)).filter(|result| *result == JNI_OK)?;
-            let result = work(jni);
-            (functions.PopLocalFrame)(jni.0, ptr::null_mut());
-            result
-        }
+        // SAFETY: the environment is this thread's. An exception that was pending already is not ours to touch.
+        if unsafe { (jni.functions().ExceptionCheck)(jni.0) } { None } else { jni.scoped(work) }
     }
 
     /// Runs `work` with the current thread as a Java daemon thread.
@@ -85,6 +102,49 @@ impl<'a> Jni<'a> {
     /// The JVM gave `environment` to the call that is running, and the result does not outlive that call.
     pub(super) unsafe fn of(environment: *mut JNIEnv) -> Self {
         Self(environment, PhantomData)
+    }
+
+    /// The references made in `work` end with it.
+    pub fn scoped<R>(self, work: impl FnOnce(Jni) -> Option<R>) -> Option<R> {
+        // SAFETY: the frame is popped only if it was pushed, and the lifetime keeps references from outliving it.
+        unsafe {
+            if (self.functions().PushLocalFrame)(self.0, LOCAL_REFERENCES) != JNI_OK {
+                return self.checked(None)?;
+            }
+            let result = work(self);
+            (self.functions().PopLocalFrame)(self.0, ptr::null_mut());
+            result
+        }
+    }
+
+    /// Waits for the end of a pause, and has the JVM bring this thread's references up to date.
+    pub fn catch_up(self, object: Object) {
+        // SAFETY: both references are valid.
+        unsafe { (self.functions().IsSameObject)(self.0, object.0, object.0) };
+    }
+
+    /// A class of the JDK's, by its name with dots. This does not initialise it, which might start threads.
+    pub fn loaded_class(self, name: &CStr) -> Option<Object<'a>> {
+        let descriptor = c"(Ljava/lang/String;ZLjava/lang/ClassLoader;)Ljava/lang/Class;";
+        let (class, name) = (self.class(c"java/lang/Class")?, self.string(name)?);
+        let arguments = [jvalue { l: name.0 }, jvalue { z: false }, jvalue { l: ptr::null_mut() }];
+        // SAFETY: the arguments are a string, a boolean and the boot loader. The two references are not used again.
+        unsafe {
+            let found = self.call_static(class, c"forName", descriptor, &arguments);
+            [class, name].iter().for_each(|used| (self.functions().DeleteLocalRef)(self.0, used.0));
+            found
+        }
+    }
+
+    /// How many processors the JVM takes itself to have.
+    pub fn processors(self) -> Option<i32> {
+        // SAFETY: both methods take nothing, and return what their descriptors say.
+        unsafe {
+            let class = self.class(c"java/lang/Runtime")?;
+            let runtime = self.call_static(class, c"getRuntime", c"()Ljava/lang/Runtime;", &[])?;
+            let method = self.method_of(runtime, c"availableProcessors", c"()I")?;
+            self.checked((self.functions().CallIntMethodA)(self.0, runtime.0, method, ptr::null()))
+        }
     }
 
     pub(super) fn functions(self) -> &'a jni_sys::JNINativeInterface__1_2 {

@@ -1,4 +1,4 @@
-//! The few JVMTI calls that the agent makes. It asks for no capability.
+//! The few JVMTI calls that the agent makes.
 
 use std::ffi::c_void;
 use std::{mem, ptr, slice};
@@ -13,8 +13,11 @@ const VERSION_1_0: i32 = 0x3001_0000;
 const SET_EVENT_NOTIFICATION_MODE: usize = 2;
 const GET_ALL_THREADS: usize = 4;
 const DEALLOCATE: usize = 47;
+const GET_CLASS_STATUS: usize = 49;
 const SET_EVENT_CALLBACKS: usize = 122;
 const GENERATE_EVENTS: usize = 123;
+const ADD_CAPABILITIES: usize = 142;
+const RELINQUISH_CAPABILITIES: usize = 143;
 
 #[derive(Clone, Copy)]
 #[repr(i32)]
@@ -26,6 +29,18 @@ pub enum Event {
     ClassFileLoadHook = 54,
     DynamicCodeGenerated = 70,
     ResourceExhausted = 80,
+    GarbageCollectionStart = 81,
+    GarbageCollectionFinish = 82,
+    SampledObjectAlloc = 86,
+}
+
+/// Each is the position of its bit.
+#[derive(Clone, Copy)]
+pub enum Capability {
+    CollectionEvents = 31,
+    Retransformation = 37,
+    /// Only one environment at a time can have it.
+    AllocationSamples = 43,
 }
 
 pub(super) type Environment = *mut *const *const c_void;
@@ -43,7 +58,7 @@ impl Jvmti {
     /// Each callback has the type that the specification gives for its event.
     pub(super) unsafe fn new(jvm: Jvm, callbacks: &[(Event, *const ())]) -> Option<Self> {
         let jvmti = Self(jvm.environment(VERSION_1_0)?.cast());
-        let mut table = [ptr::null::<()>(); Event::ResourceExhausted as usize - Event::VmInit as usize + 1];
+        let mut table = [ptr::null::<()>(); Event::SampledObjectAlloc as usize - Event::VmInit as usize + 1];
         callbacks
             .iter()
             .for_each(|(event, callback)| table[*event as usize - Event::VmInit as usize] = *callback);
@@ -61,6 +76,29 @@ impl Jvmti {
     pub(super) unsafe fn function<F>(self, number: usize) -> F {
         // SAFETY: an environment starts with its table of functions, and the caller names the type.
         unsafe { mem::transmute_copy(&*(*self.0).add(number - 1)) }
+    }
+
+    pub fn acquire(self, capability: Capability) -> bool {
+        self.change(ADD_CAPABILITIES, capability)
+    }
+
+    pub(super) fn relinquish(self, capability: Capability) {
+        self.change(RELINQUISH_CAPABILITIES, capability);
+    }
+
+    fn change(self, number: usize, capability: Capability) -> bool {
+        // SAFETY: both functions that this is used with have this type.
+        let change: extern "C" fn(Environment, &u128) -> i32 = unsafe { self.function(number) };
+        change(self.0, &(1 << capability as u32)) == 0
+    }
+
+    pub(super) fn is_initialised(self, class: Object) -> bool {
+        const INITIALISED: i32 = 4;
+        // SAFETY: the type is the function's.
+        let get: extern "C" fn(Environment, jobject, &mut i32) -> i32 =
+            unsafe { self.function(GET_CLASS_STATUS) };
+        let mut status = 0;
+        get(self.0, class.0, &mut status) == 0 && status & INITIALISED != 0
     }
 
     pub fn enable(self, event: Event) -> bool {

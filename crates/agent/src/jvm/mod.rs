@@ -2,9 +2,12 @@
 
 #![allow(unsafe_code)]
 
+pub mod allocations;
 pub mod continuations;
 mod entry_points;
+pub mod exceptions;
 pub mod exports;
+pub mod fields;
 pub mod jni;
 pub mod jvmti;
 pub mod probe;

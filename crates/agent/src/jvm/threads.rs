@@ -75,13 +75,19 @@ impl ThreadReader {
         Some(Self { jvmti, fields: ThreadFields::find(jni)? })
     }
 
+    /// `thread` is a `Thread`, which may be virtual.
+    pub fn read(&self, jni: Jni, thread: Object) -> Option<JavaIdentity> {
+        self.fields.read(jni, thread)
+    }
+
     /// `thread` is one that JVMTI gave. None if it has ended.
     pub(super) fn identify(&self, jni: Jni, thread: Object) -> Option<JavaIdentity> {
         self.fields.read(jni, thread).filter(|identity| !identity.thread.0.is_null())
     }
 
-    pub fn all(&self, jni: Jni) -> Option<Vec<JavaIdentity>> {
-        let threads = self.jvmti.all_threads(jni)?;
-        Some(threads.into_iter().filter_map(|thread| self.identify(jni, thread)).collect())
+    /// The platform threads.
+    pub fn all<'a>(&self, jni: Jni<'a>) -> Vec<(Object<'a>, JavaIdentity)> {
+        let threads = self.jvmti.all_threads(jni).unwrap_or_default();
+        threads.into_iter().filter_map(|thread| Some((thread, self.identify(jni, thread)?))).collect()
     }
 }

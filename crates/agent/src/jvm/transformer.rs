@@ -1,15 +1,16 @@
 //! Sees classes as they load, and has loaded ones load again.
 //!
-//! It has a JVMTI environment of its own, so that a JVM that is only sampled never grants its capability.
+//! It has a JVMTI environment of its own, so that the JVM grants its capability only where that is needed.
 
 use std::ffi::{CStr, c_char, c_void};
+use std::sync::Once;
 use std::{ptr, slice};
 
 use jni_sys::{JNIEnv, jmethodID, jobject};
 
 use super::entry_points::notify;
 use super::jni::{Jni, Jvm, Object};
-use super::jvmti::{Environment, Event, Jvmti};
+use super::jvmti::{Capability, Environment, Event, Jvmti};
 use crate::tracing;
 
 // The functions' numbers in the specification.
@@ -18,10 +19,7 @@ const GET_CLASS_SIGNATURE: usize = 48;
 const GET_CLASS_METHODS: usize = 52;
 const GET_METHOD_NAME: usize = 64;
 const GET_LOADED_CLASSES: usize = 78;
-const ADD_CAPABILITIES: usize = 142;
 const RETRANSFORM_CLASSES: usize = 152;
-
-const CAN_RETRANSFORM_CLASSES: u128 = 1 << 37;
 
 #[derive(Clone, Copy)]
 pub struct Transformer(Jvmti);
@@ -31,12 +29,9 @@ pub struct JvmtiError(pub i32);
 
 impl Transformer {
     pub fn new(jvm: Jvm) -> Option<Self> {
-        // SAFETY: the callback has the type of its event, and the function that of its number.
-        unsafe {
-            let jvmti = Jvmti::new(jvm, &[(Event::ClassFileLoadHook, on_class_file as *const ())])?;
-            let add: extern "C" fn(Environment, &u128) -> i32 = jvmti.function(ADD_CAPABILITIES);
-            (add(jvmti.0, &CAN_RETRANSFORM_CLASSES) == 0).then_some(Self(jvmti))
-        }
+        // SAFETY: the callback has the type of its event.
+        let jvmti = unsafe { Jvmti::new(jvm, &[(Event::ClassFileLoadHook, on_class_file as *const ())]) }?;
+        jvmti.acquire(Capability::Retransformation).then_some(Self(jvmti))
     }
 
     pub fn watch(self, is_on: bool) -> bool {
@@ -102,6 +97,17 @@ impl Transformer {
             bytes
         }
     }
+}
+
+/// On JDK 8 to 21, the first class that is loaded again makes the JVM discard all compiled code, as it does when the JDK's
+/// recorder starts. This class has no code that runs, and stays as it is.
+pub fn discard_compiled_code(jvm: Jvm) {
+    static ONCE: Once = Once::new();
+    ONCE.call_once(|| {
+        jvm.with_jni(|jni| {
+            Transformer::new(jvm)?.retransform(jni, &[jni.loaded_class(c"java.lang.Void")?]).ok()
+        });
+    });
 }
 
 unsafe extern "C" fn on_class_file(

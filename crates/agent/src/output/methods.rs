@@ -2,7 +2,7 @@
 
 use hashbrown::HashMap;
 use jetlag_jfr::{ChunkWriter, Datum, Key};
-use jetlag_walker::{Memory, MethodSymbols};
+use jetlag_walker::{Memory, MethodSymbols, Symbol};
 
 use super::schema::{self, NONE};
 use crate::system::guarded::Guarded;
@@ -67,17 +67,9 @@ impl Methods {
     fn add(&mut self, writer: &mut ChunkWriter, modifiers: u16) -> Key {
         let names: Box<[u8]> = self.names[..].into();
         let mut parts = names.split(|byte| *byte == SEPARATOR);
-        let [class_name, name, descriptor] =
+        let class = self.class_named(writer, parts.next().unwrap_or_default());
+        let [name, descriptor] =
             std::array::from_fn(|_| self.symbol(writer, parts.next().unwrap_or_default()));
-        let next = Key(self.classes.len() as u64 + 1);
-        let class = *self.classes.entry(class_name).or_insert_with(|| {
-            writer.constant(
-                schema::CLASS,
-                next,
-                &[NONE, Datum::Reference(class_name), NONE, Datum::Integer(0)],
-            );
-            next
-        });
         let (key, [class, name, descriptor]) =
             (Key(self.methods.len() as u64 + 1), [class, name, descriptor].map(Datum::Reference));
         writer.constant(
@@ -88,6 +80,21 @@ impl Methods {
         self.name_bytes += names.len();
         self.methods.insert(names, key);
         key
+    }
+
+    pub fn class(&mut self, writer: &mut ChunkWriter, memory: Guarded, name: Symbol) -> Option<Key> {
+        let mut bytes = vec![0; name.length.into()];
+        memory.bytes(name.text, &mut bytes)?;
+        // A name that has been freed is unlikely to be text.
+        (!bytes.contains(&0) && !bytes.contains(&SEPARATOR)).then(|| self.class_named(writer, &bytes))
+    }
+
+    fn class_named(&mut self, writer: &mut ChunkWriter, name: &[u8]) -> Key {
+        let (name, next) = (self.symbol(writer, name), Key(self.classes.len() as u64 + 1));
+        *self.classes.entry(name).or_insert_with(|| {
+            writer.constant(schema::CLASS, next, &[NONE, Datum::Reference(name), NONE, Datum::Integer(0)]);
+            next
+        })
     }
 
     fn symbol(&mut self, writer: &mut ChunkWriter, bytes: &[u8]) -> Key {

@@ -4,14 +4,18 @@ use std::io;
 
 use jetlag_agent_protocol::Options;
 use jetlag_jfr::{ChunkWriter, Clock, Datum, Key};
-use jetlag_walker::Frame;
+use jetlag_walker::{Class, Frame};
 
+use super::deadlocks::Deadlocks;
 use super::files::Files;
+use super::holders::Holders;
 use super::stacks::{Context, Stacks};
 use super::symbols::Symbols;
 use super::threads::Threads;
-use super::{Run, State, exhaustion, schema};
+use super::{Run, State, exhaustion, runtime, schema};
 use crate::control::Agent;
+use crate::jvm::threads::JavaIdentity;
+use crate::sampling::events::{Availability, Events};
 use crate::sampling::lanes::STACK_DEPTH;
 use crate::sampling::registry::Thread;
 use crate::system::clocks::{self, Nanos};
@@ -26,10 +30,11 @@ pub struct Sampling {
     pub cpu_engine: &'static str,
     /// Longer than was asked for, when many threads are busy.
     pub wall_interval: Option<Nanos>,
+    pub events: Events,
 }
 
 pub struct Recorder {
-    agent: &'static Agent,
+    pub(super) agent: &'static Agent,
     cpu_interval: Nanos,
     files: Files,
     symbols: Symbols,
@@ -37,13 +42,17 @@ pub struct Recorder {
     /// From the monotonic clock, whose readings are our ticks, to Unix time.
     clock_offset: Nanos,
     start: Nanos,
-    writer: ChunkWriter,
+    pub(super) writer: ChunkWriter,
     stacks: Stacks,
     threads: Threads,
+    pub(super) holders: Holders,
+    pub(super) deadlocks: Deadlocks,
 }
 
-fn new_chunk(start: Nanos, clock_offset: Nanos) -> ChunkWriter {
-    schema::new_chunk(chunk_clock(start, clock_offset))
+fn new_chunk(agent: &Agent, start: Nanos, clock_offset: Nanos) -> ChunkWriter {
+    let mut writer = schema::new_chunk(chunk_clock(start, clock_offset));
+    runtime::begin_chunk(&mut writer, &agent.gauges, start);
+    writer
 }
 
 pub(super) fn chunk_clock(start: Nanos, clock_offset: Nanos) -> Clock {
@@ -66,9 +75,11 @@ impl Recorder {
             library_changes: 0,
             clock_offset,
             start,
-            writer: new_chunk(start, clock_offset),
+            writer: new_chunk(agent, start, clock_offset),
             stacks: Stacks::default(),
             threads: Threads::default(),
+            holders: Holders::default(),
+            deadlocks: Deadlocks::default(),
         };
         recorder.notice_libraries();
         Ok(recorder)
@@ -82,6 +93,20 @@ impl Recorder {
             self.symbols.set_libraries(loaded);
             self.stacks.forget_places();
         }
+    }
+
+    pub fn thread(&mut self, thread: &Thread) -> Key {
+        self.threads.key(thread)
+    }
+
+    /// `is_alone` is false for one that stands for others too.
+    pub fn virtual_thread(&mut self, thread: &JavaIdentity, is_alone: bool) -> Key {
+        self.threads.virtual_key(&mut self.writer, thread, is_alone)
+    }
+
+    pub fn class(&mut self, class: Option<Class>) -> Key {
+        let mut context = Context { agent: self.agent, writer: &mut self.writer, symbols: &mut self.symbols };
+        class.and_then(|class| self.stacks.class(&mut context, class)).unwrap_or(Key(0))
     }
 
     pub fn stack(&mut self, frames: &[Frame]) -> Key {
@@ -115,17 +140,58 @@ impl Recorder {
         }
     }
 
-    pub fn wall_run(&mut self, thread: &Thread, run: &Run) {
+    pub fn wall_run_of(&mut self, thread: &Thread, run: &Run) {
         if run.period.samples > 0 {
-            let [start, length, samples] =
-                [run.period.start.0, run.period.length().0, run.period.samples.into()].map(Datum::Integer);
-            let [thread, stack, state] =
-                [self.threads.key(thread), run.stack, Key(run.state as u64)].map(Datum::Reference);
-            self.writer.event(
-                schema::WALL_SAMPLE,
-                &[start, length, thread, stack, state, samples, Datum::Text(run.place.clone())],
-            );
+            let thread = self.threads.key(thread);
+            self.wall_run(thread, run);
         }
+    }
+
+    pub fn wall_run(&mut self, thread: Key, run: &Run) {
+        let Run { period, stack, state, class, ref place, wakeups, thread_time } = *run;
+        if period.samples > 0 {
+            // 0 stands for the duration, which is that of nearly all.
+            let thread_time = thread_time.filter(|time| *time != period.length()).unwrap_or_default();
+            let [start, length, samples, wakeups, thread_time] =
+                [period.start.0, period.length().0, period.samples.into(), wakeups.into(), thread_time.0]
+                    .map(Datum::Integer);
+            let [thread, stack, state, class] =
+                [thread, stack, Key(state as u64), class].map(Datum::Reference);
+            let fields = [
+                start,
+                length,
+                thread,
+                stack,
+                state,
+                samples,
+                Datum::Text(place.clone()),
+                class,
+                wakeups,
+                thread_time,
+            ];
+            self.writer.event(schema::WALL_SAMPLE, &fields);
+        }
+    }
+
+    pub fn allocation(&mut self, thread: &Thread, time: Nanos, stack: Key, object: (Option<Class>, i64)) {
+        self.weighed(schema::ALLOCATION_SAMPLE, thread, time, stack, object);
+    }
+
+    pub fn exception(&mut self, thread: &Thread, time: Nanos, stack: Key, exception: (Option<Class>, i64)) {
+        self.weighed(schema::EXCEPTION_SAMPLE, thread, time, stack, exception);
+    }
+
+    fn weighed(
+        &mut self,
+        event: &str,
+        thread: &Thread,
+        time: Nanos,
+        stack: Key,
+        (class, weight): (Option<Class>, i64),
+    ) {
+        let [thread, stack, class] =
+            [self.threads.key(thread), stack, self.class(class)].map(Datum::Reference);
+        self.writer.event(event, &[Datum::Integer(time.0), thread, stack, class, Datum::Integer(weight)]);
     }
 
     /// The thread has ended.
@@ -142,7 +208,14 @@ impl Recorder {
     }
 
     pub fn flush(&mut self, now: Nanos, sampling: Sampling) -> io::Result<()> {
-        let is_used = self.agent.virtual_threads.as_ref().and_then(|class| class.is_used(&self.agent.memory));
+        self.flush_holders();
+        self.flush_deadlocks();
+        let availability = |availability: Availability| match availability {
+            Availability::On => schema::text("on"),
+            Availability::Off => schema::text("off"),
+            Availability::Taken => schema::text("taken"),
+        };
+        let is_used = self.agent.uses_virtual_threads();
         let fields = [
             Datum::Integer(now.0 - 1),
             schema::text(env!("CARGO_PKG_VERSION")),
@@ -154,6 +227,8 @@ impl Recorder {
             Datum::Integer(STACK_DEPTH as i64),
             Datum::Integer(self.files.lost_chunks as i64),
             Datum::Text(is_used.map(|is_used| if is_used { "used" } else { "unused" }.to_owned())),
+            availability(sampling.events.allocations),
+            availability(sampling.events.exceptions),
         ];
         self.writer.event(schema::SAMPLING, &fields);
         for (resource, time) in exhaustion::take().filter(|(_, time)| *time + Nanos::SECOND >= self.start) {
@@ -169,8 +244,9 @@ impl Recorder {
         if (offset - self.clock_offset).0.abs() > CLOCK_TOLERANCE.0 {
             self.clock_offset = offset;
         }
-        (self.start, self.writer) = (now, new_chunk(now, self.clock_offset));
-        (self.stacks, self.threads) = Default::default();
+        (self.start, self.writer) = (now, new_chunk(self.agent, now, self.clock_offset));
+        (self.stacks, self.threads, self.holders) = Default::default();
+        self.deadlocks.begin_chunk();
         self.files.finish_chunk()
     }
 }

@@ -19,6 +19,11 @@ pub const STRING: &str = "java.lang.String";
 
 pub const CPU_SAMPLE: &str = "jdk.ExecutionSample";
 pub const WALL_SAMPLE: &str = "jetlag.WallSample";
+pub const HOLDER_SAMPLE: &str = "jetlag.LockHolderSample";
+pub const ALLOCATION_SAMPLE: &str = "jetlag.AllocationSample";
+pub const EXCEPTION_SAMPLE: &str = "jetlag.ExceptionSample";
+pub const DEADLOCK_CHECK: &str = "jetlag.DeadlockCheck";
+pub const DEADLOCKED_THREAD: &str = "jetlag.DeadlockedThread";
 pub const SAMPLING: &str = "jetlag.Sampling";
 pub const OUT_OF_MEMORY: &str = "jetlag.OutOfMemory";
 
@@ -72,7 +77,7 @@ fn define_types(writer: &mut ChunkWriter) {
     writer.define_type(PACKAGE, vec![pooled("name", SYMBOL)]);
     let os = [inline("osName", STRING), inline("osThreadId", "long")];
     let java = [inline("javaName", STRING), inline("javaThreadId", "long"), pooled("group", THREAD_GROUP)];
-    writer.define_type(THREAD, [&os[..], &java].concat());
+    writer.define_type(THREAD, [&os[..], &java, &[inline("virtual", "boolean")]].concat());
     let (name, modifiers) = (pooled("name", SYMBOL), inline("modifiers", "int"));
     writer.define_type(
         CLASS,
@@ -114,15 +119,50 @@ fn define_events(writer: &mut ChunkWriter) {
         nanos("cpuTime"),
     ];
     writer.define_event(CPU_SAMPLE, cpu);
-    let when = [start.clone(), Field::timespan("duration", "TICKS")];
+    let (when, thread) =
+        ([start.clone(), Field::timespan("duration", "TICKS")], Field::pooled("eventThread", THREAD));
+    let (class, long) = (|name| Field::pooled(name, CLASS), |name| Field::inline(name, "long"));
     let what = [
-        Field::pooled("eventThread", THREAD),
-        stack,
+        thread.clone(),
+        stack.clone(),
         state,
         Field::inline("samples", "int"),
         Field::inline("path", STRING),
+        class("awaitedClass"),
+        Field::inline("wakeups", "int"),
+        nanos("threadTime"),
     ];
     writer.define_event(WALL_SAMPLE, [&when[..], &what].concat());
+    let held = [
+        thread.clone(),
+        stack.clone(),
+        class("awaitedClass"),
+        Field::inline("samples", "int"),
+        nanos("threadTime"),
+    ];
+    writer.define_event(HOLDER_SAMPLE, [&when[..], &held].concat());
+    for (event, field) in [(ALLOCATION_SAMPLE, "objectClass"), (EXCEPTION_SAMPLE, "thrownClass")] {
+        writer.define_event(
+            event,
+            vec![start.clone(), thread.clone(), stack.clone(), class(field), long("weight")],
+        );
+    }
+    let flag = |name| Field::inline(name, "boolean");
+    writer.define_event(
+        DEADLOCK_CHECK,
+        vec![start.clone(), flag("allThreads"), flag("allOwners"), long("deadlocked")],
+    );
+    let deadlocked = vec![
+        start.clone(),
+        long("threadId"),
+        Field::inline("threadName", STRING),
+        stack,
+        class("awaitedClass"),
+        flag("monitor"),
+        long("lockId"),
+        long("lockOwnerThreadId"),
+    ];
+    writer.define_event(DEADLOCKED_THREAD, deadlocked);
     writer.define_event(OUT_OF_MEMORY, vec![start.clone(), Field::inline("resource", STRING)]);
     let sampling = vec![
         start,
@@ -135,6 +175,8 @@ fn define_events(writer: &mut ChunkWriter) {
         Field::inline("stackDepth", "int"),
         Field::inline("lostChunks", "long"),
         Field::inline("virtualThreads", STRING),
+        Field::inline("allocations", STRING),
+        Field::inline("exceptions", STRING),
     ];
     writer.define_event(SAMPLING, sampling);
 }

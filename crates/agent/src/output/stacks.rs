@@ -6,7 +6,7 @@ use std::ops::Range;
 use foldhash::quality::FixedState;
 use hashbrown::HashMap;
 use jetlag_jfr::{ChunkWriter, Datum, Key};
-use jetlag_walker::{Address, Bci, Frame, Method};
+use jetlag_walker::{Address, Bci, Class, Frame, Method};
 
 use super::methods::{ACC_NATIVE, Methods};
 use super::schema::{self, FrameType};
@@ -84,6 +84,10 @@ impl Stacks {
         is_truncated |= self.current.len() > MAX_FRAMES;
         self.current.truncate(MAX_FRAMES);
         self.intern(context.writer, is_truncated)
+    }
+
+    pub fn class(&mut self, context: &mut Context, class: Class) -> Option<Key> {
+        self.methods.class(context.writer, context.agent.memory, context.agent.vm().class_name(class)?)
     }
 
     pub fn marker(&mut self, context: &mut Context, name: &str) -> Key {

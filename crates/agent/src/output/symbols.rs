@@ -5,7 +5,7 @@ use std::os::unix::fs::FileExt;
 
 use cpp_demangle::DemangleOptions;
 use hashbrown::HashMap;
-use jetlag_walker::{Address, Memory};
+use jetlag_walker::Address;
 use object::read::elf::{ElfFile64, SectionHeader, Sym};
 use object::{LittleEndian, Object, ReadCache, elf};
 
@@ -16,9 +16,6 @@ use crate::system::libraries::{self, Library};
 const MAX_SYMBOLS: usize = 400_000;
 const MAX_TABLE_BYTES: u64 = 6 << 20;
 const MAX_NAME_BYTES: usize = 1024;
-
-/// The headers, and with them the build id.
-const COMPARED_BYTES: usize = 1024;
 
 struct Index {
     path: String,
@@ -46,11 +43,11 @@ impl Symbols {
     /// The library's file name, and the function's name. A function without one goes by its library.
     pub fn name(&mut self, pc: Address) -> Option<(String, String)> {
         let library = self.libraries.iter().find(|library| library.code.contains(&pc))?;
-        let path = if library.path.is_empty() { "/proc/self/exe" } else { &library.path };
         if !self.indexes.contains_key(library) {
             let room = MAX_SYMBOLS
                 - self.indexes.values().flatten().map(|index| index.functions.len()).sum::<usize>();
-            let index = is_mapped_from(self.memory, library, path).then(|| Index::read(path, true)).flatten();
+            let index =
+                library.is_mapped_from_file(self.memory).then(|| Index::read(library.file(), true)).flatten();
             self.indexes.insert(library.clone(), index.filter(|index| index.functions.len() <= room));
         }
         let indexed =
@@ -59,14 +56,6 @@ impl Symbols {
         let name = indexed.or_else(|| libraries::exported_name(self.memory, pc));
         Some((file.to_owned(), name.map_or(file.to_owned(), |name| demangled(&name))))
     }
-}
-
-/// An upgrade may have put another file at a running library's path.
-fn is_mapped_from(memory: Guarded, library: &Library, path: &str) -> bool {
-    let (mut mapped, mut stored) = ([0; COMPARED_BYTES], [0; COMPARED_BYTES]);
-    memory.bytes(library.image, &mut mapped).is_some()
-        && File::open(path).and_then(|file| file.read_exact_at(&mut stored, 0)).is_ok()
-        && mapped == stored
 }
 
 impl Index {

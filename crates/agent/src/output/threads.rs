@@ -4,10 +4,15 @@ use hashbrown::HashMap;
 use jetlag_jfr::{ChunkWriter, Datum, Key};
 
 use super::schema::{self, NONE};
+use crate::jvm::threads::JavaIdentity;
 use crate::lock;
 use crate::sampling::registry::Thread;
 use crate::sampling::slots::Serial;
 use crate::system::{Tid, procfs};
+
+/// A service may start a virtual thread for each request. Past this many in a chunk, those of one name share a row.
+const MOST_VIRTUAL_THREADS: usize = 128;
+const MOST_GROUPS: usize = 64;
 
 #[derive(Clone, PartialEq)]
 struct Name {
@@ -26,6 +31,8 @@ struct Entry {
 #[derive(Default)]
 pub struct Threads {
     entries: HashMap<Serial, Entry>,
+    virtual_threads: HashMap<i64, Key>,
+    groups: HashMap<String, Key>,
     last_key: u64,
 }
 
@@ -52,6 +59,28 @@ impl Threads {
             Entry { key: Key(self.last_key), tid: thread.tid, name, is_written: false },
         );
         Key(self.last_key)
+    }
+
+    /// `is_alone` is false for one that stands for others too.
+    pub fn virtual_key(&mut self, writer: &mut ChunkWriter, thread: &JavaIdentity, is_alone: bool) -> Key {
+        let mut add = |name: &str, id: i64| {
+            self.last_key += 1;
+            let (name, id) = (schema::text(name), Datum::Integer(id));
+            let fields = [name.clone(), Datum::Integer(0), name, id, NONE, Datum::Boolean(true)];
+            writer.constant(schema::THREAD, Key(self.last_key), &fields);
+            Key(self.last_key)
+        };
+        if is_alone
+            && (self.virtual_threads.len() < MOST_VIRTUAL_THREADS
+                || self.virtual_threads.contains_key(&thread.id))
+        {
+            return *self.virtual_threads.entry(thread.id).or_insert_with(|| add(&thread.name, thread.id));
+        }
+        let mut name = format!("{}*", thread.name.trim_end_matches(|each: char| each.is_ascii_digit()));
+        if name == "*" || (self.groups.len() >= MOST_GROUPS && !self.groups.contains_key(&name)) {
+            name = "[virtual threads]".to_owned();
+        }
+        *self.groups.entry(name).or_insert_with_key(|name| add(name, 0))
     }
 
     pub fn forget(&mut self, writer: &mut ChunkWriter, thread: &Thread) {
@@ -85,6 +114,7 @@ impl Entry {
             java_name,
             Datum::Integer(java_id.unwrap_or(0)),
             NONE,
+            Datum::Boolean(false),
         ];
         writer.constant(schema::THREAD, self.key, &fields);
     }

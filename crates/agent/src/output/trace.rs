@@ -162,7 +162,6 @@ fn define_events(writer: &mut ChunkWriter) {
     let (number, text) = (|name| Field::inline(name, "long"), |name| Field::inline(name, STRING));
     let (thread, method) = (Field::pooled("eventThread", THREAD), Field::pooled("method", METHOD));
     let call = [instant("startTime"), span("duration"), thread, method];
-    writer.add_field(THREAD, Field::inline("virtual", "boolean"));
     writer.define_event(CALL, [&call[..], &[span("unrecordedCallees"), number("ending")]].concat());
     let times = ["base", "cumulative", "sum", "maximum"].map(span);
     writer.define_event(TOTALS, [&call[..], &[number("calls")], &times].concat());

@@ -5,7 +5,6 @@
 
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use super::random;
 use super::registry::Thread;
 use super::slots::{MAX_PERF_EVENTS, Slots};
 use crate::lock;
@@ -56,7 +55,7 @@ impl Phases {
     pub fn next(&mut self, interval: Nanos) -> (Nanos, Nanos) {
         let inherited = self.unsampled.max(Nanos::ZERO);
         self.unsampled = self.unsampled - inherited;
-        (interval.times(random::fraction()), inherited)
+        (interval.times(fastrand::f64()), inherited)
     }
 
     pub fn bequeath(&mut self, time: Nanos) {

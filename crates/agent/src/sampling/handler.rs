@@ -4,7 +4,7 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use jetlag_walker::Walk;
 
-use super::lanes::Sample;
+use super::lanes::{Occasion, Sample};
 use crate::control;
 use crate::system::clocks::{self, Nanos};
 use crate::system::signals::{Cause, Interruption};
@@ -35,12 +35,22 @@ pub fn on_signal(cause: Cause, mut interruption: Interruption) {
     let clock = (!matches!(cause, Cause::Request(_))).then(clocks::own_cpu_time);
     let clock = clock.filter(|clock| clock.0 >= slot.rests_until.load(Relaxed));
     let cpu_time = clock.map_or(Nanos::ZERO, |clock| slot.take(clock));
-    if !is_wall && cpu_time == Nanos::ZERO {
+    let asked_about = slot.held_lock.try_with(Option::take).flatten();
+    if !is_wall && cpu_time == Nanos::ZERO && asked_about.is_none() {
         return;
     }
 
-    let (sample, registers) =
-        (Sample { thread: slot.serial(), time: clocks::now(), cpu_time, is_wall }, interruption.registers());
+    let (vm, registers) = (agent.vm(), interruption.registers());
+    // Without registers, a read that faults could not be caught.
+    let thread = slot.java_thread().filter(|_| registers.is_some());
+    let awaited = is_wall.then(|| thread.map(|thread| agent.awaited(thread)).unwrap_or_default());
+    let held = asked_about
+        .map(|asked| (asked, vm.while_unmoved(|| Some(vm.holds(thread?, asked.lock))) == Some(true)));
+    let sample = Sample {
+        thread: slot.serial(),
+        time: clocks::now(),
+        occasion: Occasion::Signal { cpu_time, awaited, held },
+    };
     let is_kept = agent.lanes.add(sample, |rules, frames| {
         registers.map_or(0, |_| {
             Walk::new(agent.vm(), &agent.libraries, rules, slot.java_thread(), frames).run(registers)

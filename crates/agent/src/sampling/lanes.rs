@@ -1,10 +1,11 @@
-//! The buffers that signal handlers write to. A handler takes the first that is free and has room, and more
+//! The buffers that threads write their own samples to. Each takes the first that is free and has room, and more
 //! are made only when the first ones fill up.
 
 use std::sync::OnceLock;
 
-use jetlag_walker::{Frame, NativeRules};
+use jetlag_walker::{Awaited, Class, Frame, NativeRules};
 
+use super::holders::Contended;
 use super::slots::Serial;
 use crate::system::claim::Claimable;
 use crate::system::clocks::Nanos;
@@ -16,19 +17,36 @@ const LANES: usize = 24;
 const LANE_FRAMES: usize = 4 * STACK_DEPTH;
 const LANE_SAMPLES: usize = 1024;
 
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy)]
 pub struct Sample {
     pub thread: Serial,
     pub time: Nanos,
-    /// Zero for a sample that was only asked for by the wall clock.
-    pub cpu_time: Nanos,
-    pub is_wall: bool,
+    pub occasion: Occasion,
+}
+
+#[derive(Clone, Copy)]
+pub enum Occasion {
+    Signal {
+        /// Zero for a sample that was only asked for.
+        cpu_time: Nanos,
+        /// Some for the wall clock's.
+        awaited: Option<Awaited>,
+        /// The lock that it was asked about, and whether it held that.
+        held: Option<(Contended, bool)>,
+    },
+    Allocation {
+        class: Option<Class>,
+        bytes: i64,
+    },
+    Exception {
+        class: Option<Class>,
+        count: i64,
+    },
 }
 
 struct Lane {
     /// Each with its number of frames, of which there are none when walking was unsafe.
-    samples: Box<[(Sample, usize)]>,
-    sample_count: usize,
+    samples: Vec<(Sample, usize)>,
     frames: Box<[Frame]>,
     frame_count: usize,
     rules: Box<NativeRules>,
@@ -49,15 +67,9 @@ impl Lanes {
     pub fn provide(&self, count: usize) {
         for lane in self.0.iter().take(count) {
             lane.get_or_init(|| {
-                let samples = vec![Default::default(); LANE_SAMPLES].into();
+                let samples = Vec::with_capacity(LANE_SAMPLES);
                 let frames = vec![Frame::NativeGap; LANE_FRAMES].into();
-                Claimable::new(Lane {
-                    samples,
-                    sample_count: 0,
-                    frames,
-                    frame_count: 0,
-                    rules: Box::default(),
-                })
+                Claimable::new(Lane { samples, frames, frame_count: 0, rules: Box::default() })
             });
         }
     }
@@ -65,10 +77,12 @@ impl Lanes {
     /// False when no lane has room. `walk` fills frames, and returns their number.
     pub fn add(&self, sample: Sample, walk: impl Fn(&mut NativeRules, &mut [Frame]) -> usize) -> bool {
         let add = |lane: &mut Lane| {
-            let entry = lane.samples.get_mut(lane.sample_count)?;
-            let frames = lane.frames.get_mut(lane.frame_count..lane.frame_count + STACK_DEPTH)?;
-            *entry = (sample, walk(&mut lane.rules, frames));
-            (lane.sample_count, lane.frame_count) = (lane.sample_count + 1, lane.frame_count + entry.1);
+            // Within its capacity, a vector does not allocate.
+            (lane.samples.len() < lane.samples.capacity()).then_some(())?;
+            let depth =
+                walk(&mut lane.rules, lane.frames.get_mut(lane.frame_count..lane.frame_count + STACK_DEPTH)?);
+            lane.samples.push((sample, depth));
+            lane.frame_count += depth;
             Some(())
         };
         self.0.iter().map_while(OnceLock::get).any(|lane| lane.try_with(add).flatten().is_some())
@@ -79,12 +93,12 @@ impl Lanes {
         let (mut in_use, mut is_complete) = (0, true);
         for (position, lane) in self.0.iter().map_while(OnceLock::get).enumerate() {
             let drained = lane.try_with(|lane| {
-                let mut frames = &lane.frames[..];
-                for (sample, depth) in &lane.samples[..lane.sample_count] {
-                    visit(*sample, frames.split_off(..*depth).unwrap_or_default());
-                }
+                let (mut frames, count) = (&lane.frames[..], lane.samples.len());
                 lane.frame_count = 0;
-                std::mem::take(&mut lane.sample_count)
+                for (sample, depth) in lane.samples.drain(..) {
+                    visit(sample, frames.split_off(..depth).unwrap_or_default());
+                }
+                count
             });
             is_complete &= drained.is_some();
             in_use = if drained == Some(0) { in_use } else { position + 1 };

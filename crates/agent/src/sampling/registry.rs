@@ -4,6 +4,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex};
 
 use hashbrown::HashMap;
+use jetlag_walker::JavaThread;
 
 use super::cpu::{Phases, Trigger};
 use super::slots::{Serial, Slot};
@@ -111,6 +112,20 @@ impl Registry {
         Some(thread)
     }
 
+    pub fn get(&self, tid: Tid) -> Option<Arc<Thread>> {
+        lock(&self.members).live.get(&tid).cloned()
+    }
+
+    /// A Java thread that passes a test, which must be quick.
+    pub fn find(&self, fits: impl Fn(JavaThread) -> bool) -> Option<(Arc<Thread>, JavaThread)> {
+        let members = lock(&self.members);
+        let mut threads =
+            members.live.values().filter_map(|thread| Some((thread, thread.slot.java_thread()?)));
+        threads
+            .find(|(_, java_thread)| fits(*java_thread))
+            .map(|(thread, java_thread)| (thread.clone(), java_thread))
+    }
+
     pub fn add_current(&self, identity: JavaIdentity) {
         if let Some(thread) = self.add(Tid::current(), true) {
             thread.identify(identity);
@@ -142,10 +157,10 @@ impl Registry {
     }
 
     /// Notes the names of the Java threads that are listed, since a program may change them.
-    pub fn identify(&self, identities: Vec<JavaIdentity>) {
+    pub fn identify(&self, identities: impl Iterator<Item = JavaIdentity>) {
         for identity in identities {
             let tid = self.agent.vm().os_thread_id(identity.thread).map(Tid);
-            let thread = tid.and_then(|tid| lock(&self.members).live.get(&tid).cloned());
+            let thread = tid.and_then(|tid| self.get(tid));
             // One that has ended since it was listed may have left its record to another.
             if let Some(thread) = thread
                 .filter(|thread| lock(&thread.identity).as_ref().is_none_or(|known| known.id == identity.id))

@@ -3,18 +3,24 @@
 use std::io;
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
+use std::sync::mpsc::Receiver;
 
 use hashbrown::HashMap;
-use jetlag_walker::{Anchor, JavaThread};
+use jetlag_walker::{Anchor, Frame, JavaThread};
 
 use super::cpu::Engine;
-use super::lanes::Drained;
-use super::random;
+use super::events::Events;
+use super::holders::Contention;
+use super::lanes::{Drained, Occasion, Sample};
+use super::notes::{Holder, Note};
+use super::observer::Observer;
+use super::parked::ParkedRuns;
 use super::registry::Thread;
 use super::session::Session;
 use super::slots::Serial;
-use super::wall::{Observer, WallClock};
+use super::wall::WallClock;
 use crate::output::{Recorder, Sampling};
+use crate::runtime::Runtime;
 use crate::system::Tid;
 use crate::system::clocks::{self, Nanos};
 
@@ -59,6 +65,9 @@ pub struct Sampler<'a> {
     recorder: Recorder,
     engine: Engine,
     observer: Observer,
+    inbox: Receiver<Note>,
+    parked: ParkedRuns,
+    runtime: Runtime,
     own_tid: Tid,
     threads: HashMap<Serial, Watched>,
     rounds: u64,
@@ -67,25 +76,32 @@ pub struct Sampler<'a> {
     walks_a_round: f64,
     /// How long the lanes may go without being emptied.
     patience: Nanos,
+    last_step: Nanos,
+    last_round: Nanos,
     next_round: Nanos,
     next_search: Nanos,
     next_flush: Nanos,
 }
 
 impl<'a> Sampler<'a> {
-    pub fn new(session: &'a Session, recorder: Recorder) -> Self {
+    pub fn new(session: &'a Session, recorder: Recorder, runtime: Runtime, inbox: Receiver<Note>) -> Self {
         let (agent, options, now) = (session.agent, &session.options, clocks::now());
         Self {
             session,
             recorder,
             engine: Engine::new(&agent.slots, options.interval.into(), options.uses_perf),
             observer: Observer::new(agent),
+            inbox,
+            parked: ParkedRuns::default(),
+            runtime,
             own_tid: Tid::current(),
             threads: HashMap::new(),
             rounds: 0,
             idle_threads: 0,
             walks_a_round: 0.0,
             patience: SHORTEST_SLEEP,
+            last_step: now,
+            last_round: now,
             next_round: now,
             next_search: now,
             next_flush: now + FLUSH_INTERVAL,
@@ -96,6 +112,10 @@ impl<'a> Sampler<'a> {
     pub fn step(&mut self) -> io::Result<Nanos> {
         let was_crowded = self.collect();
         let now = clocks::now();
+        let until_poll = self.runtime.poll(now, &mut self.recorder);
+        if now - self.last_step >= LONGEST_SLEEP {
+            Events::step(now - std::mem::replace(&mut self.last_step, now), self.session.options.events);
+        }
         if now >= self.next_flush || self.recorder.is_full() {
             self.next_flush = (self.next_flush + FLUSH_INTERVAL).max(now);
             self.flush(now, false)?;
@@ -103,12 +123,12 @@ impl<'a> Sampler<'a> {
         if now >= self.next_round {
             self.search(now);
             self.round();
-            self.next_round = now + self.round_interval().times(0.5 + random::fraction());
+            self.next_round = now + self.round_interval().times(0.5 + fastrand::f64());
         }
         let longest = LONGEST_SLEEP.times(1.5).min(Nanos::from(self.session.options.interval).times(100.0));
         self.patience =
             self.patience.times(if was_crowded { 0.5 } else { 1.5 }).max(SHORTEST_SLEEP).min(longest);
-        Ok((self.next_round - clocks::now()).min(self.patience))
+        Ok((self.next_round - clocks::now()).min(self.patience).min(until_poll))
     }
 
     pub fn finish(mut self) -> io::Result<()> {
@@ -153,22 +173,51 @@ impl<'a> Sampler<'a> {
                 take_over(session, *own_tid, threads, recorder);
             }
             // Otherwise it is a late sample of an earlier session.
-            let Some(Watched { thread, wall, .. }) = threads.get_mut(&sample.thread) else { return };
-            let stack = match frames {
-                [] => recorder.unsampled("walking the stack was not safe"),
-                frames => recorder.stack(frames),
-            };
-            recorder.cpu_sample(thread, sample.time, sample.cpu_time, stack);
-            if let Some(wall) = wall.as_mut().filter(|_| sample.is_wall) {
-                wall.answer(thread, sample.time, stack, recorder);
+            if let Some(watched) = threads.get_mut(&sample.thread) {
+                let stack = |recorder: &mut Recorder| match (frames, sample.occasion) {
+                    ([], Occasion::Signal { .. }) => recorder.unsampled("walking the stack was not safe"),
+                    (frames, Occasion::Signal { .. }) => recorder.stack(frames),
+                    // It only shows that the JVM's slow path was taken, which the sampling itself causes.
+                    ([Frame::Stub(_), frames @ ..] | frames, _) => recorder.stack(frames),
+                };
+                watched.record(sample, stack(recorder), recorder);
             }
         });
+        while let Ok(note) = self.inbox.try_recv() {
+            self.take(note);
+        }
+        let Self { threads, recorder, .. } = self;
         for mut watched in ended.iter().filter(|_| is_complete).filter_map(|serial| threads.remove(serial)) {
             watched.report_losses(None, recorder);
             watched.close_wall(true, recorder);
             recorder.forget(&watched.thread);
         }
         was_crowded
+    }
+
+    fn take(&mut self, note: Note) {
+        let Self { threads, recorder, .. } = self;
+        match note {
+            Note::Unbuffered(sample) => {
+                if let Some(watched) = threads.get_mut(&sample.thread) {
+                    watched.record(sample, recorder.unsampled("the buffers were full"), recorder);
+                }
+            }
+            Note::Pause(pause) => self.runtime.add(*pause, recorder),
+            Note::Parked(period, parked) => self.parked.add(period, parked, recorder),
+            Note::Holding(contended, holder) => {
+                let named = |(holder, frames): (Holder, Vec<Frame>)| {
+                    let thread = match holder {
+                        Holder::Platform(serial) => recorder.thread(&threads.get(&serial)?.thread),
+                        Holder::Virtual(identity) => recorder.virtual_thread(&identity, true),
+                    };
+                    Some((thread, recorder.stack(&frames)))
+                };
+                let holder = holder.and_then(named);
+                recorder.holding(contended, holder);
+            }
+            Note::Deadlocks(check) => recorder.note_deadlocks(check),
+        }
     }
 
     fn round(&mut self) {
@@ -193,6 +242,7 @@ impl<'a> Sampler<'a> {
             if thread.has_ended() {
                 continue;
             }
+            watched.wall.take_if(|_| self.session.is_inspector(thread.tid));
             // Before the clock, so that a thread that wakes in between is not taken to rest.
             let rest = thread
                 .slot
@@ -219,6 +269,24 @@ impl<'a> Sampler<'a> {
         }
         self.idle_threads = idle_threads;
         self.walks_a_round += (f64::from(walks) - self.walks_a_round) / 8.0;
+        let since = std::mem::replace(&mut self.last_round, now);
+        self.follow_waits(since, now);
+    }
+
+    /// Samples the holders of the locks that threads wait for, and counts the threads that wait for the collector.
+    fn follow_waits(&mut self, since: Nanos, now: Nanos) {
+        let (agent, mut contention) = (self.session.agent, Contention::default());
+        for Watched { thread, wall, .. } in self.threads.values() {
+            let Some(wall) = wall.as_ref().filter(|_| !thread.has_ended()) else { continue };
+            if let Some(thread) = thread.slot.java_thread().filter(|_| wall.may_await_lock()) {
+                contention.add(agent.awaited(thread), 1);
+            }
+            if wall.is_stalled() {
+                self.runtime.add_stall(now - since);
+            }
+        }
+        // Only the inspector can find a virtual thread.
+        contention.sample_holders(self.session, &mut self.observer, (since, now), &mut |_, _| None);
     }
 
     fn flush(&mut self, now: Nanos, is_last: bool) -> io::Result<()> {
@@ -239,8 +307,12 @@ impl<'a> Sampler<'a> {
                 _ => watched.close_wall(is_last, &mut self.recorder),
             }
         }
+        self.parked.flush(ends_chunk, &mut self.recorder);
+        self.runtime.flush(now, is_last, &mut self.recorder);
         let wall_interval = options.wall.map(|_| self.round_interval());
-        self.recorder.flush(now, Sampling { cpu_engine: self.engine.name(), wall_interval })?;
+        let sampling =
+            Sampling { cpu_engine: self.engine.name(), wall_interval, events: self.session.events };
+        self.recorder.flush(now, sampling)?;
         if ends_chunk && !is_last { self.recorder.rotate(now) } else { Ok(()) }
     }
 }
@@ -262,6 +334,29 @@ fn take_over(
 }
 
 impl Watched {
+    fn record(
+        &mut self,
+        Sample { time, occasion, .. }: Sample,
+        stack: jetlag_jfr::Key,
+        recorder: &mut Recorder,
+    ) {
+        let thread = &*self.thread;
+        match occasion {
+            Occasion::Signal { cpu_time, awaited, held } => {
+                recorder.cpu_sample(thread, time, cpu_time, stack);
+                if let Some((wall, awaited)) = self.wall.as_mut().zip(awaited) {
+                    wall.answer(thread, time, (stack, awaited), recorder);
+                }
+                if let Some((contended, holds)) = held {
+                    let holder = holds.then(|| (recorder.thread(thread), stack));
+                    recorder.holding(contended, holder);
+                }
+            }
+            Occasion::Allocation { class, bytes } => recorder.allocation(thread, time, stack, (class, bytes)),
+            Occasion::Exception { class, count } => recorder.exception(thread, time, stack, (class, count)),
+        }
+    }
+
     fn report_losses(&self, overdue: Option<Nanos>, recorder: &mut Recorder) {
         let slot = self.thread.slot;
         recorder.unsampled_cpu_time(

@@ -8,8 +8,10 @@ use std::sync::{Mutex, OnceLock};
 
 use jetlag_walker::{Address, JavaThread};
 
+use super::holders::Contended;
 use crate::lock;
 use crate::system::Tid;
+use crate::system::claim::Claimable;
 use crate::system::clocks::Nanos;
 
 const BLOCK: usize = 256;
@@ -35,6 +37,8 @@ pub struct Slot {
     /// The period that its perf event is to have after its first, shorter one. 0 once that is set.
     pub next_period: AtomicI64,
     pub wants_wall_sample: AtomicBool,
+    /// A lock that it seemed to hold, and is to check.
+    pub held_lock: Claimable<Option<Contended>>,
 }
 
 impl Slot {
@@ -104,6 +108,7 @@ impl Slots {
         slot.rests_until.store(0, Relaxed);
         slot.unbuffered.store(0, Relaxed);
         slot.wants_wall_sample.store(false, Relaxed);
+        slot.held_lock.try_with(Option::take);
         slot.tid.store(tid.0, Release);
         Some((number, slot))
     }

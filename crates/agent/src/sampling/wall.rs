@@ -1,75 +1,32 @@
 //! One thread's wall-clock samples.
 //!
-//! A blocked thread is walked from outside, and is never signalled: that would cut short its system call. One
-//! whose CPU time has not moved is not walked at all, and its run of equal samples grows longer.
+//! A blocked thread is walked from outside. One whose CPU time has not moved is not walked at all, and its run of equal
+//! samples grows longer.
 
 use std::sync::atomic::Ordering;
 
-use jetlag_walker::{Frame, NativeRules, Walk};
+use jetlag_jfr::Key;
+use jetlag_walker::Awaited;
 
-use super::lanes::STACK_DEPTH;
+use super::observer::{ALLOCATION_STALL, Blocked, Observer};
 use super::registry::Thread;
-use crate::control::Agent;
 use crate::output::{Period, Recorder, Run, State};
 use crate::system::clocks::{self, Nanos};
-use crate::system::procfs::{self, Activity, Wait};
+use crate::system::procfs::{self, Activity};
 use crate::system::signals;
-use crate::system::sockets::Places;
 
 /// A thread that has not answered by then has the signal blocked, or is starved.
 const ANSWER_PATIENCE: Nanos = Nanos::millis(2000);
-
-/// What walks from outside work in.
-pub struct Observer {
-    agent: &'static Agent,
-    rules: Box<NativeRules>,
-    frames: Vec<Frame>,
-    places: Places,
-}
-
-impl Observer {
-    pub fn new(agent: &'static Agent) -> Self {
-        Self {
-            agent,
-            rules: Box::default(),
-            frames: vec![Frame::NativeGap; STACK_DEPTH],
-            places: Places::default(),
-        }
-    }
-
-    /// None if the thread is not blocked, or does not stay so for the length of a walk.
-    fn blocked(
-        &mut self,
-        thread: &Thread,
-        cpu_time: Nanos,
-        activity: Option<Activity>,
-    ) -> Option<(&[Frame], State, Option<String>)> {
-        let (vm, java_thread) = (self.agent.vm(), thread.slot.java_thread());
-        let (registers, wait) = match activity {
-            Some(Activity::Runnable) => return None,
-            Some(Activity::Blocked(registers, wait)) => (Some(registers), wait),
-            // Without the kernel's word, only a thread in Java code is sure to be runnable.
-            None if java_thread.is_some_and(|thread| vm.anchor(thread).is_none()) => return None,
-            None => (None, Wait::Other),
-        };
-        let (state, descriptor) = match wait {
-            _ if java_thread.is_some_and(|thread| vm.waits_for_monitor(thread)) => (State::Lock, None),
-            Wait::Transfer(descriptor) => (State::Io, descriptor),
-            Wait::Readiness(descriptor) => (State::Waiting, Some(descriptor)),
-            Wait::Other => (State::Waiting, None),
-        };
-        let depth = Walk::new(vm, &self.agent.libraries, &mut self.rules, java_thread, &mut self.frames)
-            .run(registers);
-        let place = descriptor.and_then(|descriptor| self.places.of(descriptor));
-        (clocks::cpu_time(thread.tid) == Some(cpu_time)).then_some((&self.frames[..depth], state, place))
-    }
-}
 
 pub struct WallClock {
     /// Samples stand for the time up to here.
     covered_until: Nanos,
     /// The thread's CPU time when it was last walked while blocked.
     blocked_at: Option<Nanos>,
+    /// The same for any sample, whatever the chunk.
+    last_cpu_time: Option<Nanos>,
+    /// Whether it last stood in a wait for something that a thread can hold.
+    awaits_lock: bool,
     run: Option<Run>,
     /// How much of the same run has been written already.
     written: Nanos,
@@ -87,6 +44,8 @@ impl WallClock {
         Self {
             covered_until: start,
             blocked_at,
+            last_cpu_time: None,
+            awaits_lock: false,
             run,
             written: Nanos::ZERO,
             unanswered,
@@ -97,6 +56,15 @@ impl WallClock {
 
     pub fn is_blocked(&self) -> bool {
         self.blocked_at.is_some()
+    }
+
+    pub fn may_await_lock(&self) -> bool {
+        self.awaits_lock || !self.is_blocked()
+    }
+
+    pub fn is_stalled(&self) -> bool {
+        self.is_blocked()
+            && self.run.as_ref().is_some_and(|run| run.place.as_deref() == Some(ALLOCATION_STALL))
     }
 
     fn period_until(&self, now: Nanos) -> Period {
@@ -126,6 +94,7 @@ impl WallClock {
         }
         let period = self.period_until(now);
         self.covered_until = period.end;
+        let has_run = self.last_cpu_time.replace(cpu_time).is_some_and(|last| last != cpu_time);
         if self.unanswered.first().is_some_and(|(first, _)| now - first.end > ANSWER_PATIENCE) {
             self.give_up(thread, recorder);
         }
@@ -134,10 +103,21 @@ impl WallClock {
             let Some(cpu_time) = cpu_time.or_else(|| clocks::cpu_time(thread.tid)) else { return false };
             let activity = procfs::activity(thread.tid, &observer.agent.memory);
             let was_blocked = matches!(activity, Some(Activity::Blocked(..)));
-            if let Some((frames, state, place)) = observer.blocked(thread, cpu_time, activity) {
+            if let Some(Blocked { frames, state, awaited, is_settled, place }) =
+                observer.blocked(thread, cpu_time, activity)
+            {
                 let stack = recorder.stack(frames);
-                self.add(thread, Run { period, stack, state, place }, recorder);
-                self.blocked_at = Some(cpu_time);
+                let earlier = self.run.as_ref().filter(|run| !is_settled && run.stack == stack);
+                let class = earlier.map_or_else(|| recorder.class(awaited.class), |run| run.class);
+                // The JVM wakes a monitor's waiters now and then, only to look again.
+                let wakeups = u32::from(has_run && state != State::Lock);
+                self.add(
+                    thread,
+                    Run { period, stack, state, class, place, wakeups, thread_time: None },
+                    recorder,
+                );
+                (self.blocked_at, self.awaits_lock) =
+                    (is_settled.then_some(cpu_time), awaited.lock.is_some());
                 return true;
             } else if !was_blocked {
                 break;
@@ -171,25 +151,41 @@ impl WallClock {
     }
 
     /// The thread has taken the sample that it was asked for.
-    pub fn answer(&mut self, thread: &Thread, time: Nanos, stack: jetlag_jfr::Key, recorder: &mut Recorder) {
+    pub fn answer(
+        &mut self,
+        thread: &Thread,
+        time: Nanos,
+        (stack, awaited): (Key, Awaited),
+        recorder: &mut Recorder,
+    ) {
         let answered = self.unanswered.partition_point(|(period, _)| period.end <= time);
+        // A thread that has been woken, or that spins, is still waiting for its lock.
+        let class = recorder.class(awaited.lock.and(awaited.class));
         for (period, state) in self.unanswered.drain(..answered).collect::<Vec<_>>() {
-            self.add(thread, Run { period, stack, state, place: None }, recorder);
+            let state = if State::of_entering(awaited) { State::Lock } else { state };
+            self.add(
+                thread,
+                Run { period, stack, state, class, place: None, wakeups: 0, thread_time: None },
+                recorder,
+            );
         }
     }
 
     pub fn give_up(&mut self, thread: &Thread, recorder: &mut Recorder) {
         if !self.unanswered.is_empty() {
             let stack = recorder.unsampled("the thread did not take the signal");
-            self.answer(thread, self.covered_until, stack, recorder);
+            self.answer(thread, self.covered_until, (stack, Awaited::default()), recorder);
         }
     }
 
     fn add(&mut self, thread: &Thread, next: Run, recorder: &mut Recorder) {
         match &mut self.run {
-            Some(run) if run.is_continued_by(&next) => run.period.lengthen(next.period),
+            Some(run) if run.is_continued_by(&next) => {
+                run.period.lengthen(next.period);
+                run.wakeups += next.wakeups;
+            }
             // A late answer, for a time before the run that is open.
-            Some(run) if run.period.end > next.period.start => recorder.wall_run(thread, &next),
+            Some(run) if run.period.end > next.period.start => recorder.wall_run_of(thread, &next),
             _ => {
                 self.close(thread, recorder);
                 self.run = Some(next);
@@ -201,15 +197,15 @@ impl WallClock {
     /// and an idle thread still takes few events.
     pub fn flush(&mut self, thread: &Thread, recorder: &mut Recorder) {
         if let Some(run) = self.run.as_mut().filter(|run| run.period.length() >= self.written) {
-            recorder.wall_run(thread, run);
+            recorder.wall_run_of(thread, run);
             self.written = self.written + run.period.length();
-            run.period = Period { start: run.period.end, end: run.period.end, samples: 0 };
+            run.restart();
         }
     }
 
     /// A run's stack belongs to one chunk, so the thread is walked anew after this.
     pub fn close(&mut self, thread: &Thread, recorder: &mut Recorder) {
-        self.run.take().inspect(|run| recorder.wall_run(thread, run));
+        self.run.take().inspect(|run| recorder.wall_run_of(thread, run));
         (self.written, self.blocked_at) = (Nanos::ZERO, None);
     }
 }

@@ -3,6 +3,7 @@
 use std::cell::UnsafeCell;
 use std::sync::atomic::{AtomicBool, Ordering};
 
+#[derive(Default)]
 pub struct Claimable<T> {
     is_claimed: AtomicBool,
     value: UnsafeCell<T>,

@@ -75,6 +75,10 @@ pub fn own_cpu_time() -> Nanos {
     read(libc::CLOCK_THREAD_CPUTIME_ID).unwrap_or_default()
 }
 
+pub fn process_cpu_time() -> Nanos {
+    read(libc::CLOCK_PROCESS_CPUTIME_ID).unwrap_or_default()
+}
+
 /// None once the thread has ended.
 pub fn cpu_time(thread: Tid) -> Option<Nanos> {
     read(cpu_clock(thread))

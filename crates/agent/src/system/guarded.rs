@@ -42,9 +42,11 @@ impl Guarded {
 
 extern "C" fn on_fault(signal: c_int, info: *mut siginfo_t, context: *mut c_void) {
     // SAFETY: the kernel passes this thread's saved context, which nothing else refers to meanwhile.
-    if x86_64::recover_load(unsafe { &mut *context.cast() }) {
+    let saved = unsafe { &mut *context.cast() };
+    if x86_64::recover_load(saved) {
         return;
     }
+    super::fault::note_if_ours(saved);
     if let Some([on_segv, on_bus]) = JVM_HANDLERS.get() {
         (if signal == SIGSEGV { on_segv } else { on_bus })(signal, info, context);
     }

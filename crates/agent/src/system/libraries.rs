@@ -1,10 +1,12 @@
 //! What the dynamic loader knows.
 
 use std::ffi::{CStr, c_void};
+use std::fs::File;
 use std::ops::Range;
+use std::os::unix::fs::FileExt;
 use std::{mem, ptr, slice};
 
-use jetlag_walker::Address;
+use jetlag_walker::{Address, Memory};
 use libc::{c_int, dl_phdr_info};
 
 use super::guarded::Guarded;
@@ -20,6 +22,22 @@ pub struct Library {
     pub code: Range<Address>,
     /// Null if it has none.
     pub unwind_table: Address,
+}
+
+impl Library {
+    pub fn file(&self) -> &str {
+        if self.path.is_empty() { "/proc/self/exe" } else { &self.path }
+    }
+
+    /// An upgrade may have put another file at a running library's path.
+    pub fn is_mapped_from_file(&self, memory: Guarded) -> bool {
+        /// The headers, and with them the build id.
+        const COMPARED_BYTES: usize = 1024;
+        let (mut mapped, mut stored) = ([0; COMPARED_BYTES], [0; COMPARED_BYTES]);
+        memory.bytes(self.image, &mut mapped).is_some()
+            && File::open(self.file()).and_then(|file| file.read_exact_at(&mut stored, 0)).is_ok()
+            && mapped == stored
+    }
 }
 
 /// Calls `visit` with each library, until it returns false.

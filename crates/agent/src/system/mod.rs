@@ -4,7 +4,9 @@
 
 pub mod claim;
 pub mod clocks;
+pub mod fault;
 pub mod guarded;
+pub mod imports;
 pub mod libraries;
 pub mod procfs;
 pub mod signals;

@@ -38,6 +38,14 @@ pub fn time_in_run_queue(thread: Tid) -> Option<Nanos> {
     read(thread, "schedstat", |figures| figures.split(' ').nth(1)?.parse().ok().map(Nanos))
 }
 
+/// The descriptors that an epoll instance watches.
+pub fn watched_by(epoll: RawFd) -> Vec<RawFd> {
+    let text = fs::read_to_string(format!("/proc/self/fdinfo/{epoll}")).unwrap_or_default();
+    text.lines()
+        .filter_map(|line| line.strip_prefix("tfd:")?.split_whitespace().next()?.parse().ok())
+        .collect()
+}
+
 pub enum Activity {
     /// On a CPU, or waiting for one.
     Runnable,
@@ -50,6 +58,8 @@ pub enum Wait {
     Transfer(Option<RawFd>),
     /// For a descriptor to be ready, which may be I/O or an idle server.
     Readiness(RawFd),
+    /// For any of those that this epoll instance watches.
+    Selection(RawFd),
     Other,
 }
 
@@ -95,6 +105,9 @@ fn wait(call: i64, arguments: &[u64], memory: &impl Memory) -> Wait {
         [list, 1, ..] if call == SYS_poll || call == SYS_ppoll => memory
             .read::<4>(Address(list))
             .map_or(Wait::Other, |descriptor| Wait::Readiness(descriptor as RawFd)),
+        [epoll, ..] if [SYS_epoll_wait, SYS_epoll_pwait, SYS_epoll_pwait2].contains(&call) => {
+            Wait::Selection(epoll as RawFd)
+        }
         _ if ON_A_PATH.contains(&call) => Wait::Transfer(None),
         _ => Wait::Other,
     }

@@ -6,6 +6,7 @@ use std::sync::LazyLock;
 use std::sync::atomic::{AtomicI32, Ordering};
 use std::{mem, panic, ptr};
 
+use jetlag_agent_protocol::Refusal;
 use jetlag_walker::{Address, Registers};
 use libc::{SIG_DFL, SIG_IGN, SIGPROF, SIGVTALRM, c_int, siginfo_t, ucontext_t};
 
@@ -16,6 +17,9 @@ pub(super) type Handler = extern "C" fn(c_int, *mut siginfo_t, *mut c_void);
 
 /// Its recorder samples CPU time with SIGPROF, complains if that is taken, and never gives it back.
 const FIRST_WITH_OWN_SIGPROF: u32 = 25;
+
+/// Linux never sends it.
+const LAST_RESORT: c_int = libc::SIGSTKFLT;
 
 static SIGNAL: AtomicI32 = AtomicI32::new(SIGPROF);
 
@@ -47,8 +51,18 @@ impl Interruption<'_> {
 
     pub fn undo_side_effects(&mut self, memory: Guarded) {
         if self.registers().is_some() {
-            x86_64::restart_endless_poll(self.0, memory);
+            x86_64::restart_wait(self.0, memory, || !others_are_pending());
         }
+    }
+}
+
+/// The program may count on such a signal to end a call.
+fn others_are_pending() -> bool {
+    // SAFETY: all zeros is a valid `sigset_t`, and the calls only fill it in and read it.
+    unsafe {
+        let mut pending = mem::zeroed();
+        libc::sigpending(&mut pending);
+        (1..=libc::SIGRTMAX()).any(|signal| signal != number() && libc::sigismember(&pending, signal) == 1)
     }
 }
 
@@ -130,13 +144,39 @@ pub fn is_ours() -> bool {
     action(number()).sa_sigaction == on_signal as *const () as usize
 }
 
-/// False if another profiler handles the signal, or SIGPROF.
-pub fn acquire(java_version: u32) -> bool {
-    SIGNAL.store(if java_version >= FIRST_WITH_OWN_SIGPROF { SIGVTALRM } else { SIGPROF }, Ordering::Relaxed);
+/// A supervisor may start a JVM with signals blocked, which all its threads then inherit.
+fn unblocked_signal(java_version: u32) -> Option<c_int> {
+    // SAFETY: all zeros is a valid `sigset_t`. Without a new mask, the call only fills in the present one.
+    let is_blocked = |signal: c_int| unsafe {
+        let mut mask = mem::zeroed();
+        libc::pthread_sigmask(libc::SIG_BLOCK, ptr::null(), &mut mask);
+        libc::sigismember(&mask, signal) == 1
+    };
+    let usable = [SIGPROF, SIGVTALRM, LAST_RESORT]
+        .into_iter()
+        .skip(usize::from(java_version >= FIRST_WITH_OWN_SIGPROF));
+    usable.into_iter().find(|signal| !is_blocked(*signal))
+}
+
+/// Call it before the JVM starts its threads.
+pub fn leave_one_unblocked() {
+    if unblocked_signal(FIRST_WITH_OWN_SIGPROF).is_none() {
+        // SAFETY: all zeros is an empty `sigset_t`, which the calls fill in and read.
+        unsafe {
+            let mut only = mem::zeroed();
+            libc::sigaddset(&mut only, LAST_RESORT);
+            libc::pthread_sigmask(libc::SIG_UNBLOCK, &only, ptr::null_mut());
+        }
+    }
+}
+
+/// Fails if another profiler handles the signal, or SIGPROF.
+pub fn acquire(java_version: u32) -> Result<(), Refusal> {
+    SIGNAL.store(unblocked_signal(java_version).ok_or(Refusal::SignalsBlocked)?, Ordering::Relaxed);
     let is_foreign =
         is_handled(SIGPROF) && !libraries::is_in_jvm(Address(action(SIGPROF).sa_sigaction as u64));
     if is_foreign || is_handled(number()) {
-        return is_ours();
+        return is_ours().then_some(()).ok_or(Refusal::SignalTaken);
     }
     let mut action = action(number());
     action.sa_sigaction = on_signal as *const () as usize;
@@ -150,7 +190,7 @@ pub fn acquire(java_version: u32) -> bool {
         }
     }
     set_action(number(), &action);
-    true
+    Ok(())
 }
 
 /// Leaves the signal to other profilers. It is ignored, since by default one that is still on its way kills.

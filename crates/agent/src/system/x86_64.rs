@@ -3,7 +3,7 @@
 use std::arch::global_asm;
 
 use jetlag_walker::{Address, Memory, Registers};
-use libc::{REG_RAX, REG_RDX, REG_RIP, ucontext_t};
+use libc::{REG_RIP, ucontext_t};
 
 use super::guarded::Guarded;
 
@@ -67,16 +67,29 @@ pub(super) fn registers(context: &ucontext_t) -> Registers {
     Registers::interrupted(&context.uc_mcontext.gregs)
 }
 
-/// Linux never restarts `poll` after a signal, and old JDKs take that for a timeout in `accept`, even where
-/// none was set (JDK-8237858). To the program, this is as if the signal had come just before the call.
-pub(super) fn restart_endless_poll(context: &mut ucontext_t, memory: Guarded) {
-    const MOV_EAX_POLL_SYSCALL: [u8; 7] = [0xb8, libc::SYS_poll as u8, 0, 0, 0, 0x0f, 0x05];
+pub(super) fn pc(context: &ucontext_t) -> Address {
+    Address(context.uc_mcontext.gregs[REG_RIP as usize] as u64)
+}
+
+/// Linux does not restart these calls after a signal, and programs may take that for an error or a timeout, as old JDKs
+/// do (JDK-8237858). Our signals go only to threads that run, so the call had only just begun. To the program, it is as
+/// if the signal had come before it.
+pub(super) fn restart_wait(context: &mut ucontext_t, memory: Guarded, is_wanted: impl FnOnce() -> bool) {
+    use libc::*;
+    #[rustfmt::skip]
+    const CALLS: [i64; 17] = [
+        SYS_poll, SYS_ppoll, SYS_select, SYS_pselect6, SYS_epoll_wait, SYS_epoll_pwait, SYS_nanosleep,
+        SYS_clock_nanosleep, SYS_pause, SYS_rt_sigtimedwait, SYS_semtimedop, SYS_accept, SYS_accept4, SYS_recvfrom,
+        SYS_recvmsg, SYS_sendto, SYS_sendmsg,
+    ];
+    // The kernel has overwritten the call's number, which `mov eax, NUMBER; syscall` still tells.
+    let call = pc(context) - 7;
     let registers = &mut context.uc_mcontext.gregs;
-    let call = Address(registers[REG_RIP as usize] as u64) - MOV_EAX_POLL_SYSCALL.len() as u64;
-    let is_endless = (registers[REG_RDX as usize] as i32) < 0;
-    if registers[REG_RAX as usize] == -i64::from(libc::EINTR)
-        && is_endless
-        && memory.holds(call, &MOV_EAX_POLL_SYSCALL)
+    if registers[REG_RAX as usize] == -i64::from(EINTR)
+        && memory.holds(call, &[0xb8])
+        && memory.holds(call + 5, &[0x0f, 0x05])
+        && memory.read::<4>(call + 1).is_some_and(|number| CALLS.contains(&(number as i64)))
+        && is_wanted()
     {
         registers[REG_RIP as usize] = call.0 as i64;
     }

@@ -31,7 +31,7 @@ pub use self::categories::{APPLICATION, application, categorizer};
 pub(crate) use self::categories::{Categories, group_name};
 pub(crate) use self::confidence::*;
 pub(crate) use self::gaps::{Expected, Gaps};
-pub(crate) use self::notes::has_had_virtual_threads;
+pub(crate) use self::notes::{has_had_virtual_threads, misses_virtual_waits};
 pub(crate) use self::recorders::*;
 pub use self::resolution::Resolution;
 pub(crate) use self::selected::*;

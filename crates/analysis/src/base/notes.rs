@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use jetlag_profile::{Counter, Id, JvmId, Kind, Marker, Profile, Source, SourceType, is_openj9};
 
-use super::{Selected, depth_remedy};
+use super::{Selected, depth_remedy, sees_every_wait};
 use crate::base::evidence::RECORD_WITH_AGENT;
 use crate::format;
 use crate::views::{Scope, Unit};
@@ -124,7 +124,11 @@ pub(crate) fn unseen_virtual_waits(selected: &Selected, kind: Kind) -> Option<&'
         Kind::Wall => "A virtual thread that waits has no samples, unless it holds on to its carrier.",
         _ => return None,
     };
-    selected.has_virtual_threads().then_some(note)
+    selected.misses_virtual_waits().then_some(note)
+}
+
+pub(crate) fn misses_virtual_waits(profile: &Profile, jvm: JvmId) -> bool {
+    has_had_virtual_threads(profile, jvm) && !sees_every_wait(profile, jvm)
 }
 
 /// By the JVM's own count of them, or by an event of one.
@@ -143,8 +147,9 @@ fn caveat(source_type: SourceType, kind: Kind) -> Option<&'static str> {
             "Datadog's profiler samples only some threads at each tick, so times are a lower bound."
         }
         SourceType::TlabEvents => {
-            "Totals from TLAB events can be too low, so trust their shares more than their sums."
+            "JDK 8 allocates much without a TLAB event. Where the recording has a thread's own count, that part is `[no stack]`."
         }
+        SourceType::AgentExceptions => "An exception that is made without a stack trace is not here.",
         SourceType::AsyncProfilerLocks => "async-profiler may sample lock waits rather than record each.",
         _ => return None,
     })

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use jetlag_profile::{Id, Jvm, Source, SourceType};
+use jetlag_profile::{Id, Jvm, JvmId, Kind, Profile, Source, SourceType, Track};
 
 use super::Selected;
 use crate::base::evidence::RECORD_WITH_AGENT;
@@ -56,7 +56,9 @@ impl Recorder {
         use SourceType as S;
         // Every source is listed, so that a new one cannot pass for the JDK's.
         match source.source_type {
-            S::AgentCpu | S::AgentWall => Self::Agent,
+            S::AgentCpu | S::AgentWall | S::AgentAllocations | S::AgentExceptions | S::AgentHolders => {
+                Self::Agent
+            }
             S::WallClockSample | S::AsyncProfilerCpu | S::AsyncProfilerWall | S::AsyncProfilerLocks => {
                 Self::AsyncProfiler
             }
@@ -106,6 +108,12 @@ impl Recorder {
 pub(crate) fn remedies(recorders: &BTreeSet<Recorder>, remedy: fn(Recorder) -> String) -> String {
     let remedies: BTreeSet<String> = recorders.iter().copied().map(remedy).collect();
     Vec::from_iter(remedies).join(" ")
+}
+
+/// Whether our agent's wall clock saw a JVM's parked virtual threads, and when threads woke. The version that does so
+/// also samples locks' holders.
+pub(crate) fn sees_every_wait(profile: &Profile, jvm: JvmId) -> bool {
+    profile.track(Track::Kind(Kind::Holder)).any(|series| series.source.jvm == jvm)
 }
 
 /// How to get the selection's stacks whole.

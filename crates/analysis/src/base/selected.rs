@@ -6,7 +6,9 @@ use jetlag_profile::{
     Id, JvmId, Kind, Marker, Origin, Profile, Sample, Series, Source, State, StringId, TimeRange, Track,
 };
 
-use super::{Analyzer, EffectiveCount, Expected, Gaps, StackMarks, ThreadFilter, evidence, notes};
+use super::{
+    Analyzer, EffectiveCount, Expected, Gaps, StackMarks, ThreadFilter, evidence, is_recorders_thread, notes,
+};
 use crate::request::{RequestError, Selection, ViewMode};
 use crate::views::{Scope, Unit};
 
@@ -19,6 +21,8 @@ enum ThreadChoice {
     In,
     /// In, but for its samples without Java frames.
     OfTheJvm,
+    /// A profiler's, whose locks are no concern of the program's.
+    Hidden,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -51,6 +55,12 @@ impl<'a> Selected<'a> {
             _ if !filter.takes(thread, &profile.symbols) => ThreadChoice::Out,
             _ if selection.view == ViewMode::User && thread.is_of_the_jvm(&profile.symbols) => {
                 ThreadChoice::OfTheJvm
+            }
+            _ if selection.view == ViewMode::User
+                && matches!(track, Track::Kind(Kind::Lock | Kind::Holder))
+                && is_recorders_thread(&profile.symbols.strings[thread.name]) =>
+            {
+                ThreadChoice::Hidden
             }
             _ => ThreadChoice::In,
         });
@@ -122,8 +132,8 @@ impl<'a> Selected<'a> {
         self.sources().map(|source| source.jvm).collect()
     }
 
-    pub fn has_virtual_threads(&self) -> bool {
-        self.jvms().into_iter().any(|jvm| notes::has_had_virtual_threads(self.profile, jvm))
+    pub fn misses_virtual_waits(&self) -> bool {
+        self.jvms().into_iter().any(|jvm| notes::misses_virtual_waits(self.profile, jvm))
     }
 
     pub fn is_narrowed(&self) -> bool {
@@ -211,7 +221,8 @@ impl<'a> Selected<'a> {
                 if self.unit == Unit::Samples {
                     row.weight = row.count.into();
                 }
-                let is_of_the_jvm = choice == ThreadChoice::OfTheJvm && !self.has_java_frame(&row);
+                let is_of_the_jvm = choice == ThreadChoice::Hidden
+                    || (choice == ThreadChoice::OfTheJvm && !self.has_java_frame(&row));
                 let hidden = match (
                     is_of_the_jvm,
                     self.profile.attributes_of(&row).state == State::Idle && !self.shows_idle,

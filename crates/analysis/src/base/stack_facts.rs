@@ -1,7 +1,7 @@
 //! What each stack says of who is responsible for it, worked out in one pass over the stack tree.
 
 use hashbrown::HashSet;
-use jetlag_profile::{FrameId, Id, Marker, MethodId, Origin, Profile, StackId, names};
+use jetlag_profile::{FrameId, Id, Marker, MethodId, Origin, Profile, StackId, names, waits};
 
 use super::{Analyzer, Categories, idle, is_recorders_class};
 use crate::views::Category;
@@ -37,6 +37,8 @@ pub(crate) mod flag {
     /// Waits to be notified.
     pub const AWAITS_SIGNAL: u16 = 1 << 10;
     pub const IN_LIBRARY: u16 = 1 << 11;
+    /// Waits for any of several connections.
+    pub const SELECTS: u16 = 1 << 12;
 }
 
 #[derive(Clone, Copy, Default)]
@@ -166,7 +168,7 @@ fn flags_of(class: &str, method: &str) -> u16 {
         _ if SERVERS.iter().any(|prefix| class.starts_with(prefix)) => flag::SERVES,
         (_, "<init>" | "fillInStackTrace") if is_throwable(class) => flag::THROWS,
         ("VirtualThread", "parkOnCarrierThread") => flag::PINNED,
-        ("Unsafe", "park") => flag::BLOCKS,
+        ("Unsafe", "park") | ("VirtualThread", "yieldContinuation") => flag::BLOCKS,
         ("Object", "wait" | "wait0") => flag::BLOCKS | flag::AWAITS_SIGNAL,
         (name, _) if name.ends_with("$ConditionObject") => flag::AWAITS_SIGNAL,
         ("Thread", _) if method.starts_with("sleep") => flag::BLOCKS,
@@ -181,6 +183,7 @@ fn flags_of(class: &str, method: &str) -> u16 {
             flag::TAKES
         }
         (_, "parseRequestLine") if class.starts_with("org.apache.coyote.") => flag::TAKES,
+        _ if waits::polls_for_events(class, method) => flag::SELECTS,
         _ if idle::receives_datagrams(class, method) => flag::TAKES,
         _ => 0,
     }

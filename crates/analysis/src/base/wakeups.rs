@@ -74,6 +74,10 @@ impl<'a> Wakeups<'a> {
 
     /// How long the wait that a sample is of may have lasted.
     pub fn wait_around(&self, row: &Sample) -> Nanos {
+        // Nothing shows when a virtual thread wakes.
+        if self.profile.threads[row.thread].is_virtual {
+            return Nanos(0);
+        }
         let (thread, none) = (self.profile.threads[row.thread].identity(), ThreadWakeups::default());
         let ThreadWakeups { times, count } = self.by_thread.get(&thread).unwrap_or(&none);
         let life = self.profile.jvms[thread.jvm.index()].range();

@@ -42,7 +42,8 @@ pub fn find(context: &Context) -> Verdict {
     let gained: f64 =
         context.jvms().filter(|_| !context.is_filtered()).map(|jvm| by_the_heap(context, jvm)).sum();
     let is_short = costs.iter().any(|cost| cost.source.contains("TLAB") && cost.count >= 50);
-    let scale = if is_short { (gained / total as f64).max(1.0) } else { 1.0 };
+    let blamed: f64 = costs.iter().filter(|cost| cost.method.is_some()).map(|cost| cost.weight as f64).sum();
+    let scale = if is_short { (gained / blamed.max(1.0)).max(1.0) } else { 1.0 };
     let heavy = costs
         .iter()
         .filter(|each| each.method.is_some() && each.worst(context).1 * scale >= LEAST_BYTES_A_SECOND);

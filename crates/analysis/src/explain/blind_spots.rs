@@ -5,7 +5,7 @@ use jetlag_profile::{JvmId, Kind, Track};
 
 use super::context::{Context, WALL};
 use crate::base::evidence::RECORD_WITH_AGENT;
-use crate::base::has_had_virtual_threads;
+use crate::base::misses_virtual_waits;
 use crate::format::{counted, duration};
 use crate::views::{BlindSpot, BlindTopic, Grade, Topic};
 
@@ -14,7 +14,7 @@ const SHORTEST_SECONDS: f64 = 10.0;
 
 /// Those of this recording first, then those of every recording.
 pub fn find(context: &Context) -> Vec<BlindSpot> {
-    let has_virtual_threads = context.jvms().any(|jvm| has_had_virtual_threads(context.profile, jvm));
+    let has_virtual_threads = context.jvms().any(|jvm| misses_virtual_waits(context.profile, jvm));
     let spots = [
         (BlindTopic::Gaps, finding_of(context, &[Topic::Gaps])),
         (BlindTopic::UnrecordedJvms, unrecorded_jvms(context)),

@@ -16,6 +16,7 @@ use crate::views::{Deadlocks, Fidelity, Flow, Unit};
 
 pub const CPU: Track = Track::Kind(Kind::Cpu);
 pub const WALL: Track = Track::Kind(Kind::Wall);
+pub const HOLDER: Track = Track::Kind(Kind::Holder);
 pub const ALLOC: Track = Track::Kind(Kind::Alloc);
 
 pub struct Context<'a> {
@@ -25,7 +26,7 @@ pub struct Context<'a> {
     pub categories: Categories<'a>,
     pub stacks: Stacks,
     pub resolution: Resolution,
-    /// None unless the JDK's recorder wrote an event for each long sleep or park. Nothing else shows a wait's end.
+    /// None unless our agent or the JDK's recorder noted when waits ended.
     pub wakeups: Option<Wakeups<'a>>,
     pub fidelity: Fidelity,
     pub deadlocks: Deadlocks,
@@ -63,7 +64,8 @@ impl<'a> Context<'a> {
         for source in tracks[&WALL].sources().filter(|source| source.source_type == SourceType::AgentWall) {
             watched[source.jvm.index()].push(source.range);
         }
-        let times_waits = tracks[&Track::OtherWaits].sources().next().is_some();
+        let times_waits =
+            [Track::OtherWaits, HOLDER].iter().any(|track| tracks[track].sources().next().is_some());
         let categories = Categories::new(analyzer, selection);
         let flow = (!profile.trace.calls.is_empty())
             .then(|| crate::flow::flow(analyzer, selection, &FlowOptions::default()));

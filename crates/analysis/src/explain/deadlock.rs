@@ -61,7 +61,10 @@ fn draft(context: &Context, cycle: &DeadlockCycle) -> Option<Draft> {
             .with(Some(cycle.blocked_behind.len() as u64).filter(|behind| *behind > 0), |draft, behind| {
                 draft.detail(format!("It also blocks {}.", counted(behind, "other thread")))
             })
-            .trust(Trust::High, &format!("A thread dump shows the cycle, last at {:.0}.", cycle.last_seen))
+            .trust(
+                Trust::High,
+                &format!("The JVM's own locks show the cycle, last at {:.0}.", cycle.last_seen),
+            )
             .advice("Take these locks in one order everywhere. Only a restart frees the threads.");
     draft.finding.target.clone_from(&cycle.target);
     Some(draft)

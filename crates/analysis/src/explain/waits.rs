@@ -4,7 +4,7 @@ use jetlag_profile::{Kind, Sample, State, Track};
 
 use super::Verdict;
 use super::blame::{MethodCost, either};
-use super::context::{Context, WALL};
+use super::context::{Context, HOLDER, WALL};
 use super::draft::{Draft, MOST_FINDINGS, Reach, Wait, link_to, short};
 use crate::base::has_had_virtual_threads;
 use crate::base::idle::own_loops::{Peer, Waits, may_hold_up_work};
@@ -69,9 +69,13 @@ pub fn passed_over(context: &Context) -> Option<String> {
 }
 
 fn draft(context: &Context, kind: FindingKind, title: &str, cost: &MethodCost) -> Draft {
+    // Many parked virtual threads share one row, so their number is unknown.
+    let who = match cost.threads.heaviest().is_some_and(|thread| context.profile.threads[thread].is_virtual) {
+        true => "Virtual threads".to_owned(),
+        false => counted(cost.threads.len() as u64, "thread"),
+    };
     let mut draft = Draft::of(context, kind, title, cost).detail(format!(
-        "{} waited here for {}, which is {:.2} threads at any time.",
-        counted(cost.threads.len() as u64, "thread"),
+        "{who} waited here for {}, which is {:.2} threads at any time.",
         duration(cost.weight),
         cost.busy_threads(context)
     ));
@@ -103,17 +107,56 @@ pub fn locks(context: &Context) -> Verdict {
     let is_deadlocked =
         |cost: &&MethodCost| cost.threads.heaviest().is_some_and(|thread| stuck.contains(&&name(thread)));
     let drafts = waiters.iter().filter(|cost| !is_deadlocked(cost)).take(MOST_FINDINGS).map(|cost| {
+        let holder = holder(context, cost, &waiters);
         draft(context, LockContention, "Lock contention", cost)
             .with(cost.subject(context), |draft, class| draft.detail(format!("The lock is a `{class}`.")))
-            .with(cost.holders.heaviest(), |draft, holder| {
-                draft.detail(format!("`{}` held it most.", name(holder)))
-            })
+            .with(
+                holder.as_ref().and_then(|holder| Some((holder, holder.method?))),
+                |draft, (holder, method)| {
+                    let doing = match context.stacks.of(holder.stack()).has(flag::BLOCKS) {
+                        true => "waits",
+                        false => "is",
+                    };
+                    draft.detail(format!(
+                        "Meanwhile its holder mostly {doing} in `{}`. `--kind holder` has those stacks.",
+                        short(context.analyzer.method_name(method))
+                    ))
+                },
+            )
+            .with(
+                cost.holders.heaviest().or(holder.and_then(|holder| holder.threads.heaviest())),
+                |draft, holder| draft.detail(format!("`{}` held it most.", name(holder))),
+            )
             .advice(
                 "Move I/O, sleeps and long computations out of the locked region, or split the lock by key.",
             )
             .causes(&[CpuHotspot, IoWait, OffCpuWait], Reach::Within)
     });
     Ok(drafts.collect())
+}
+
+/// The method that holds the lock of `waiter` most. Many locks may be of one class, so it must be under the waiter's own
+/// method, unless hardly any other method waits for that class.
+fn holder(context: &Context, waiter: &MethodCost, all: &[MethodCost]) -> Option<MethodCost> {
+    let (profile, class) = (context.profile, waiter.subjects.heaviest()?);
+    let of_class = |is_taken: &dyn Fn(&Sample) -> bool| {
+        let fits = |row: &Sample| {
+            profile.attributes_of(row).subject == class && waiter.is_in(context.jvm_of(row)) && is_taken(row)
+        };
+        context
+            .blame(HOLDER, |row| if fits(row) { row.weight } else { 0 })
+            .into_iter()
+            .find(|holder| holder.method.is_some())
+    };
+    if all.iter().map(|other| other.subjects.get(class)).sum::<u64>() / 5 * 4 <= waiter.subjects.get(class) {
+        return of_class(&|_| true);
+    }
+    of_class(&|row| {
+        profile
+            .stacks
+            .walk(row.stack)
+            .any(|frame| Some(profile.symbols.frames[frame].method) == waiter.method)
+    })
 }
 
 pub fn io(context: &Context) -> Verdict {

@@ -118,7 +118,7 @@ fn virtual_threads(view: &Fidelity, selected: &Selected) -> Option<Check> {
     let is_of_waits = matches!(view.scope.kind, Kind::Wall | Kind::Io | Kind::Lock);
     let finding =
         "The JVM uses virtual threads. One that waits has no wall-clock sample, and often no event.";
-    (is_of_waits && selected.has_virtual_threads()).then(|| {
+    (is_of_waits && selected.misses_virtual_waits()).then(|| {
         Check::new(Topic::VirtualThreads, Grade::Warning, "Virtual threads' waits unseen", finding)
             .remedy("`jcmd PID Thread.dump_to_file FILE` shows where they wait.")
     })

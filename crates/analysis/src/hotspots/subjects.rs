@@ -1,20 +1,24 @@
 //! Weight by the lock's class, the address or file, or the allocated class.
 
 use hashbrown::HashMap;
-use jetlag_profile::{Attributes, Detail, MethodId, Sample, StringId, ThreadId, Track};
+use jetlag_profile::{Attributes, Detail, Kind, MethodId, Sample, StringId, ThreadId, Track};
 
 use crate::base::{
     Analyzer, Categories, Needs, Resolution, Selected, Tally, UNKNOWN_SUBJECT, View, samples_query,
 };
 use crate::request::{ListOptions, RequestError, Selection};
-use crate::views::{Holder, SubjectRow, Subjects};
+use crate::views::{Holder, HolderMethod, SubjectRow, Subjects};
 
 const MAX_HOLDERS: usize = 10;
 
 pub const SUBJECTS: View<ListOptions, Subjects> = View {
     name: "subjects",
     compute: subjects,
-    needs: |selection, _| Needs::totals(samples_query(selection.kind, Detail::Methods)),
+    needs: |selection, _| {
+        let mut query = samples_query(selection.kind, Detail::Methods);
+        query.tracks.extend((selection.kind == Kind::Lock).then_some(Track::Kind(Kind::Holder)));
+        Needs::totals(query)
+    },
 };
 
 pub fn subjects(
@@ -26,9 +30,18 @@ pub fn subjects(
     let (categories, tree) = (Categories::new(analyzer, selection), analyzer.tree(selection.kind, selection));
     let responsible = categories.responsible(&tree);
     let mut tallies = SubjectTallies::default();
-    let scope = selected.scope(selection.kind, |row| {
+    let mut scope = selected.scope(selection.kind, |row| {
         tallies.add(row, selected.profile.attributes_of(row), responsible(tree.node_of(row.stack)))
     });
+    if selection.kind == Kind::Lock
+        && tallies.add_holders(analyzer, selection, &categories)?
+        && selected.is_filtered()
+    {
+        scope.notes.push(
+            "Holders are those of all waits for a class of lock, whatever the filters on threads and stacks."
+                .to_owned(),
+        );
+    }
     let rows = tallies.rows(&selected, &categories, options.limit.unwrap_or(usize::MAX));
     Ok(Subjects { scope, rows, row_count: tallies.count() })
 }
@@ -40,6 +53,7 @@ struct SubjectTally {
     threads: Tally<ThreadId>,
     methods: Tally<MethodId>,
     holders: Tally<ThreadId>,
+    held_in: Tally<MethodId>,
 }
 
 #[derive(Default)]
@@ -58,6 +72,30 @@ impl SubjectTallies {
         }
     }
 
+    /// False if none was sampled.
+    fn add_holders(
+        &mut self,
+        analyzer: &Analyzer,
+        selection: &Selection,
+        categories: &Categories,
+    ) -> Result<bool, RequestError> {
+        let (thread, thread_name, pool, contains) = Default::default();
+        let all = Selection { thread, thread_name, pool, contains, ..selection.clone() };
+        let (selected, tree) = (
+            Selected::new(analyzer, Track::Kind(Kind::Holder), &all)?,
+            analyzer.tree(Kind::Holder, selection),
+        );
+        let (responsible, mut has_any) = (categories.responsible(&tree), false);
+        selected.for_each(|row| {
+            if let Some(tally) = self.0.get_mut(&selected.profile.attributes_of(row).subject) {
+                tally.holders.add(row.thread, row.weight);
+                tally.held_in.add(responsible(tree.node_of(row.stack)), row.weight);
+                has_any = true;
+            }
+        });
+        Ok(has_any)
+    }
+
     pub fn count(&self) -> u64 {
         self.0.len() as u64
     }
@@ -72,6 +110,8 @@ impl SubjectTallies {
             thread: profile.threads[thread].display_name(&profile.symbols).into_owned(),
             total,
         };
+        let held_in =
+            |(method, total): (MethodId, u64)| HolderMethod { method: categories.named(method), total };
         let rows = totals.ranked().into_iter().take(limit).map(|(subject, total)| {
             let tally = &self.0[&subject];
             SubjectRow {
@@ -87,6 +127,7 @@ impl SubjectTallies {
                 threads: tally.threads.len() as u64,
                 method: tally.methods.heaviest().map(|method| categories.named(method)),
                 holders: tally.holders.ranked().into_iter().take(MAX_HOLDERS).map(holder).collect(),
+                held_in: tally.held_in.ranked().into_iter().take(MAX_HOLDERS).map(held_in).collect(),
             }
         });
         rows.collect()

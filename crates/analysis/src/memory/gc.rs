@@ -4,12 +4,12 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
 use hashbrown::HashMap;
-use jetlag_profile::{Collection, JvmId, Profile, Query, TimeRange};
+use jetlag_profile::{Collection, Counter, JvmId, Profile, Query, TimeRange};
 
 use crate::base::{Analyzer, Buckets, Needs, View, evidence};
 use crate::format;
 use crate::request::{ListOptions, RequestError, Selection};
-use crate::views::{Evidence, EvidenceStatus, Gc, GcCause, GcEvent, PausePercentiles};
+use crate::views::{Evidence, EvidenceStatus, Gc, GcCause, GcEvent, JvmWork, PausePercentiles};
 
 const SUMMED: &str = "Over a range this wide, only the longest of neighbouring collections are listed, and percentiles \
                       may be 3% high. Counts and totals are exact.";
@@ -40,9 +40,61 @@ pub fn gc(analyzer: &Analyzer, selection: &Selection, options: &ListOptions) -> 
             .into_iter()
             .map(event)
             .collect(),
+        other_work: other_work(profile, range),
+        metaspace_bytes: readings(profile, &Counter::METASPACE_USED, range)
+            .map(|bytes| bytes as u64)
+            .filter(|bytes| *bytes > 0)
+            .max(),
         notes: Vec::from_iter(collections.iter().any(|each| each.count > 1).then(|| SUMMED.to_owned())),
         evidence: collections.is_empty().then(|| why_empty(profile, range)),
     })
+}
+
+fn readings(profile: &Profile, counter: &Counter, range: TimeRange) -> impl Iterator<Item = f64> {
+    profile
+        .runtime
+        .readings(counter)
+        .iter()
+        .filter(move |reading| range.contains(reading.time))
+        .map(|reading| reading.value)
+}
+
+fn other_work(profile: &Profile, range: TimeRange) -> Vec<JvmWork> {
+    let sorts = [
+        (
+            "Allocation stalls",
+            None,
+            Counter::ALLOCATION_STALL_TIME,
+            "Threads waited for the collector to make room.",
+        ),
+        (
+            "Safepoints",
+            Some(Counter::SAFEPOINTS),
+            Counter::SAFEPOINT_TIME,
+            "All threads stood still, for GC pauses or anything else.",
+        ),
+        (
+            "Class loading",
+            Some(Counter::LOADED_CLASSES),
+            Counter::CLASS_LOADING_TIME,
+            "Threads loaded, linked and initialised classes.",
+        ),
+        (
+            "Compilation",
+            Some(Counter::COMPILATIONS),
+            Counter::COMPILATION_TIME,
+            "The compilers ran beside the application.",
+        ),
+    ];
+    let sum = |counter: &Counter| readings(profile, counter, range).sum::<f64>() as u64;
+    let recorded = sorts.into_iter().filter(|(_, _, time, _)| !profile.runtime.readings(time).is_empty());
+    let work = recorded.map(|(name, count, time, meaning)| JvmWork {
+        name: name.to_owned(),
+        count: count.as_ref().map(sum),
+        total_ns: sum(&time),
+        meaning: meaning.to_owned(),
+    });
+    work.collect()
 }
 
 fn why_empty(profile: &Profile, range: TimeRange) -> Evidence {

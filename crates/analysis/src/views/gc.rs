@@ -21,6 +21,10 @@ pub struct Gc {
     pub causes: Vec<GcCause>,
     /// In time order. Past the limit, the longest of each stretch of time stands for its neighbours.
     pub events: Vec<GcEvent>,
+    /// What else the JVM spent time on, where our agent recorded it.
+    pub other_work: Vec<JvmWork>,
+    /// The most in any JVM, as of its collections.
+    pub metaspace_bytes: Option<u64>,
     /// What these figures miss, a sentence each.
     pub notes: Vec<String>,
     pub evidence: Option<Evidence>,
@@ -55,4 +59,15 @@ pub struct GcEvent {
     pub longest_pause_ns: u64,
     pub heap_before_bytes: Option<u64>,
     pub heap_after_bytes: Option<u64>,
+}
+
+#[derive(Clone, Debug, Deserialize, Serialize, ToSchema)]
+pub struct JvmWork {
+    /// Such as `Class loading`.
+    pub name: String,
+    pub count: Option<u64>,
+    /// Over all threads.
+    pub total_ns: u64,
+    /// What the time means for the application.
+    pub meaning: String,
 }

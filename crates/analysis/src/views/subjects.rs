@@ -28,11 +28,20 @@ pub struct SubjectRow {
     pub method: Option<MethodName>,
     /// For locks: the threads that held it, where known, heaviest first.
     pub holders: Vec<Holder>,
+    /// For locks: the methods that the holders were in while others waited, where known, heaviest first.
+    pub held_in: Vec<HolderMethod>,
 }
 
 #[derive(Clone, Debug, Deserialize, Serialize, ToSchema)]
 pub struct Holder {
     pub thread: String,
-    /// How long others waited until this thread released the lock.
+    /// How long others waited while this thread held the lock.
+    pub total: u64,
+}
+
+#[derive(Clone, Debug, Deserialize, Serialize, ToSchema)]
+pub struct HolderMethod {
+    /// The holder's innermost application frame, or else its leaf.
+    pub method: MethodName,
     pub total: u64,
 }

@@ -56,8 +56,9 @@ impl Jvm {
     }
 
     /// Whether it can be recorded. This neither signals nor connects.
-    pub fn check(&self) -> Result<()> {
-        Room::check(self, &Plan::default()).map(drop)
+    pub fn check(&self, plan: &Plan) -> Result<()> {
+        self.check_attach()?;
+        Room::of(self, plan.max_bytes)?.fit(self, plan).map(drop)
     }
 
     pub(super) fn check_attach(&self) -> Result<()> {

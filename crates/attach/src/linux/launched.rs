@@ -25,7 +25,7 @@ impl Launch {
     /// Ends the recordings of the command's JVMs that still run, such as a build tool's daemon.
     pub fn stop_recordings(&self) {
         // A JVM that we started ourselves stops in time, and cannot outlive the command.
-        if self.java.is_some() {
+        if self.java.is_some() || !self.engines.has_recorder() {
             return;
         }
         for jvm in self.living_jvms() {

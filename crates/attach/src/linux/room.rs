@@ -2,11 +2,12 @@
 
 use std::fs;
 
+use super::agent;
 use super::folder::{Folder, our_path};
 use super::jvm::Jvm;
 use crate::error::Doing;
 use crate::memory::Memory;
-use crate::{Error, Plan, Result, cgroup, disk};
+use crate::{Engines, Error, Plan, Result, cgroup, disk};
 
 pub(super) struct Room {
     /// The size at which the recording must stop.
@@ -15,13 +16,17 @@ pub(super) struct Room {
 }
 
 impl Room {
-    /// Fails if the JVM cannot be recorded as planned. This neither signals nor connects.
-    pub fn check(jvm: &Jvm, plan: &Plan) -> Result<Self> {
-        jvm.check_attach()?;
-        jvm.facts().check_recorder()?;
-        let room = Self::of(jvm, plan.max_bytes)?;
-        room.memory.filter(|_| !plan.force).map_or(Ok(()), |memory| memory.check(jvm.facts()))?;
-        Ok(room)
+    /// Fails if the JVM cannot be recorded as planned, and otherwise gives the engines and the warnings. This neither
+    /// signals nor connects.
+    pub fn fit(&self, jvm: &Jvm, plan: &Plan) -> Result<(Engines, Vec<String>)> {
+        let (mut engines, memory) = (Engines::of(plan), self.memory_to_spare(plan));
+        let obstacle = plan.agent.and_then(|wanted| agent::check(&wanted, jvm, memory).err());
+        engines.fit(jvm.facts(), memory, obstacle).map(|warnings| (engines, warnings))
+    }
+
+    /// None if the user takes the risk.
+    pub fn memory_to_spare(&self, plan: &Plan) -> Option<Memory> {
+        self.memory.filter(|_| !plan.force)
     }
 
     pub fn of(jvm: &Jvm, wanted_bytes: u64) -> Result<Self> {

@@ -155,7 +155,7 @@ struct EarlySave<'a> {
 impl EarlySave<'_> {
     fn tick(&mut self) {
         let recordings = self.launch.recordings();
-        let bytes = recordings.iter().flat_map(|path| path.metadata()).map(|file| file.len()).sum();
+        let bytes = self.launch.finished_bytes();
         let is_settled = std::mem::replace(&mut self.last_bytes, bytes) == bytes;
         if self.launch.plan.duration.is_some() && is_settled && bytes > self.saved_bytes {
             self.saved_bytes = bytes;
@@ -185,7 +185,7 @@ fn save(launch: &Launch, mut remains: Vec<File>, output: &Output, ran_for: Durat
         !(recordings.is_empty() && samples.is_empty() && remains.is_empty()),
         "the command left no recording. It must start a JVM that has Flight Recorder and is not killed"
     );
-    if recordings.is_empty() || !remains.is_empty() {
+    if (recordings.is_empty() && launch.engines.has_recorder()) || !remains.is_empty() {
         let warning =
             "the JVM did not exit in order, or has no Flight Recorder, so this is only what had been written";
         warn(warning.to_owned());

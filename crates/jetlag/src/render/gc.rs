@@ -9,7 +9,7 @@ use super::table::table;
 
 pub fn gc(view: &Gc, limit: usize) -> String {
     if let Some(evidence) = &view.evidence {
-        return super::evidence(evidence);
+        return super::paragraphs([super::evidence(evidence), other_work(view)]);
     }
     let mut heading = format!(
         "GC: {} paused the application for {}, {} of the recorded time, over {}",
@@ -50,6 +50,28 @@ pub fn gc(view: &Gc, limit: usize) -> String {
             "Longest collections:\n{}",
             table(&["Paused", "Heap before", "after", "At", "Collector", "Cause"], 3, longest)
         ),
+        other_work(view),
         super::notes(&view.notes),
     ])
+}
+
+fn other_work(view: &Gc) -> String {
+    if view.other_work.is_empty() {
+        return String::new();
+    }
+    let rows = view.other_work.iter().map(|work| {
+        vec![
+            duration(work.total_ns),
+            work.count.map(format::count).unwrap_or_default(),
+            work.name.clone(),
+            work.meaning.clone(),
+        ]
+    });
+    let metaspace =
+        view.metaspace_bytes.map(|bytes| format!(", with {} of metaspace in use", format::bytes(bytes)));
+    format!(
+        "The JVM's other work{}:\n{}",
+        metaspace.unwrap_or_default(),
+        table(&["Time", "Count", "Work", ""], 2, rows)
+    )
 }

@@ -24,15 +24,26 @@ pub fn locks(view: &Subjects) -> String {
             .iter()
             .take(3)
             .map(|holder| format!("  held by {} ({})", holder.thread, format::duration(holder.total)));
-        let remarks =
-            lock.method.iter().map(|method| format!("  waited for in {}", method.name)).chain(holders);
+        let held_in = lock
+            .held_in
+            .iter()
+            .take(3)
+            .map(|held| format!("  held in {} ({})", held.method.name, format::duration(held.total)));
+        let remarks = lock
+            .method
+            .iter()
+            .map(|method| format!("  waited for in {}", method.name))
+            .chain(held_in)
+            .chain(holders);
         std::iter::once(figures)
             .chain(remarks.map(|remark| [vec![String::new(); 5], vec![remark]].concat()))
             .collect::<Vec<Vec<String>>>()
     };
+    let (count, longest) =
+        if view.scope.effective_samples.is_some() { ("Samples", "") } else { ("Waits", "Longest") };
     super::paragraphs([
         super::scope(&view.scope),
-        table(&["Waited", "", "Waits", "Longest", "Threads", "Lock"], 5, view.rows.iter().flat_map(rows)),
+        table(&["Waited", "", count, longest, "Threads", "Lock"], 5, view.rows.iter().flat_map(rows)),
         super::omitted(view.rows.len(), view.row_count, "lock classes"),
         super::notes(&view.scope.notes),
     ])

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use jetlag_attach::{Pid, Plan};
-use jetlag_courier::{AGENT, Order, Report, STOP};
+use jetlag_courier::{AGENT, Order, Report, SETTINGS, STOP};
 use tokio::time::{Instant, sleep};
 
 use super::site::Site;
@@ -88,6 +88,12 @@ impl Capture<'_> {
         if let Some(agent) = plan.agent {
             self.persist(site, async || self.footprint.copy_in(&site.container, AGENT, agent.library).await)
                 .await?;
+        }
+        if let Some(file) = plan.settings.file {
+            self.persist(site, async || {
+                self.footprint.copy_in(&site.container, SETTINGS, file.as_bytes()).await
+            })
+            .await?;
         }
         let order = Order { prefix: self.footprint.prefix(), pid: Pid(jvm.pid), plan: *plan }.words();
         let log = self.log_path();

@@ -55,6 +55,7 @@ impl Capture<'_> {
             let program = self.choose_program(&mut site, &jvm, (&plan, &room), client).await?;
             if matches!(program, Program::Jcmd(_)) {
                 self.rule_out_agent(&mut engines, Obstacle::Jcmd)?;
+                engines.risk_in(&jvm.facts, memory)?;
             }
             Ok((site, jvm, room, program, plan, engines))
         };

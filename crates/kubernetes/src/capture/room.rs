@@ -2,7 +2,7 @@
 
 use jetlag_attach::cgroup;
 use jetlag_attach::memory::Memory;
-use jetlag_attach::{Error as Refusal, Plan, disk};
+use jetlag_attach::{Engines, Error as Refusal, Plan, disk};
 
 use super::backup::FolderCopy;
 use super::parts::{Parts, ReadFile, with_files};
@@ -56,7 +56,6 @@ impl Room {
         let paths = [&jvm.facts.socket_path(), &folders[0], &folders[1]].map(|path| jvm.path(path));
         let parts = Parts::of(&site.container, MEASURE, &paths.each_ref().map(String::as_str)).await?;
         let has_socket = parts.has("socket");
-        jvm.facts.check_recorder()?;
 
         let memory =
             with_files(&site.container, |path| jvm.path(path), |read| tightest_memory(jvm, read)).await?;
@@ -75,7 +74,12 @@ impl Room {
                 .map_or(budget, |memory| memory.disk_budget().min(budget));
         }
         jvm.facts.check_attach(has_socket, true)?;
-        memory.filter(|_| !plan.force).map_or(Ok(()), |memory| memory.check(&jvm.facts))?;
+        let to_spare = memory.filter(|_| !plan.force);
+        Engines::of(plan).fit(
+            &jvm.facts,
+            to_spare,
+            plan.agent.and_then(|agent| agent.check(&jvm.facts, to_spare).err()),
+        )?;
         if jvm.facts.has_used_recorder() {
             // It may have been sent elsewhere.
             written.push(FolderCopy::of_recorder(site, jvm).await?.folder);

@@ -1,22 +1,20 @@
-//! What is known of JVMs that died, and the workloads that get no agent because it may have crashed them.
+//! What is known of JVMs that died, and the workloads that get no agent because it crashed them.
 
 use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use jetlag_batch::{CrashContext, End, EndKind};
-use jetlag_profile::{Nanos, Timestamp};
+use jetlag_profile::Timestamp;
 
 use super::pod_facts::{Container, Exit};
 use super::recording::EndEvidence;
 use super::state;
 
-/// A crash later than this after the agent's start is not blamed on it.
-const SOON: Nanos = Nanos::MINUTE.times(10);
 /// SIGILL, SIGABRT, SIGBUS, SIGFPE and SIGSEGV, as a container's exit code.
 const CRASH_CODES: [i32; 5] = [132, 134, 135, 136, 139];
 
-pub const WHY_BLOCKED: &str = "a JVM of this workload crashed soon after the agent was loaded. Read that JVM's \
-                            `hs_err` file, and report it if it names the agent";
+pub const WHY_BLOCKED: &str =
+    "a JVM of this workload crashed in the agent's code. Please report it, with that JVM's `hs_err` file";
 
 /// For a JVM that runs in this container now.
 pub fn context(container: &Container, is_profiled: bool) -> Vec<CrashContext> {
@@ -42,8 +40,19 @@ pub fn describe_end(
     )
 }
 
-pub fn may_be_the_agents_fault(evidence: &EndEvidence, exit: Option<&Exit>, died: Timestamp) -> bool {
-    has_crashed(evidence, exit) && evidence.agent_began.is_some_and(|began| died.since(began) < SOON)
+pub fn is_the_agents_fault(evidence: &EndEvidence, exit: Option<&Exit>) -> bool {
+    has_crashed(evidence, exit) && evidence.implicates_agent
+}
+
+/// Whether the thread that crashed is the agent's, or was in its code. Later sections name every thread and library.
+pub fn report_implicates_agent(report: &str) -> bool {
+    let thread = report.split_once("T H R E A D").map_or("", |(_, thread)| thread);
+    let mut stack =
+        thread.lines().take_while(|line| !line.starts_with("siginfo") && !line.contains("P R O C E S S"));
+    stack.any(|line| {
+        line.contains("[libjetlag-agent")
+            || (line.starts_with("Current thread") && line.contains("\"jetlag-"))
+    })
 }
 
 fn has_crashed(evidence: &EndEvidence, exit: Option<&Exit>) -> bool {
@@ -75,4 +84,16 @@ impl AgentBlocklist {
             state::store_or_warn(&self.path, &self.workloads);
         }
     }
+}
+
+#[test]
+fn only_the_thread_that_crashed_can_implicate_the_agent() {
+    let report = |thread: &str, frame: &str| {
+        report_implicates_agent(&format!(
+            "Command Line: -agentpath:libjetlag-agent-2.so\n-- T H R E A D --\n\nCurrent thread (0x7f): JavaThread \"{thread}\"\n\n\
+             Native frames:\nC  [{frame}+0x10]\n\nsiginfo: SIGSEGV\n-- P R O C E S S --\nJavaThread \"jetlag-namer\"\n[libjetlag-agent-2.so]"
+        ))
+    };
+    let cases = [("main", "libz.so"), ("main", "libjetlag-agent-2.so"), ("jetlag-namer", "libjvm.so")];
+    assert_eq!(cases.map(|(thread, frame)| report(thread, frame)), [false, true, true]);
 }

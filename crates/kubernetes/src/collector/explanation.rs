@@ -72,7 +72,9 @@ impl Explanation {
             Error::RecorderBusy | Error::NoAgent(Obstacle::Refused(Refusal::Busy | Refusal::SignalTaken)) => {
                 Reason::ProfilerConflict
             }
-            Error::NoRecorder { .. } | Error::NoAgent(_) | Error::NotJvm { .. } => Reason::UnsupportedJvm,
+            Error::NoRecorder { .. } | Error::NoAgent(_) | Error::NoEngine(_) | Error::NotJvm { .. } => {
+                Reason::UnsupportedJvm
+            }
             _ => Reason::AttachFailed,
         };
         // The remedies that speak of a command line do not fit here.
@@ -81,6 +83,12 @@ impl Explanation {
             Error::NoAgent(obstacle) => {
                 let remedy = Self::of_message(reason, &obstacle.to_string()).remedy;
                 format!("{remedy} Or set `jetlag.dev/engine=auto`")
+            }
+            Error::NoEngine(obstacle) => {
+                format!(
+                    "{} Or remove `jetlag.dev/jdk-events`",
+                    Self::of_message(reason, &obstacle.to_string()).remedy
+                )
             }
             Error::OtherUser { .. } => {
                 "Give the collector the SYS_PTRACE, SETUID and SETGID capabilities, and \

@@ -6,8 +6,15 @@ use jetlag_profile::{Nanos, TimeSpec};
 use serde::{Deserialize, Serialize};
 
 const PREFIX: &str = "jetlag.dev/";
-const KEYS: [&str; 6] =
-    ["profile-mode", "profile-duration", "profile-disabled", "startup-delay", "snapshot-interval", "engine"];
+const KEYS: [&str; 7] = [
+    "profile-mode",
+    "profile-duration",
+    "profile-disabled",
+    "startup-delay",
+    "snapshot-interval",
+    "engine",
+    "jdk-events",
+];
 /// Each dump stops all threads.
 const SHORTEST_SNAPSHOT_INTERVAL: Nanos = Nanos::SECOND.times(5);
 
@@ -25,6 +32,8 @@ pub struct Request {
     pub startup_delay: Nanos,
     pub snapshot_interval: Nanos,
     pub engine: Engine,
+    /// None runs the JDK's recorder only where the agent is not enough.
+    pub jdk_events: Option<bool>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -72,7 +81,16 @@ impl<'a> Metadata<'a> {
             startup_delay: self.time("startup-delay", Nanos(0))?.unwrap_or(Nanos::SECOND.times(30)),
             snapshot_interval: snapshot_interval.unwrap_or(Nanos::MINUTE.times(5)),
             engine: self.choice("engine", &engines)?.unwrap_or(Engine::Auto),
+            jdk_events: self.choice("jdk-events", &[("on", true), ("off", false)])?,
         };
+        if request.engine == Engine::Jfr && request.jdk_events == Some(false) {
+            return Err(Profiling::Invalid {
+                cause: format!(
+                    "`{PREFIX}engine=jfr` is the JDK's recorder alone, and `{PREFIX}jdk-events=off` switches that off."
+                ),
+                remedy: "Remove one of the two.".to_owned(),
+            });
+        }
         Ok(is_temporary.map_or(Profiling::NotRequested, |_| Profiling::Requested(request)))
     }
 
@@ -123,6 +141,7 @@ mod tests {
             startup_delay: Nanos(0),
             snapshot_interval: Nanos::MINUTE.times(5),
             engine: Engine::Jfr,
+            jdk_events: None,
         };
         let asked =
             profiling("profile-mode=continuous engine=jfr", "profile-mode=temporary startup-delay=0s");
@@ -133,8 +152,14 @@ mod tests {
 
     #[test]
     fn a_mistake_is_named() {
-        for mistake in ["profle-mode=x", "profile-disabled=yes", "snapshot-interval=1s", "startup-delay=-5s"]
-        {
+        for mistake in [
+            "profle-mode=x",
+            "profile-disabled=yes",
+            "snapshot-interval=1s",
+            "startup-delay=-5s",
+            "jdk-events=yes",
+            "engine=jfr jdk-events=off",
+        ] {
             let Profiling::Invalid { cause, .. } = profiling("profile-mode=continuous", mistake) else {
                 panic!("{mistake} passed")
             };

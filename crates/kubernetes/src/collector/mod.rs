@@ -12,6 +12,7 @@ mod crashes;
 mod discovery;
 mod disk_usage;
 mod dropped;
+mod dumps;
 mod explanation;
 mod harvest;
 mod metadata;

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use jetlag_agent_protocol::Status;
-use jetlag_attach::{Agent, Error, Jvm, Plan, Session, Settings, ThreadDumps};
+use jetlag_attach::{Agent, Error, JdkEvents, Jvm, Plan, Session, Settings, ThreadDumps};
 use jetlag_batch::{Envelope, Outcome, Reason};
 use jetlag_profile::import::RecordingContext;
 use jetlag_profile::{Nanos, TimeRange, Timestamp};
@@ -14,6 +14,7 @@ use super::allocators::Allocators;
 use super::chunk_file::{AGENT_ROTATION, AgentProgress};
 use super::counters::Counters;
 use super::discovery::Found;
+use super::dumps::Dumps;
 use super::explanation::Explanation;
 use super::harvest::{Cursor, Harvest};
 use super::metadata::Engine;
@@ -22,7 +23,7 @@ use super::pod_facts::PodFacts;
 use super::reporter::Reporter;
 use super::saved_sessions::{SavedSession, Terms};
 use super::storage::StorageGauge;
-use super::{BATCH_PERIOD, Node, state};
+use super::{BATCH_PERIOD, Node, crashes, state};
 
 /// What each engine may keep on the JVM's disk while no one takes its chunks.
 const MOST_BYTES: u64 = 64 << 20;
@@ -42,7 +43,10 @@ pub struct Recording<'a> {
     pace: Pace,
     storage: StorageGauge,
     allocators: Allocators,
-    /// Why the JDK's last chunk could not be finished.
+    dumps: Dumps,
+    /// Whether a chunk of the JDK's has been sent, after which the server takes collections from those.
+    has_sent_jdk_chunk: bool,
+    /// Why the JDK's last chunk could not be finished, or the last dump not be taken.
     trouble: Option<Explanation>,
 }
 
@@ -51,8 +55,7 @@ pub struct Recording<'a> {
 pub struct EndEvidence {
     pub saw_oom_kill: bool,
     pub saw_crash_report: bool,
-    /// When the agent began, if it was still at work.
-    pub agent_began: Option<Timestamp>,
+    pub implicates_agent: bool,
 }
 
 impl<'a> Recording<'a> {
@@ -108,6 +111,8 @@ impl<'a> Recording<'a> {
             (node.saved_sessions.path(found.process), Counters::of(session.jvm()), Pace::new(found.process));
         Self {
             storage: StorageGauge::new(found, session.jvm()),
+            dumps: Dumps::every(saved.terms.snapshot_interval),
+            has_sent_jdk_chunk: false,
             node,
             session,
             saved,
@@ -150,6 +155,9 @@ impl<'a> Recording<'a> {
             headroom.check(self.session.bytes_to_copy())?;
             self.session.limit_to(headroom.share());
         }
+        if let Some(outcome) = self.dumps.tick(&self.session).filter(|_| self.session.jvm().is_alive()) {
+            self.trouble = outcome.err().as_ref().map(Explanation::of_error);
+        }
         if self.pace.is_due(AgentProgress::of(&self.session)) {
             let had_recorder = self.session.engines().has_recorder();
             let outcome = self.session.rotate();
@@ -163,7 +171,9 @@ impl<'a> Recording<'a> {
             if !self.session.jvm().is_alive() {
                 return Ok(Duration::ZERO);
             }
-            self.trouble = outcome.err().as_ref().map(Explanation::of_error);
+            if self.session.engines().has_recorder() {
+                self.trouble = outcome.err().as_ref().map(Explanation::of_error);
+            }
             self.send(reporter, None);
             self.check_agent()?;
         }
@@ -187,12 +197,12 @@ impl<'a> Recording<'a> {
     /// Ends the session, and sends what it has left.
     pub fn finish(mut self, reporter: &mut Reporter) -> EndEvidence {
         let end = Timestamp::now();
-        let is_agent_running = self.session.agent_status() != Some(Status::Stopped);
+        let report = self.session.crash_report();
         let evidence = EndEvidence {
             saw_oom_kill: self.counters.saw_oom_kill(),
-            saw_crash_report: self.session.has_crash_report(),
-            agent_began: (self.session.agent_chunks.is_some() && is_agent_running)
-                .then_some(self.saved.began),
+            saw_crash_report: report.is_some(),
+            implicates_agent: self.session.has_agent_faulted()
+                || report.is_some_and(|report| crashes::report_implicates_agent(&report)),
         };
         if let Err(error) = self.session.stop()
             && self.session.jvm().is_alive()
@@ -209,6 +219,10 @@ impl<'a> Recording<'a> {
         while let Some(cursor) = &self.saved.cursor {
             let mut harvest = Harvest::of(&self.session, cursor, end.is_some());
             let recorded_until = harvest.cursor.recorder;
+            self.has_sent_jdk_chunk |= recorded_until > cursor.recorder;
+            if let Some(covers) = harvest.covers {
+                self.dumps.take_until(covers.end).for_each(|chunk| harvest.packer.add(chunk));
+            }
             if let Some(end) = end.filter(|end| {
                 self.session.engines().has_recorder()
                     && !harvest.is_full
@@ -219,7 +233,7 @@ impl<'a> Recording<'a> {
             }
             let (covers, losses, counters) = (harvest.covers, harvest.losses.clone(), self.counters.take());
             let known_threads = self.allocators.meet(std::mem::take(&mut harvest.sightings));
-            let context = Some(RecordingContext::live(known_threads));
+            let context = Some(RecordingContext::live(known_threads, self.has_sent_jdk_chunk));
             let envelope = Envelope { covers, losses, counters, context, ..reporter.envelope() };
             (self.saved.cursor, self.saved.last_batch) =
                 (Some(harvest.cursor.clone()), Some(envelope.id.clone()));
@@ -246,6 +260,9 @@ fn plan(node: &Node, terms: Terms) -> Plan {
             survivors: false,
             ..Settings::default()
         },
+        jdk_events: terms
+            .jdk_events
+            .map_or(JdkEvents::WhereNeeded, |is_on| if is_on { JdkEvents::On } else { JdkEvents::Off }),
         agent: (terms.engine != Engine::Jfr).then_some(agent),
         rotation: Some(duration(AGENT_ROTATION)),
         max_bytes: MOST_BYTES,

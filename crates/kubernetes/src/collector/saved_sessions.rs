@@ -16,6 +16,7 @@ use super::state;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize)]
 pub struct Terms {
     pub engine: Engine,
+    pub jdk_events: Option<bool>,
     pub snapshot_interval: Nanos,
     pub until: Option<Timestamp>,
 }

@@ -139,8 +139,19 @@ impl<'a> Worker<'a> {
         if now.since(self.found.started) < request.startup_delay {
             return Err(Explanation::usual(Reason::StartupDelay));
         }
+        if is_agent_blocked && request.jdk_events == Some(false) {
+            return Err(Explanation::of_message(
+                Reason::AttachFailed,
+                &format!("it has no agent, because {}", crashes::WHY_BLOCKED),
+            ));
+        }
         let engine = if is_agent_blocked { Engine::Jfr } else { request.engine };
-        Ok(Terms { engine, snapshot_interval: request.snapshot_interval, until: self.pod.until })
+        Ok(Terms {
+            engine,
+            jdk_events: request.jdk_events,
+            snapshot_interval: request.snapshot_interval,
+            until: self.pod.until,
+        })
     }
 
     fn start(&self, terms: Terms) -> Result<Recording<'a>, Explanation> {
@@ -183,7 +194,7 @@ impl<'a> Worker<'a> {
         loop {
             let is_pod_there = self.look_at_pod();
             let exit = self.pod.exit_of(&self.found.container);
-            if crashes::may_be_the_agents_fault(evidence, exit, died) {
+            if crashes::is_the_agents_fault(evidence, exit) {
                 lock(&self.node.agent_blocklist).add(&self.pod.workload);
             }
             let has_restarted = self.pod.container(&self.found.container).is_none();

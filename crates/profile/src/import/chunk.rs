@@ -8,11 +8,14 @@ use super::rows::RowReader;
 use super::seen_chunks::SeenChunk;
 use super::states::RowFinisher;
 use super::survey::Survey;
-use super::{accounts, exceptions, gc_work, runtime, sources, trace};
+use super::{
+    accounts, agent_deadlocks, agent_runtime, exceptions, gc_work, refills, runtime, sources, trace,
+};
 use crate::kinds::{Kind, Track};
 use crate::profile::Profile;
 use crate::query::Query;
 use crate::series::Series;
+use crate::source::SourceType;
 use crate::threads::ThreadIdentity;
 
 pub(super) fn import(
@@ -31,8 +34,8 @@ pub(super) fn import(
             source.lost_samples = sources::lost_samples(&survey, source.source_type);
         }
     }
-    let (stacks, constants) = Default::default();
-    let mut reader = RowReader { profile: &mut profile, stacks, constants, damaged: 0 };
+    let (stacks, constants, last_wakeups) = Default::default();
+    let mut reader = RowReader { profile: &mut profile, stacks, constants, damaged: 0, last_wakeups };
     let mut unfinished = vec![Vec::new(); plans.len()];
     for (plan, rows) in
         plans.iter().zip(&mut unfinished).filter(|(plan, _)| query.tracks.contains(&plan.track))
@@ -44,6 +47,9 @@ pub(super) fn import(
                 }
                 events => reader.read(plan, *event_type, events, rows),
             }
+        }
+        if plan.source.source_type == SourceType::TlabEvents {
+            refills::add_unseen(&mut reader, context.jvm, &survey, rows);
         }
     }
     let RowReader { stacks, mut damaged, .. } = reader;
@@ -71,6 +77,10 @@ pub(super) fn import(
     }
     super::joining::note_jvm_threads(chunk, context, &mut profile);
     runtime::import(&survey, context, query, &mut profile);
+    agent_runtime::import(&survey, context, query, &mut profile);
+    if query.dumps {
+        agent_deadlocks::import(&survey, context, &mut profile);
+    }
     if query.runtime || query.dumps {
         super::virtual_threads::import(chunk, &survey, context, &mut profile);
     }

@@ -5,6 +5,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::agent_runtime;
 use super::allocation_start::{self, InflatedSample};
 use super::joining::{self, IoCall, JvmThread};
 use super::overlap::{self, Coverage};
@@ -27,6 +28,8 @@ pub struct RecordingContext {
     /// The calls during which a sample was taken that names no file or address.
     pub(super) io_calls: Vec<IoCall>,
     pub(super) sources: Vec<Coverage>,
+    /// When the JDK's recorder recorded collections.
+    pub(super) jdk_collections: Vec<TimeRange>,
     pub(super) inflated_samples: Vec<InflatedSample>,
     /// The recording goes on, with the same sources. The facts above are then found in the chunks at hand.
     pub(super) is_live: bool,
@@ -38,10 +41,11 @@ type Find = fn(&Profile, &mut [RecordingContext]);
 type Apply = fn(&mut Profile, &[RecordingContext]);
 
 /// Each builds on those before it.
-const STEPS: [(Find, Apply); 4] = [
+const STEPS: [(Find, Apply); 5] = [
     (joining::find_threads, joining::identify_threads),
     (joining::find_io_names, joining::name_io_subjects),
     (overlap::find_coverage, overlap::keep_best_sources),
+    (agent_runtime::find_jdk_time, agent_runtime::fill_other_time),
     (allocation_start::find_history, allocation_start::exclude_history),
 ];
 
@@ -65,8 +69,9 @@ impl RecordingContext {
     /// More would outgrow a batch's envelope. The samples of the others keep an unknown file or address.
     const MOST_IO_CALLS: usize = 10_000;
 
-    pub fn live(sampled_threads: Vec<u64>) -> Self {
-        Self { is_live: true, sampled_threads, ..Self::default() }
+    pub fn live(sampled_threads: Vec<u64>, has_jdk_recorder: bool) -> Self {
+        let jdk_collections = Vec::from_iter(has_jdk_recorder.then_some(TimeRange::ALL));
+        Self { is_live: true, sampled_threads, jdk_collections, ..Self::default() }
     }
 
     pub fn is_live(&self) -> bool {
@@ -80,7 +85,8 @@ impl RecordingContext {
         }
         let identity = |java_id: &u64| ThreadIdentity { jvm: JvmId::default(), java_id: *java_id, os_id: 0 };
         profile.new_threads.extend(self.sampled_threads.iter().map(identity));
-        complete(vec![Self { sources: overlap::at_all_times(profile), ..Self::default() }], profile);
+        let (sources, jdk_collections) = (overlap::at_all_times(profile), self.jdk_collections.clone());
+        complete(vec![Self { sources, jdk_collections, ..Self::default() }], profile);
     }
 }
 
@@ -122,6 +128,12 @@ impl Split {
                 io_names: whole.io_names.clone(),
                 io_calls: io_calls.take(RecordingContext::MOST_IO_CALLS).cloned().collect(),
                 sources: whole.sources.iter().map(|coverage| coverage.within(range)).collect(),
+                jdk_collections: whole
+                    .jdk_collections
+                    .iter()
+                    .copied()
+                    .filter(|each| each.start <= range.end)
+                    .collect(),
                 inflated_samples: whole.inflated_samples.clone(),
                 ..RecordingContext::default()
             };

@@ -32,6 +32,15 @@ macro_rules! event_types {
 event_types! {
     ActiveRecording = "jdk.ActiveRecording",
     ActiveSetting = "jdk.ActiveSetting",
+    AgentAllocation = "jetlag.AllocationSample",
+    AgentCollection = "jetlag.Collection",
+    AgentConfiguration = "jetlag.Configuration",
+    AgentDeadlockCheck = "jetlag.DeadlockCheck",
+    AgentDeadlockedThread = "jetlag.DeadlockedThread",
+    AgentException = "jetlag.ExceptionSample",
+    AgentHolder = "jetlag.LockHolderSample",
+    AgentPause = "jetlag.Pause",
+    AgentReadings = "jetlag.Readings",
     AgentSampling = "jetlag.Sampling",
     AgentWallSample = "jetlag.WallSample",
     AllocationInNewTlab = "jdk.ObjectAllocationInNewTLAB",
@@ -41,6 +50,7 @@ event_types! {
     CallTotals = "jetlag.CallTotals",
     ContainerConfiguration = "jdk.ContainerConfiguration",
     ContainerCpuThrottling = "jdk.ContainerCPUThrottling",
+    Controller = "jetlag.Controller",
     CpuInformation = "jdk.CPUInformation",
     CpuLoad = "jdk.CPULoad",
     CpuTimeSample = "jdk.CPUTimeSample",
@@ -82,6 +92,7 @@ event_types! {
     ThreadPark = "jdk.ThreadPark",
     ThreadSleep = "jdk.ThreadSleep",
     ThreadStart = "jdk.ThreadStart",
+    ThreadAllocation = "jdk.ThreadAllocationStatistics",
     Tracing = "jetlag.Tracing",
     VirtualThreadPinned = "jdk.VirtualThreadPinned",
     WallClockSample = "profiler.WallClockSample",
@@ -94,7 +105,9 @@ impl EventType {
             |track: &Track| track.sources().iter().any(|source| event_types(*source).contains(&self));
         match self {
             Self::BooleanFlag | Self::ThreadCpuLoad => query.accounts,
-            Self::ErrorThrow => query.runtime,
+            Self::ErrorThrow | Self::AgentCollection | Self::AgentPause | Self::AgentReadings => {
+                query.runtime
+            }
             Self::CallTotals | Self::MethodTiming | Self::MethodTrace => query.calls,
             // Their states tell which source they are.
             Self::ExecutionSample => true,

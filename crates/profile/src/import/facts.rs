@@ -19,7 +19,7 @@ stable_enum! {
         Agent = 3 as "Jetlag's agent",
         /// Our agent writes traced calls in chunks of their own.
         Tracer = 4 as "Jetlag's tracer",
-        /// `jetlag record` notes how a JVM ended.
+        /// `jetlag record` notes how a JVM ended, and takes thread dumps where the JDK's recorder does not.
         Controller = 5 as "jetlag record",
     }
 }
@@ -36,7 +36,7 @@ impl Recorder {
             Self::Tracer
         } else if describes("jetlag.WallSample") {
             Self::Agent
-        } else if describes("jetlag.JvmEnd") {
+        } else if describes("jetlag.JvmEnd") || describes("jetlag.Controller") {
             Self::Controller
         } else {
             Self::Jvm
@@ -69,9 +69,15 @@ pub(super) fn jvm_facts(survey: &Survey) -> JvmFacts {
     JvmFacts {
         name: information("jvmName").map(Into::into),
         version: information("jvmVersion").map(|version| short_version(&version).to_owned()),
-        pid: [EventType::JvmInformation, EventType::AgentSampling, EventType::Tracing, EventType::JvmEnd]
-            .into_iter()
-            .find_map(|event_type| first(survey, event_type, "pid").unsigned().filter(|pid| *pid > 0)),
+        pid: [
+            EventType::JvmInformation,
+            EventType::AgentSampling,
+            EventType::Tracing,
+            EventType::JvmEnd,
+            EventType::Controller,
+        ]
+        .into_iter()
+        .find_map(|event_type| first(survey, event_type, "pid").unsigned().filter(|pid| *pid > 0)),
         started: first(survey, EventType::JvmInformation, "jvmStartTime")
             .unix_nanos()
             .filter(|nanos| *nanos > 0)
@@ -103,8 +109,37 @@ fn debug_flag(survey: &Survey) -> Option<bool> {
     (flag.get("origin").text()? != "Default").then(|| flag.get("value").is_true())
 }
 
+/// What our agent says that it could not record.
+pub(super) fn agent_limits(survey: &Survey) -> Vec<String> {
+    let is_taken =
+        |field: &str| first(survey, EventType::AgentSampling, field).text().as_deref() == Some("taken");
+    let checks = survey.events(EventType::AgentDeadlockCheck);
+    let limits = [
+        (
+            is_taken("allocations"),
+            "another agent holds the JVM's sampling of allocations, so Jetlag's agent recorded none. The JDK's recorder \
+             has them, with `--jdk-events on` or the annotation `jetlag.dev/jdk-events=on`",
+        ),
+        (
+            is_taken("exceptions"),
+            "Jetlag's agent recorded no exceptions, because the JDK's library was changed on disk or by another tool",
+        ),
+        (
+            checks.last().is_some_and(|check| !check.get("allThreads").is_true()),
+            "the JVM does not list all its virtual threads, so some of their waits and deadlocks are missing. \
+             Run it without `-Djdk.trackAllThreads=false`",
+        ),
+    ];
+    limits.into_iter().filter(|(applies, _)| *applies).map(|(_, limit)| limit.to_owned()).collect()
+}
+
+/// Our agent has the fields of several of the JDK's events in one of its own.
 fn first<'a>(survey: &Survey<'a>, event_type: EventType, field: &str) -> Value<'a> {
-    survey.events(event_type).first().map_or(Value::ABSENT, |event| event.get(field))
+    survey
+        .events(event_type)
+        .first()
+        .or(survey.events(EventType::AgentConfiguration).first())
+        .map_or(Value::ABSENT, |event| event.get(field))
 }
 
 /// HotSpot writes `… Server VM (21.0.3+9) for linux-amd64 JRE (21.0.3+9), built on …`. Some vendors put their own

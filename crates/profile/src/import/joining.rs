@@ -58,8 +58,7 @@ pub(super) fn find_threads(profile: &Profile, contexts: &mut [RecordingContext])
 /// Gives the threads that our agent knows only by the kernel's id the JVM's identity for them.
 pub(super) fn identify_threads(profile: &mut Profile, contexts: &[RecordingContext]) {
     profile.jvm_threads = Vec::new();
-    let is_agents =
-        |series: &Series| matches!(series.source.source_type, SourceType::AgentCpu | SourceType::AgentWall);
+    let is_agents = |series: &Series| series.source.source_type.is_agents();
     if !profile.series.iter().any(is_agents) {
         return;
     }

@@ -88,6 +88,9 @@ impl Lineage {
         if matches!(self.recorder, Recorder::Agent | Recorder::Tracer) {
             return self.pid == next.pid && self.clock_origin.distance(next.clock_origin) <= SLACK;
         }
+        if self.recorder == Recorder::Controller {
+            return (self.pid, self.input) == (next.pid, next.input);
+        }
         // Tick frequencies can be off by a quarter, so the origin drifts with the time between chunks.
         let drift = Nanos(SLACK.0 + self.latest.start.distance(next.latest.start).0 / 3);
         let is_adjacent = self.latest.end.distance(next.latest.start) <= SLACK;

@@ -6,6 +6,8 @@
 //! Environment variables, system properties, process lists and a program's arguments never enter a profile.
 
 mod accounts;
+mod agent_deadlocks;
+mod agent_runtime;
 mod allocation_start;
 mod batch;
 mod chunk;
@@ -23,6 +25,7 @@ mod lineage;
 mod methods;
 mod overlap;
 mod processors;
+mod refills;
 mod rows;
 mod runtime;
 mod scan;
@@ -69,7 +72,7 @@ use crate::query::Query;
 const MAX_WORKERS: usize = 8;
 
 /// A badly damaged file would otherwise give thousands.
-const MAX_WARNINGS: usize = 20;
+pub(crate) const MAX_WARNINGS: usize = 20;
 
 /// No input held a readable chunk. It says why, a line for each.
 #[derive(Debug, Error)]
@@ -191,6 +194,7 @@ fn decode(
     query: &Query,
     lineage_ticket: Ticket<(Lineages, SeenChunks)>,
 ) -> (Profile, Option<Placement>) {
+    let mut limits = Vec::new();
     let decoded = Chunk::parse(&job.bytes).and_then(|chunk| {
         let survey = Survey::of(&chunk, query);
         let arrival = lineage::Arrival::of(&chunk, &survey, job.input);
@@ -202,6 +206,7 @@ fn decode(
             (seen_chunk, context)
         });
         let placement = context.placement(&survey);
+        limits = facts::agent_limits(&survey);
         Ok((chunk::import(&chunk, survey, &seen_chunk, &context, query)?, Some(placement)))
     });
     let (mut part, placement) = decoded.unwrap_or_else(|error| {
@@ -215,5 +220,6 @@ fn decode(
     for warning in &mut part.provenance.warnings {
         *warning = format!("{}: the chunk at offset {}: {warning}", job.name, job.offset);
     }
+    part.provenance.warnings.extend(limits);
     (part, placement)
 }

@@ -1,5 +1,6 @@
 //! From one event to one row.
 
+use hashbrown::HashMap;
 use jetlag_jfr::{Record, Type, Value};
 
 use super::constants::{Constants, RawState};
@@ -8,7 +9,7 @@ use super::sources::Plan;
 use super::stacks::{Wanted, WantedStacks};
 use super::states::UNSURE;
 use crate::attributes::{Attributes, State};
-use crate::ids::StringId;
+use crate::ids::{StringId, ThreadId};
 use crate::kinds::{Kind, Track};
 use crate::profile::Profile;
 use crate::sample::Sample;
@@ -17,7 +18,9 @@ use crate::threads::Thread;
 use crate::time::{Nanos, Timestamp};
 
 /// No real event weighs more, in nanoseconds (over a year) or in bytes. It keeps sums from overflowing.
-const MAX_WEIGHT: u64 = 1 << 55;
+pub(super) const MAX_WEIGHT: u64 = 1 << 55;
+
+const MOST_WAKEUPS_A_RUN: u64 = 600;
 
 /// Where one event type has the fields that rows are made from. Producers add and reorder fields.
 struct Layout {
@@ -29,6 +32,8 @@ struct Layout {
     class: Option<usize>,
     amount: Option<usize>,
     holder: Option<usize>,
+    thread_time: Option<usize>,
+    wakeups: Option<usize>,
     biased: Option<usize>,
     /// The fields that together name a file or a remote address.
     io_target: [Option<usize>; 3],
@@ -43,9 +48,11 @@ impl Layout {
             thread: find(&["sampledThread", "eventThread"]),
             stack: find(&["stackTrace"]),
             state: find(&["state"]),
-            class: find(&["objectClass", "monitorClass", "parkedClass", "thrownClass"]),
+            class: find(&["objectClass", "monitorClass", "parkedClass", "thrownClass", "awaitedClass"]),
             amount: find(&["weight", "tlabSize", "allocationSize", "samples", "samplingPeriod", "cpuTime"]),
             holder: find(&["previousOwner"]),
+            thread_time: find(&["threadTime"]),
+            wakeups: find(&["wakeups"]),
             biased: find(&["biased"]),
             io_target: [find(&["path", "host"]), find(&["address"]), find(&["port"])],
         }
@@ -74,6 +81,7 @@ pub(super) struct RowReader<'a, 'profile> {
     pub constants: Constants<'a>,
     /// Events whose fields run past their end, or make no sense.
     pub damaged: u64,
+    pub last_wakeups: HashMap<ThreadId, Timestamp>,
 }
 
 impl<'a> RowReader<'a, '_> {
@@ -119,10 +127,16 @@ impl<'a> RowReader<'a, '_> {
             E::ExecutionSample if plan.source.source_type == SourceType::AgentCpu => {
                 weighing(amount.nanos()?.try_into().ok()?)
             }
-            E::AgentWallSample => (
-                Sample { count: amount.unsigned()?.try_into().ok()?, ..wait },
-                self.sampled_state(plan, event, raw_state),
-            ),
+            E::AgentWallSample | E::AgentHolder => {
+                // It is given where it is not the duration, as for a sample that stands for many threads.
+                let thread_time = event.value(event.layout.thread_time).nanos().filter(|nanos| *nanos > 0);
+                let (count, weight) = (
+                    amount.unsigned()?.try_into().ok()?,
+                    thread_time.map_or(duration.0, |nanos| nanos as u64),
+                );
+                (Sample { count, weight, ..wait }, self.sampled_state(plan, event, raw_state))
+            }
+            E::AgentAllocation | E::AgentException => weighing(amount.unsigned()?),
             E::ExecutionSample | E::WallClockSample | E::DatadogExecutionSample | E::DatadogMethodSample => {
                 let (period, count) =
                     (plan.period_at(row.time), amount.unsigned().unwrap_or(1).max(1).try_into().ok()?);
@@ -169,6 +183,19 @@ impl<'a> RowReader<'a, '_> {
         }
     }
 
+    /// Spreads them over the run. One a second is enough to tell that a thread is not stuck.
+    fn note_wakeups(&mut self, row: &Sample, wakeups: u64) {
+        let step = Nanos(row.duration.0 / wakeups).max(Nanos::SECOND);
+        let last = self.last_wakeups.entry(row.thread).or_insert(Timestamp::MIN);
+        let times = (0..wakeups.min(MOST_WAKEUPS_A_RUN)).map(|index| row.time.plus(step.times(index)));
+        for time in times.take_while(|time| *time <= row.span().end) {
+            if time >= last.plus(Nanos::SECOND) {
+                *last = time;
+                self.profile.displaced_wait_ends.push((row.thread, time));
+            }
+        }
+    }
+
     /// Which thread, where, and on what.
     #[inline]
     fn attribute(&mut self, plan: &Plan, event: &Event<'a, '_>, mut row: Sample, state: State) -> Sample {
@@ -180,10 +207,12 @@ impl<'a> RowReader<'a, '_> {
                 .io_target(layout.io_target.map(|position| event.value(position)), self.profile);
         } else if event.event_type == E::OldObjectSample {
             set.subject = self.constants.class(event.record.get("object").get("type"), self.profile);
-        } else if layout.class.is_some() {
+        }
+        if layout.class.is_some() && set.subject == StringId::EMPTY {
             set.subject = self.constants.class(event.value(layout.class), self.profile);
         }
-        if event.event_type == E::ThreadPark
+        if matches!(event.event_type, E::ThreadPark | E::AgentWallSample)
+            && set.state != State::Io
             && crate::waits::is_lock_class(&self.profile.symbols.strings[set.subject])
         {
             set.state = State::Lock;
@@ -194,6 +223,9 @@ impl<'a> RowReader<'a, '_> {
         let unknown = Thread { jvm, name: StringId::EMPTY, java_id: 0, os_id: 0, is_virtual: false };
         let thread = self.constants.thread(event.value(layout.thread), jvm, self.profile);
         row.thread = thread.unwrap_or_else(|| self.profile.threads.intern(unknown));
+        if let Some(wakeups @ 1..) = layout.wakeups.and_then(|position| event.values[position].unsigned()) {
+            self.note_wakeups(&row, wakeups);
+        }
         let has_failed = event.event_type == E::CpuTimeSample && event.record.get("failed").is_true();
         set.is_biased = layout.biased.is_some() && !has_failed && event.value(layout.biased).is_true();
         row.attributes = self.profile.attributes.intern(set);

@@ -1,6 +1,6 @@
 //! Collections, counters and thread dumps.
 
-mod last_resort;
+pub(super) mod last_resort;
 
 use hashbrown::HashMap;
 use jetlag_jfr::Record;
@@ -20,15 +20,15 @@ pub(super) fn import(survey: &Survey, context: &Context, query: &Query, profile:
     let jvm = context.jvm;
     profile.runtime.records_collections =
         context.settings.was_enabled(E::GarbageCollection) || !survey.events(E::GarbageCollection).is_empty();
+    if profile.runtime.records_collections {
+        profile.jdk_runtime.push((jvm, survey.stated));
+    }
     if query.runtime {
         let runtime = &mut profile.runtime;
         runtime
             .collections
             .extend(survey.events(E::GarbageCollection).iter().filter_map(|event| collection(event, jvm)));
-        runtime.pauses.extend(survey.events(E::GcPhasePause).iter().filter_map(|event| {
-            let gc_id = event.get("gcId").unsigned()?;
-            Some(Pause { jvm, gc_id, time: start(event)?, duration: nanos(event, "duration")?, count: 1 })
-        }));
+        runtime.pauses.extend(survey.events(E::GcPhasePause).iter().filter_map(|event| pause(event, jvm)));
         counters(survey, jvm, runtime);
         count_errors(survey, jvm, runtime);
         last_resort::note(runtime);
@@ -120,7 +120,17 @@ fn count_errors(survey: &Survey, jvm: JvmId, runtime: &mut Runtime) {
     runtime.counters.insert(Counter::NEW_ERRORS, readings);
 }
 
-fn collection(event: &Record, jvm: JvmId) -> Option<Collection> {
+pub(super) fn pause(event: &Record, jvm: JvmId) -> Option<Pause> {
+    Some(Pause {
+        jvm,
+        gc_id: event.get("gcId").unsigned()?,
+        time: start(event)?,
+        duration: nanos(event, "duration")?,
+        count: 1,
+    })
+}
+
+pub(super) fn collection(event: &Record, jvm: JvmId) -> Option<Collection> {
     let duration = nanos(event, "duration").unwrap_or_default();
     Some(Collection {
         jvm,

@@ -83,6 +83,8 @@ impl Planner<'_> {
         let (recorder, has) =
             (self.context.recorder, |event_type: E| !self.survey.events(event_type).is_empty());
         match source {
+            S::AgentWall if track == Track::Kind(Kind::Lock) => self.names_locks(),
+            S::AgentHolders => self.names_locks(),
             S::AgentCpu | S::AgentWall => recorder == Recorder::Agent,
             S::AsyncProfilerCpu => recorder == Recorder::AsyncProfiler && self.wall_mode != WallMode::Only,
             // Newer versions say that `jdk.ExecutionSample` is on in wall mode, and write another event.
@@ -99,9 +101,30 @@ impl Planner<'_> {
         }
     }
 
+    /// The first agent's samples do not, so its recordings have the JDK's lock events.
+    fn names_locks(&self) -> bool {
+        let sample = self.survey.events(E::AgentWallSample).first();
+        sample.is_some_and(|sample| sample.described().field_position("awaitedClass").is_some())
+    }
+
+    fn is_on_in_agent(&self, source_type: SourceType) -> bool {
+        let says_on = |field: &str| {
+            self.survey
+                .events(E::AgentSampling)
+                .iter()
+                .take(1)
+                .any(|event| event.get(field).text().as_deref() == Some("on"))
+        };
+        match source_type {
+            SourceType::AgentAllocations => says_on("allocations"),
+            SourceType::AgentExceptions => says_on("exceptions"),
+            _ => self.agent_interval(source_type).is_some(),
+        }
+    }
+
     fn best(&self, track: Track, candidates: &[SourceType]) -> Option<Plan> {
         let is_enabled = |source: &&SourceType| {
-            self.agent_interval(**source).is_some()
+            self.is_on_in_agent(**source)
                 || event_types(**source).iter().any(|each| self.settings.was_enabled(*each))
         };
         let source_type = *candidates
@@ -154,7 +177,7 @@ impl Planner<'_> {
     fn agent_interval(&self, source_type: SourceType) -> Option<Nanos> {
         let field = match source_type {
             SourceType::AgentCpu => "cpuInterval",
-            SourceType::AgentWall => "wallInterval",
+            SourceType::AgentWall | SourceType::AgentHolders => "wallInterval",
             _ => return None,
         };
         let interval = self.survey.events(E::AgentSampling).last()?.get(field).nanos()?;
@@ -237,6 +260,9 @@ pub(super) fn event_types(source_type: SourceType) -> &'static [E] {
     match source_type {
         SourceType::AgentCpu => &[E::ExecutionSample],
         SourceType::AgentWall => &[E::AgentWallSample],
+        SourceType::AgentAllocations => &[E::AgentAllocation],
+        SourceType::AgentExceptions => &[E::AgentException],
+        SourceType::AgentHolders => &[E::AgentHolder],
         SourceType::CpuTimeSample => &[E::CpuTimeSample],
         SourceType::DatadogExecutionSample => &[E::DatadogExecutionSample],
         SourceType::WallClockSample => &[E::WallClockSample],

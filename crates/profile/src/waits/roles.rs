@@ -26,9 +26,7 @@ pub fn role(class: &str, method: &str) -> Role {
     let outer = name.split('$').next().unwrap_or(name);
     let is_netty = class.contains("netty.");
     match (outer, method) {
-        ("", _) if method.starts_with("ObjectMonitor::") && method.to_ascii_lowercase().contains("enter") => {
-            Role::EnterMonitor
-        }
+        ("", _) if enters_monitor(method) => Role::EnterMonitor,
         ("Unsafe", "park") | ("LockSupport", _) if method.starts_with("park") => Role::Block,
         ("Object", "wait" | "wait0") => Role::Block,
         ("VirtualThread", _) if method.starts_with("park") => Role::Block,
@@ -47,6 +45,12 @@ pub fn role(class: &str, method: &str) -> Role {
         _ if names::is_jdk_class(class) => Role::OtherJdk,
         _ => Role::OtherJava,
     }
+}
+
+/// The stubs through which compiled code calls for that have names even in a JVM without symbols.
+fn enters_monitor(function: &str) -> bool {
+    (function.starts_with("ObjectMonitor::") && function.to_ascii_lowercase().contains("enter"))
+        || ["monitorenter", "complete_monitor_locking"].iter().any(|name| function.contains(name))
 }
 
 /// Whether it blocks until the system has something to tell, such as a connection, a ready socket or a changed file.

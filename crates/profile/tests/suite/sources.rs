@@ -221,6 +221,23 @@ fn allocation_samples_displace_tlab_events() {
 }
 
 #[test]
+fn what_a_thread_allocated_without_a_tlab_event_has_no_stack() {
+    let drawing = "
+        1   main  ThreadAllocationStatistics thread=main  allocated=500MiB
+        1   whole ThreadAllocationStatistics thread=whole allocated=500MiB
+        2   main  ObjectAllocationInNewTLAB  a.A.some objectClass=[B allocationSize=24 tlabSize=4MiB
+        2   whole ObjectAllocationInNewTLAB  a.A.all  objectClass=[B allocationSize=24 tlabSize=8MiB
+        3   young ThreadStart                thread=young
+        900 main  ThreadAllocationStatistics thread=main  allocated=510MiB
+        900 whole ThreadAllocationStatistics thread=whole allocated=508MiB
+        900 young ThreadAllocationStatistics thread=young allocated=3MiB
+        900 older ThreadAllocationStatistics thread=older allocated=700MiB";
+    let expected = [("[no stack]", 9), ("a.A.all", 8), ("a.A.some", 4)]
+        .map(|(stack, size)| format!("{stack} {}", size << 20));
+    assert_eq!(stacks(&Synthetic::sampled().draw(drawing).analyzer(), "kind=alloc"), expected);
+}
+
+#[test]
 fn what_was_allocated_between_two_recordings_is_in_neither() {
     let [first, second] = [0, 3_600_000].map(|start| {
         let chunk = Synthetic::new(start, 10_000).jvm(7, "a.Main");

@@ -52,9 +52,12 @@ pub fn thin(runtime: &mut Runtime, step: Nanos) {
     runtime.pauses.extend(phases.into_values().flatten());
 }
 
-/// The sum of new errors, the mean of a share, and the highest of anything else.
+/// The sum of an amount, the mean of a share, the last check, and the highest of anything else.
 fn representative(counter: &Counter, readings: &[Reading]) -> Reading {
-    if *counter == Counter::NEW_ERRORS {
+    if *counter == Counter::DEADLOCK_CHECK {
+        return readings[readings.len() - 1];
+    }
+    if counter.is_amount() {
         return Reading {
             value: readings.iter().map(|reading| reading.value).sum(),
             ..readings[readings.len() - 1]

@@ -4,8 +4,8 @@ use std::cell::Cell;
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash};
 
 use jetlag_walker::{
-    Address, ContinuationLayout, Exports, Frame, JavaThread, Layout, Libraries, Memory, NativeRules,
-    Registers, Vm, Walk,
+    Address, Class, ContinuationLayout, Exports, Frame, JavaThread, Layout, Libraries, LockFields,
+    LockLayout, Memory, NativeRules, Object, Registers, Vm, Walk,
 };
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
@@ -51,11 +51,20 @@ impl Exports for Garbage {
     }
 
     fn field_type(&self, name: &str) -> Option<&str> {
-        Some(["address", "u2", "int"][(self.noise(name) % 3) as usize])
+        let types = if name.ends_with("_threadObj") {
+            ["oop", "OopHandle", "OopHandle"]
+        } else {
+            ["address", "u2", "int"]
+        };
+        Some(types[(self.noise(name) % 3) as usize])
     }
 
     fn size(&self, class: &str) -> Option<u64> {
         Some(self.noise(class) % 8 * 8)
+    }
+
+    fn is_on(&self, option: &str) -> Option<bool> {
+        Some(self.noise(option).is_multiple_of(2))
     }
 
     fn java_version(&self) -> u32 {
@@ -99,9 +108,9 @@ proptest! {
             chunk_size: 44,
             chunk_bottom: if seed % 2 == 0 { Ok(48) } else { Err(48) },
             chunk_frames: 56,
-            compression: (seed % 3 == 0).then_some((Address::NULL, 3)),
-            has_coloured_references: seed % 5 == 0,
         });
+        let fields = LockFields { blocker: 8, thread_id: 16, ownable: Class(Address(seed % ARENA / 8 * 8)), owner: 24 };
+        layout.locks = Some(LockLayout::new(&memory, fields).unwrap());
         memory.is_hostile = true;
         let vm = || Vm { memory: &memory, layout: &layout };
         let (mut frames, mut rules) = (vec![Frame::NativeGap; room], Box::<NativeRules>::default());
@@ -111,5 +120,15 @@ proptest! {
         prop_assert!(depth <= room);
         let marker = frames[..depth].iter().position(|frame| matches!(frame, Frame::Truncated | Frame::Broken(_)));
         prop_assert!(marker.is_none_or(|position| position == depth - 1), "a marker must end its stack");
+
+        let (vm, object, thread) = (vm(), Object(Address(context[0] as u64)), JavaThread(Address(context[1] as u64)));
+        for awaited in [vm.awaited(thread), vm.unmounted_on(object), vm.parked_on(object)].into_iter().flatten() {
+            awaited.class.map(|class| vm.class_name(class));
+            if let Some(owner) = awaited.lock.and_then(|lock| vm.owner(lock)) {
+                _ = (vm.is_owner(thread, owner), vm.is_unmounted_owner(object, owner));
+            }
+        }
+        vm.is_allocating(thread);
+        prop_assert!(Walk::new(vm, &memory, &mut rules, None, &mut frames).run_unmounted(object) <= room);
     }
 }

@@ -98,6 +98,10 @@ impl Exports for Jvm {
         }
     }
 
+    fn is_on(&self, _: &str) -> Option<bool> {
+        None
+    }
+
     fn java_version(&self) -> u32 {
         self.version
     }

@@ -10,7 +10,7 @@ import { TopPanel } from "../../explorer/TopPanel";
 import { useViewState } from "../../state/navigation";
 import { useSummary } from "../../state/recording";
 import { HeapChart, PauseChart, statisticsOf } from "./GcCharts";
-import { Causes, LongestCollections } from "./GcTables";
+import { Causes, LongestCollections, OtherWork } from "./GcTables";
 import "./Gc.css";
 
 const DRAWN_COLLECTIONS = 600;
@@ -40,7 +40,12 @@ export function GcPage(): ReactNode {
       <TimeStrip kind="alloc" />
       <div className="gc-page">
         <Loaded view={view} className="gc-collections">
-          {(gc) => <Collections gc={gc} />}
+          {(gc) => (
+            <>
+              <Collections gc={gc} />
+              <OtherWork gc={gc} />
+            </>
+          )}
         </Loaded>
         <Explorer kind="alloc">
           <TopPanel kind="alloc" />

@@ -1,5 +1,5 @@
 import type { ReactNode } from "react";
-import type { Gc, GcCause, GcEvent } from "../../api/types";
+import type { Gc, GcCause, GcEvent, JvmWork } from "../../api/types";
 import { amountColumn } from "../../components/Amount";
 import { ShortName } from "../../components/Name";
 import { Table } from "../../components/Table";
@@ -32,6 +32,24 @@ export function Causes({ gc }: { gc: Gc }): ReactNode {
         ]}
         rows={gc.causes}
         keyOf={(row) => `${row.collector} ${row.cause}`}
+      />
+    </div>
+  );
+}
+
+export function OtherWork({ gc }: { gc: Gc }): ReactNode {
+  if (gc.other_work.length === 0) return null;
+  return (
+    <div className="panel gc-other">
+      <Table<JvmWork>
+        name="The JVM's other work"
+        columns={[
+          { label: "The JVM's other work", cell: (row) => <span title={row.meaning}>{row.name}</span> },
+          { label: "Count", width: 74, cell: (row) => (row.count === null ? "–" : formatCount(row.count)) },
+          { label: "Time", width: 70, cell: (row) => formatDuration(row.total_ns) },
+        ]}
+        rows={gc.other_work}
+        keyOf={(row) => row.name}
       />
     </div>
   );

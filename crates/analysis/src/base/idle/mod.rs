@@ -22,6 +22,8 @@ const QUEUE_FRAMES: usize = 4;
 enum Duty {
     /// Does nothing but wait for work.
     AwaitsWork,
+    /// The same, unless a server owes it an answer.
+    Selects,
     /// Both waits for work and runs it, so it is idle only when it blocks directly.
     WorkLoop,
     /// Takes from a blocking queue.
@@ -39,16 +41,16 @@ pub(crate) fn mark(profile: &mut Profile) {
     let (mut series, mut attributes) = (std::mem::take(&mut profile.series), profile.attributes.clone());
     let (sites, rules) = (Sites::new(profile), IdleRules::of(profile));
     let (mut duties, mut stacks) =
-        (HashMap::<MethodId, Duty>::new(), HashMap::<(usize, StackId), bool>::new());
+        (HashMap::<MethodId, Duty>::new(), HashMap::<(usize, StackId, bool), bool>::new());
     let mut is_idle = |jvm: JvmId, row: &Sample| {
-        let program = rules.program(jvm);
-        profile.attributes_of(row).state.is_waiting()
-            && *stacks.entry((program, row.stack)).or_insert_with(|| {
+        let (program, state) = (rules.program(jvm), profile.attributes_of(row).state);
+        state.is_waiting()
+            && *stacks.entry((program, row.stack, state == State::Io)).or_insert_with(|| {
                 let site = Vec::from_iter(sites.of(row.stack).map(|(method, role)| {
                     let (class, name) = profile.symbols.java_parts(method);
                     ((class, name), role, *duties.entry(method).or_insert_with(|| duty(class, name)))
                 }));
-                sites.is_native_only(row.stack) || rules.for_jvm(jvm).is_idle_site(&site)
+                sites.is_native_only(row.stack) || rules.for_jvm(jvm).is_idle_site(&site, state == State::Io)
             })
     };
     let as_idle = attributes.absorb(profile.attributes.iter().map(|set| match set.state.is_waiting() {
@@ -108,8 +110,14 @@ type SiteFrame<'a> = ((&'a str, &'a str), Role, Duty);
 pub(crate) struct IdleRule(Rule);
 
 impl IdleRule {
-    fn is_idle_site(&self, site: &[SiteFrame]) -> bool {
-        awaits_work(site.iter().map(|(_, role, duty)| (*role, *duty)))
+    /// Our agent calls a selector's wait I/O while a server owes it an answer.
+    fn is_idle_site(&self, site: &[SiteFrame], is_io: bool) -> bool {
+        let settled = |duty: Duty| match duty {
+            Duty::Selects if is_io => Duty::None,
+            Duty::Selects => Duty::AwaitsWork,
+            other => other,
+        };
+        awaits_work(site.iter().map(|(_, role, duty)| (*role, settled(*duty))))
             || is_housekeeping(site.iter().map(|(frame, role, _)| (*frame, *role)), &self.0)
     }
 
@@ -117,7 +125,7 @@ impl IdleRule {
     pub fn state_of<'a>(&self, frames: impl Iterator<Item = (&'a str, &'a str)>) -> Option<State> {
         let site = waits::site(frames.map(|frame| (frame, waits::role(frame.0, frame.1))));
         let site = Vec::from_iter(site.map(|(frame, role)| (frame, role, duty(frame.0, frame.1))));
-        let is_idle = self.is_idle_site(&site);
+        let is_idle = self.is_idle_site(&site, false);
         is_idle.then_some(State::Idle).or_else(|| waits::classify(site.iter().map(|(_, role, _)| *role)))
     }
 
@@ -180,7 +188,13 @@ fn duty(class: &str, method: &str) -> Duty {
         | ("PlatformRecorder" | "JVMSupport", "takeNap")
         | ("EventQueue", "getNextEvent")
         | ("StandardServer", "await") => Duty::AwaitsWork,
+        ("SelectorImpl" | "EPoll" | "EPollArrayWrapper", _) if waits::polls_for_events(class, method) => {
+            Duty::Selects
+        }
         _ if waits::polls_for_events(class, method) => Duty::AwaitsWork,
+        // These select for others, whose own waits count.
+        ("Poller", "pollLoop" | "pollerLoop" | "subPollerLoop") if is_network => Duty::AwaitsWork,
+        ("NioEventLoop" | "NioIoHandler", "select") => Duty::AwaitsWork,
         (_, "accept" | "socketAccept" | "implAccept" | "timedAccept") if is_network => Duty::AwaitsWork,
         (_, "waitFor") if name.ends_with("WaitStrategy") => Duty::AwaitsWork,
         ("ForkJoinPool", "runWorker" | "scan")

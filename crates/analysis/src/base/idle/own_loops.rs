@@ -41,7 +41,8 @@ pub(crate) fn may_hold_up_work(facts: StackFacts, peer: Option<Peer>) -> bool {
         return false;
     }
     if let Some(peer) = peer {
-        return !facts.has(flag::TAKES) && (is_deep || !peer.sends_work());
+        // A consumer's poll for messages is a selector's wait too.
+        return !facts.has(flag::TAKES) && (is_deep || !(peer.sends_work() || facts.has(flag::SELECTS)));
     }
     // Deeper in, a queue or a condition is a pool of connections or the like. In a library, it is a future.
     let awaits_work =

@@ -2,19 +2,19 @@
 
 use std::collections::BTreeMap;
 
-use jetlag_profile::{Id, JvmId, Nanos, Profile, TimeRange, Timestamp};
+use jetlag_profile::{Id, Jvm, JvmId, Nanos, Profile, TimeRange, Timestamp};
 
 use super::checks::{Check, Checks, is_within};
-use super::virtual_threads;
+use super::{agent, virtual_threads};
 use crate::format::{counted, duration};
 use crate::views::{DeadlockHole, HoleCause};
 
 /// Recorders stop a moment apart, so the dump at the end is not quite the last thing in a recording.
-const LONGEST_TAIL: Nanos = Nanos::SECOND.times(5);
+pub const LONGEST_TAIL: Nanos = Nanos::SECOND.times(5);
 const LONGEST_TAIL_OF_A_SHORT_RECORDING: Nanos = Nanos::SECOND.times(2);
 
 const TAKE_ONE: &str = "Run `jetlag deadlocks --pid PID` now.";
-const LIST_THEM: &str = "`jcmd PID Thread.dump_to_file FILE` lists them, with where they wait.";
+const LIST_THEM: &str = "`jetlag record PID` checks those too.";
 
 /// Each cause once, told of the JVM where it is worst.
 pub fn holes(profile: &Profile, dumps: &Checks, range: TimeRange) -> Vec<DeadlockHole> {
@@ -49,6 +49,14 @@ pub fn was_running(profile: &Profile, jvm: JvmId, range: TimeRange) -> bool {
 
 /// With the time that went unchecked, where that is the cause.
 fn of_jvm(profile: &Profile, dumps: &Checks, jvm: JvmId, range: TimeRange) -> Vec<(HoleCause, Nanos)> {
+    let life = profile.jvms.get(jvm.index()).map(Jvm::range).unwrap_or_default();
+    let tail_after = |time: Timestamp| life.end.min(range.end).since(time);
+    let longest_tail = Nanos(life.duration().0 / 2).clamp(LONGEST_TAIL_OF_A_SHORT_RECORDING, LONGEST_TAIL);
+    let agents_last =
+        agent::complete_checks(profile).rfind(|check| check.jvm == jvm && check.time >= range.start);
+    if agents_last.is_some_and(|check| tail_after(check.time) <= longest_tail) {
+        return Vec::new();
+    }
     let is_own = |check: &&Check| check.jvm == jvm && check.time >= range.start;
     let mut complete = dumps.readable.iter().filter(is_own).filter(|check| check.dump.is_complete);
     // A deadlock stays, so a dump speaks for all the time before it.
@@ -56,11 +64,13 @@ fn of_jvm(profile: &Profile, dumps: &Checks, jvm: JvmId, range: TimeRange) -> Ve
     let Some(check) = deciding else {
         let mut all = dumps.readable.iter().chain(&dumps.unreadable).filter(is_own);
         let is_damaged = all.any(|check| is_within(check.time, range));
-        return vec![(if is_damaged { HoleCause::DamagedDump } else { HoleCause::NoDump }, Nanos(0))];
+        let cause = if is_damaged { HoleCause::DamagedDump } else { HoleCause::NoDump };
+        return vec![
+            agents_last.map_or((cause, Nanos(0)), |check| (HoleCause::EarlyDump, tail_after(check.time))),
+        ];
     };
-    let life = profile.jvms[jvm.index()].range();
-    let tail = life.end.min(range.end).since(check.time);
-    let is_early = tail > Nanos(life.duration().0 / 2).clamp(LONGEST_TAIL_OF_A_SHORT_RECORDING, LONGEST_TAIL);
+    let tail = tail_after(agents_last.map_or(check.time, |last| last.time.max(check.time)));
+    let is_early = tail > longest_tail;
     let unseen = match virtual_threads::are_in_use(profile, check) {
         _ if !check.dump.covers_synchronizers => Some(HoleCause::MonitorsOnly),
         Some(true) => Some(HoleCause::VirtualThreads),
@@ -78,7 +88,7 @@ fn reason(cause: HoleCause, tail: Nanos) -> String {
         }
         HoleCause::DamagedDump => format!("The thread dumps are cut short, or cannot be read. {TAKE_ONE}"),
         HoleCause::EarlyDump => {
-            format!("The last {} came after the last whole thread dump. {TAKE_ONE}", duration(tail.0))
+            format!("The last {} came after the last whole check. {TAKE_ONE}", duration(tail.0))
         }
         HoleCause::MonitorsOnly => {
             "OpenJ9's dumps do not say who holds a `java.util.concurrent` lock, so only \

@@ -10,7 +10,7 @@ use super::dump::{Dump, Frame, Lock, LockId, Thread};
 /// In time order.
 pub fn reports(profile: &Profile) -> Vec<Check<'_>> {
     let mut reports: BTreeMap<_, Vec<&ReportedDeadlock>> = BTreeMap::new();
-    for event in &profile.reported_deadlocks {
+    for event in profile.reported_deadlocks.iter().filter(|event| event.dump_lines().is_none()) {
         reports.entry((event.jvm, event.report_id)).or_default().push(event);
     }
     let checks = reports.values().map(|events| Check {

@@ -1,5 +1,6 @@
 //! Thread dumps: their text, the deadlocks in them, and the threads that stand still across them.
 
+mod agent;
 mod checks;
 mod coverage;
 mod datadog;

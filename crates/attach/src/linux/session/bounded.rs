@@ -1,15 +1,18 @@
 //! A session that ends at a time or a size, and is then handed over whole.
 
 use std::fs::File;
+use std::io::Write;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use super::Session;
+use crate::error::Doing;
 use crate::linux::chunk_folder::{ChunkFolder, size};
 use crate::linux::recorder::RECORDING_FILE;
 use crate::linux::wire::Deadline;
 use crate::{Ending, Error, Result, jfr};
 
+const DUMP_FILE: &str = "thread-dump.jfr";
 const TICK: Duration = Duration::from_secs(1);
 
 impl Session {
@@ -47,16 +50,33 @@ impl Session {
         endings.into_iter().find_map(|(applies, ending)| applies.then_some(ending))
     }
 
+    /// The JDK's recorder takes its own.
+    fn last_dump(&mut self) -> Option<File> {
+        if self.engines.has_recorder() || !self.jvm.is_alive() {
+            return None;
+        }
+        let write = |chunk: Vec<u8>| {
+            self.folder().create(DUMP_FILE).and_then(|mut file| file.write_all(&chunk))?;
+            self.folder().open(DUMP_FILE)
+        };
+        let file = self.take_dump().and_then(|chunk| write(chunk).doing("write in the JVM's /tmp"));
+        file.inspect_err(|error| {
+            self.warnings.push(format!("there is no thread dump, because {}", error.cause()))
+        })
+        .ok()
+    }
+
     /// Stops the recording, and gives the files that make it up, in order. From a JVM that was killed or that
     /// hangs, it saves what had reached the disk.
     pub fn finish(&mut self) -> Result<Vec<File>> {
+        let dump = self.last_dump();
         let stopped = self.stop();
         self.warnings.extend(self.agent_status().and_then(|status| status.warning()));
         let samples: Vec<File> = self.agent_chunks.iter_mut().flat_map(ChunkFolder::take_all).collect();
         let Some(file) = self.recorder.take_output(&self.workspace.folder) else {
             self.is_whole = !samples.is_empty();
             return match (self.is_whole, self.jvm.is_alive()) {
-                (true, _) => Ok(samples),
+                (true, _) => Ok(samples.into_iter().chain(dump).collect()),
                 (false, true) => Err(Error::NoAnswer(jfr::PATIENCE)),
                 (false, false) => Err(Error::NothingRecorded),
             };

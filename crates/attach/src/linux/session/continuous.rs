@@ -1,8 +1,9 @@
 //! A session of HotSpot whose chunks are taken away as they are finished, and that a later process can adopt.
 
 use std::fs::File;
+use std::io::Read;
 
-use jetlag_agent_protocol::{LEASE_FILE, Status};
+use jetlag_agent_protocol::{LEASE_FILE, Status, fault_file};
 use rustix::fs::Mode;
 
 use super::{AGENT_ALONE_FILE, AGENT_FOLDER, Session};
@@ -13,7 +14,7 @@ use crate::linux::jvm::Jvm;
 use crate::linux::recorder::{self, SETTINGS_FILE};
 use crate::linux::room::Room;
 use crate::linux::workspace::Workspace;
-use crate::{Engines, Inquiry, Plan, RecorderRisk, Result, disk};
+use crate::{Engines, Inquiry, Plan, Result, disk};
 
 impl Session {
     /// What [`Self::adopt`] needs to find it.
@@ -43,7 +44,7 @@ impl Session {
 
     /// Whether an adopted session still has its recorder, and its agent if it had one.
     pub fn is_intact(&self) -> bool {
-        self.recorder.is_running()
+        (self.recorder.is_running() || !self.engines.has_recorder())
             && (self.agent_chunks.is_none() || self.agent_status() == Some(Status::Running))
     }
 
@@ -66,8 +67,9 @@ impl Session {
 
     /// This is asked again and again, so it never has the JVM collect.
     fn has_gained_room(&self) -> bool {
-        matches!(self.engines.risk(), Some(RecorderRisk::Short(_)))
-            && Room::check(&self.jvm, &self.plan).is_ok()
+        let has_memory = |room: Room| matches!(self.engines.risk_in(self.jvm.facts(), room.memory), Ok(None));
+        self.engines.risk().is_some_and(|risk| risk.is_passing())
+            && Room::of(&self.jvm, self.plan.max_bytes).is_ok_and(has_memory)
             && self
                 .jvm
                 .current_facts()
@@ -79,14 +81,28 @@ impl Session {
         self.recorder.template.max_bytes = self.recorder.template.max_bytes.min(max_bytes);
     }
 
-    /// Whether HotSpot has left the report of a crash in `/tmp` since this session began.
-    pub fn has_crash_report(&self) -> bool {
-        let written = |file: File| file.metadata().and_then(|file| file.modified()).ok();
-        let report = self.workspace.tmp().open(&format!("hs_err_pid{}.log", self.jvm.facts().inner_pid));
-        let ours =
-            self.folder().open(if self.engines.has_recorder() { SETTINGS_FILE } else { AGENT_ALONE_FILE });
-        let times = report.ok().and_then(written).zip(ours.ok().and_then(written));
-        times.is_some_and(|(report, ours)| report >= ours)
+    /// The start of the report of a crash, if HotSpot has left one in `/tmp` since this session began.
+    pub fn crash_report(&self) -> Option<String> {
+        const MOST_BYTES: u64 = 64 << 10;
+        let written = |file: &File| file.metadata().and_then(|file| file.modified()).ok();
+        let report =
+            self.workspace.tmp().open(&format!("hs_err_pid{}.log", self.jvm.facts().inner_pid)).ok()?;
+        let ours = self
+            .folder()
+            .open(if self.engines.has_recorder() { SETTINGS_FILE } else { AGENT_ALONE_FILE })
+            .ok()?;
+        let mut bytes = Vec::new();
+        (written(&report)? >= written(&ours)?)
+            .then(|| report.take(MOST_BYTES).read_to_end(&mut bytes))?
+            .ok()?;
+        Some(String::from_utf8_lossy(&bytes).into_owned())
+    }
+
+    /// Whether the agent has noted a fault in its own code.
+    pub fn has_agent_faulted(&self) -> bool {
+        self.agent_chunks
+            .iter()
+            .any(|chunks| chunks.folder.open(&fault_file(self.jvm.facts().inner_pid.0)).is_ok())
     }
 
     /// Removes the folder of a session whose JVM and collector both died, if it is in this JVM's `/tmp`.

@@ -6,7 +6,7 @@
 mod bounded;
 mod continuous;
 
-use std::time::{Duration, Instant};
+use std::time::{Duration, Instant, SystemTime};
 
 use jetlag_agent_protocol::{LEASE_FILE, LIBRARY_FILE, Status};
 
@@ -20,7 +20,9 @@ use super::workspace::Workspace;
 use crate::error::Doing;
 use crate::jfr::{self, GRACE};
 use crate::lease::Lease;
-use crate::{Agent, Engines, Error, Flavor, Inquiry, Plan, Result, Settings, ThreadDumps, disk};
+use crate::{
+    Agent, Engines, Error, Flavor, Inquiry, Obstacle, Plan, Result, Settings, ThreadDumps, disk, dump_chunk,
+};
 
 const AGENT_FOLDER: &str = "agent";
 /// Tells a process that adopts the session that it has no recorder.
@@ -58,18 +60,15 @@ impl Session {
 
     /// Checks the JVM and makes the session's folder, but starts nothing.
     pub fn prepare(mut jvm: Jvm, plan: &Plan) -> Result<Self> {
-        let room = Room::check(&jvm, plan)?;
+        // What `/proc` shows may rule it out before a closed JVM is asked for the rest.
+        jvm.check(plan)?;
         jvm.complete_facts()?;
-        let mut engines = Engines::of(plan);
-        let memory = room.memory.filter(|_| !plan.force);
-        let warning = match plan.agent.and_then(|wanted| agent::check(&wanted, &jvm, memory).err()) {
-            Some(obstacle) => engines.rule_out_agent(obstacle)?,
-            None => None,
-        };
+        let room = Room::of(&jvm, plan.max_bytes)?;
+        let (engines, warnings) = room.fit(&jvm, plan)?;
         let lifetime = if plan.is_continuous() { TEN_YEARS } else { plan.longest() + GRACE };
         let workspace = Workspace::create(jvm.tmp()?, lifetime).doing("make a folder in the JVM's /tmp")?;
         let mut session = Self::new(jvm, Plan { max_bytes: room.budget, ..*plan }, engines, workspace);
-        session.warnings.extend(warning);
+        session.warnings = warnings;
         Ok(session)
     }
 
@@ -92,27 +91,48 @@ impl Session {
 
     /// Starts the engines of a prepared session.
     pub fn begin(&mut self) -> Result<()> {
-        if let Some(risk) = recorder::risk(&self.jvm, Inquiry::of(self.jvm.facts()))? {
-            self.warnings.push(self.engines.rule_out_recorder(risk)?);
-        }
-        if self.engines.has_recorder() {
-            self.set_up_recorder()?;
-        } else {
-            self.folder().create(AGENT_ALONE_FILE).doing("write in the JVM's /tmp")?;
-        }
+        self.begin_recorder()?;
         // The agent comes second, or a short recording would be mostly of the recorder's start.
         match self.engines.agent().map_or(Ok(()), |agent| self.start_agent(&agent)) {
-            Err(Error::NoAgent(obstacle)) => {
-                self.warnings.extend(self.engines.rule_out_agent(obstacle)?);
-                self.recorder.stop_oldest(&self.jvm, &self.workspace.folder, jfr::PATIENCE)?;
-                self.start_recorder()?;
-            }
+            Err(Error::NoAgent(obstacle)) => self.fall_back(obstacle)?,
             outcome => outcome?,
         }
         allow_many_open_files();
         self.began = Instant::now();
         self.follow();
         Ok(())
+    }
+
+    fn begin_recorder(&mut self) -> Result<()> {
+        let inquiry = if self.engines.has_recorder() { Inquiry::of } else { Inquiry::for_agent };
+        if let Some(risk) = recorder::risk(&self.jvm, inquiry(self.jvm.facts()))? {
+            self.warnings.push(self.engines.rule_out_recorder(risk)?);
+        }
+        match self.engines.has_recorder() {
+            true => self.set_up_recorder(),
+            false => self.folder().create(AGENT_ALONE_FILE).map(drop).doing("write in the JVM's /tmp"),
+        }
+    }
+
+    /// Has the JDK sample, since the agent did not start.
+    fn fall_back(&mut self, obstacle: Obstacle) -> Result<()> {
+        self.warnings.extend(self.engines.rule_out_agent(obstacle)?);
+        if self.recorder.is_running() {
+            self.recorder.stop_oldest(&self.jvm, &self.workspace.folder, jfr::PATIENCE)?;
+            return self.start_recorder();
+        }
+        self.engines.risk_in(
+            self.jvm.facts(),
+            Room::of(&self.jvm, self.plan.max_bytes)?.memory_to_spare(&self.plan),
+        )?;
+        _ = self.folder().remove(AGENT_ALONE_FILE);
+        self.begin_recorder()
+    }
+
+    /// A thread dump as a chunk, for a session without the JDK's recorder.
+    pub fn take_dump(&self) -> Result<Vec<u8>> {
+        let dump = self.jvm.thread_dump()?;
+        Ok(dump_chunk::of(self.jvm.facts().inner_pid, SystemTime::now(), dump))
     }
 
     fn set_up_recorder(&mut self) -> Result<()> {
@@ -140,7 +160,9 @@ impl Session {
         // The agent's own limits are for when this process is killed, so they lie past ours.
         let duration = self.plan.duration.map(|duration| duration + GRACE);
         let max_bytes = self.recorder.template.max_bytes / if self.plan.is_continuous() { 2 } else { 1 };
-        let options = agent.options(folder.path().to_owned(), &Plan { duration, max_bytes, ..self.plan });
+        let mut options = agent.options(folder.path().to_owned(), &Plan { duration, max_bytes, ..self.plan });
+        // The JDK's recorder has had the same effect, and a JVM that cannot afford that one is left in peace.
+        options.recompiles &= !self.engines.has_recorder() && self.engines.risk().is_none();
         agent::load(&self.jvm, agent, &folder, &options)
             .inspect_err(|_| _ = self.folder().remove_folder(AGENT_FOLDER))?;
         if self.plan.is_continuous() {

@@ -19,7 +19,7 @@ struct OldContext {
 pub fn migrate(batch: &[u8]) -> Option<Vec<u8>> {
     let (line, chunks) = batch.split_at(batch.iter().position(|byte| *byte == b'\n')? + 1);
     let old: OldEnvelope = serde_json::from_slice(line).ok()?;
-    let context = Some(RecordingContext::live(old.hindsight.sampled_threads));
+    let context = Some(RecordingContext::live(old.hindsight.sampled_threads, true));
     Some(Envelope { context, ..Envelope::parse(line).ok()? }.seal(chunks))
 }
 

@@ -16,7 +16,7 @@ const FOR_AN_ALLOCATION: [&str; 5] = [
 ];
 
 /// `runtime` is that of one chunk.
-pub(super) fn note(runtime: &mut Runtime) {
+pub fn note(runtime: &mut Runtime) {
     let heaps = runtime.unattached_heaps.iter().map(|heap| ((heap.gc_id, heap.is_after), heap.used_bytes));
     let heaps: HashMap<(u64, bool), u64> = heaps.collect();
     let mut whole: Vec<&Collection> =

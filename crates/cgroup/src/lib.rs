@@ -12,7 +12,7 @@ pub fn memory_folders(proc_cgroup: &str, mountinfo: &str) -> Vec<String> {
 
 /// `list` gives the names in a folder. A privileged container has the node's whole tree, and the levels above the
 /// reader's namespace are only `..` to the reader, so they are searched.
-pub(crate) fn folders(
+pub fn folders(
     controller: &str,
     proc_cgroup: &str,
     mountinfo: &str,
