@@ -19,6 +19,22 @@ fn what_a_thread_allocated_before_the_recording_is_not_blamed_on_it() {
 }
 
 #[test]
+fn the_total_from_tlab_events_is_what_the_thread_allocated() {
+    let jdk = jdks().next().unwrap();
+    let workload =
+        Workload::compile(jdk, "EarlyAllocation").set("jdk.ObjectAllocationSample", "enabled", "false");
+    // Code of this compiler refills its buffers without an event on JDK 8.
+    stdout(&mut workload.java(&[
+        "-XX:+UseParallelGC",
+        "-XX:TieredStopAtLevel=1",
+        "-XX:TLABSize=64k",
+        "-XX:-ResizeTLAB",
+    ]));
+    let megabytes = number(&json("top --kind alloc --thread ^main$", workload.recording())["total"]) / 1e6;
+    assert!((19.0..26.0).contains(&megabytes), "{megabytes} MB of a true 20, and the recorder's own few");
+}
+
+#[test]
 #[ignore = "needs JDK 21"]
 fn a_virtual_threads_only_sample_is_no_history_unless_it_is_its_carriers_first() {
     for jdk in jdks_from(21) {

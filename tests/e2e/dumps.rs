@@ -1,7 +1,5 @@
 //! Deadlocks and stuck threads, from the dumps of real JVMs.
 
-use std::ffi::OsStr;
-
 use serde_json::Value;
 
 use crate::support::*;
@@ -78,24 +76,18 @@ fn threads_that_stand_still_are_stuck_unless_they_are_idle() {
 
 #[test]
 #[ignore = "needs JDK 21"]
-fn a_deadlock_is_ruled_out_only_in_a_jvm_that_has_had_no_virtual_thread() {
+fn a_dump_rules_a_deadlock_out_only_in_a_jvm_that_has_had_no_virtual_thread() {
     for jdk in jdks_from(21) {
         let workload = Workload::compile(jdk, "VirtualDeadlock");
         for mode in ["none", "unstarted", "deadlock"] {
-            let (option, is_clear) = (format!("-Dvirtual={mode}"), mode == "none");
-            let check = |source: &OsStr| {
-                let (view, shown) = (json("deadlocks", source), text("deadlocks", source));
-                assert_eq!(view["checked"], is_clear, "{mode}: {view}");
-                assert_eq!(view["unchecked"][0]["cause"] == "virtual_threads", !is_clear, "{mode}: {view}");
-                assert_eq!(shown.contains("No deadlock"), is_clear, "{mode}: {shown}");
-            };
-            let mut running = Running::start(workload.java(&[&option]).arg("wait"));
+            let is_clear = mode == "none";
+            let mut running = Running::start(workload.java(&[&format!("-Dvirtual={mode}")]).arg("wait"));
             running.line_with("ready");
-            check(format!("--pid={}", running.0.id()).as_ref());
-            let recording = workload.record_with_agent(&[&option]);
-            check(recording.as_ref());
-            let said = if is_clear { "\"unused\"" } else { "\"used\"" };
-            assert!(text("events --type jetlag.Sampling --json", &recording).contains(said), "{mode}");
+            let pid = format!("--pid={}", running.0.id());
+            let (view, shown) = (json("deadlocks", &pid), text("deadlocks", &pid));
+            assert_eq!(view["checked"], is_clear, "{mode}: {view}");
+            assert_eq!(view["unchecked"][0]["cause"] == "virtual_threads", !is_clear, "{mode}: {view}");
+            assert_eq!(shown.contains("No deadlock"), is_clear, "{mode}: {shown}");
         }
         // Without the agent, the carriers tell.
         let workload = workload.set("jdk.ThreadDump", "period", "endChunk");

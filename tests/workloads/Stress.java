@@ -17,6 +17,7 @@ import java.util.Map;
 import java.util.Random;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.locks.LockSupport;
+import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.IntUnaryOperator;
 
 /**
@@ -53,6 +54,8 @@ public final class Stress {
     private static final Map<String, Integer> rounds = new ConcurrentHashMap<>();
     private static final Object[] retained = new Object[2048];
     private static final Random random = new Random(1);
+    private static volatile Object sharedMonitor = new Object();
+    private static volatile ReentrantLock sharedLock = new ReentrantLock();
     private static Instrumentation instrumentation;
     private static byte[] payloadFile;
 
@@ -78,6 +81,8 @@ public final class Stress {
         });
         repeat("throw", Stress::throwThroughHandles);
         repeat("time-out", Stress::timeOut);
+        repeat("contend-1", Stress::contend);
+        repeat("contend-2", Stress::contend);
         if (Arrays.stream(Thread.class.getMethods()).anyMatch(method -> method.getName().equals("isVirtual"))) {
             repeat("virtual", Stress::virtualThreads);
         }
@@ -189,10 +194,26 @@ public final class Stress {
         }
     }
 
+    /** The locks are young, so collections move them, and then free their monitors. */
+    private static void contend() {
+        Object monitor = sharedMonitor;
+        ReentrantLock lock = sharedLock;
+        synchronized (monitor) {
+            LockSupport.parkNanos(300_000);
+        }
+        lock.lock();
+        LockSupport.parkNanos(300_000);
+        lock.unlock();
+        if (random.nextInt(20) == 0) {
+            sharedMonitor = new int[1];
+            sharedLock = new ReentrantLock();
+        }
+    }
+
     private static void virtualThreads() throws Exception {
         Thread[] threads = new Thread[50];
         for (int index = 0; index < threads.length; index++) {
-            Runnable work = () -> check(parkOnTheWayBack(100) == 100);
+            Runnable work = index % 10 == 0 ? Stress::contend : () -> check(parkOnTheWayBack(100) == 100);
             threads[index] = (Thread) Thread.class.getMethod("startVirtualThread", Runnable.class).invoke(null, work);
         }
         for (Thread thread : threads) {

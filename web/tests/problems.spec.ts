@@ -2,7 +2,7 @@
 
 import { formatBytes, formatDuration } from "../src/format/quantities";
 import { expect, test } from "./support/fixtures";
-import { api, chips, graph, paintedShare, pick, region, rows, total, visit } from "./support/page";
+import { api, chips, graph, openTab, paintedShare, pick, region, rows, total, visit } from "./support/page";
 
 const PLANTED = [
   { card: "CPU", kind: "cpu", method: "FuzzyMatcher.editDistance", format: formatDuration },
@@ -63,7 +63,11 @@ test("the deadlock is drawn with both kinds of lock and both stacks", async ({ p
 
 test("locks are grouped by class, with their holders", async ({ page }) => {
   await visit(page, "page=lock");
-  await expect(rows(page, "Lock").first()).toContainText(/Inventory.*Held by http-cart-\d/);
+  await expect(rows(page, "Lock").first()).toContainText(
+    /Inventory.*Held in Inventory.writeJournal.*Held by http-cart-\d/,
+  );
+  await openTab(page, "Holders");
+  await expect(rows(page).first()).toContainText(/Inventory.writeJournal|Refunds.refund/);
 });
 
 test("choosing an address narrows the table to its callers", async ({ page }) => {
@@ -105,6 +109,11 @@ test("GC pauses stand beside the allocation of the same range", async ({ page })
     `Collections${gc.collections}Paused${formatDuration(gc.total_pause_ns)}`,
   );
   await expect(region(page, "GC pauses")).toContainText(`p99${formatDuration(gc.pauses?.p99_ns ?? 0)}`);
+  await expect(rows(page, "The JVM's other work")).toContainText([
+    "Safepoints",
+    "Class loading",
+    "Compilation",
+  ]);
   await expect(rows(page, "Causes").first()).toContainText(gc.causes[0]?.cause ?? "a cause");
   await expect(rows(page).first()).toContainText("SalesReport.renderCsv");
   await expect(graph(page)).toBeVisible();

@@ -49,6 +49,27 @@ fn a_second_copy_hands_over_to_the_first_and_another_protocol_is_refused() {
     target.tell("unharmed");
 }
 
+/// Only code that is compiled after the agent has come knows its methods between safepoints.
+#[test]
+fn it_has_the_jvm_compile_its_code_again_once() {
+    let jdk = jdks().next().unwrap();
+    let mut target =
+        Target::start(jdk, &["-XX:+UnlockDiagnosticVMOptions", "-XX:+LogCompilation", "-XX:LogFile=jit.xml"]);
+    for _ in 0..3 {
+        target.tell("burn");
+        let mut session = Session::new(INTERVAL);
+        session.options.recompiles = true;
+        assert_eq!(session.attach(&target, &LIBRARY), 0);
+        session.stop(&target);
+    }
+    target.send("exit 0");
+    assert!(target.process.0.wait().unwrap().success());
+    let log = fs::read_to_string(target.folder.path().join("jit.xml")).unwrap();
+    let is_of_the_loop =
+        |line: &&str| line.starts_with("<nmethod") && line.contains("'osr'") && line.contains("Spin burn");
+    assert_eq!(log.lines().filter(is_of_the_loop).count(), if jdk.version <= 21 { 2 } else { 1 });
+}
+
 #[test]
 fn it_stops_by_itself_when_its_lease_is_not_renewed() {
     let mut target = Target::start(newest_jdk(), &[]);

@@ -1,20 +1,9 @@
 //! What the agent's samples say, against what the programs are known to do.
 
 use std::collections::BTreeMap;
-use std::process::Command;
 
 use super::*;
 use crate::record::target::{Recorder, some_jdks};
-
-/// Records a program from its start, and gives its output.
-fn record(workload: &Workload, flags: &str, java: &mut Command) -> String {
-    let mut record = jetlag();
-    record
-        .current_dir(workload.path(""))
-        .args(["record", "--engine", "agent", "-o"])
-        .arg(workload.recording());
-    stdout(record.args(flags.split(' ')).arg("--").arg(java.get_program()).args(java.get_args()))
-}
 
 #[test]
 fn cpu_time_lands_under_the_phase_that_used_it() {
@@ -101,11 +90,7 @@ fn each_thread_has_its_state_and_its_whole_stack() {
 fn a_native_thread_that_attaches_again_and_again_keeps_its_cpu_time() {
     for jdk in some_jdks() {
         let workload = Workload::compile(jdk, "Callbacks");
-        let (library, include) = (workload.path("libcallbacks.so"), jdk.home.join("include"));
-        let source = concat!(env!("CARGO_MANIFEST_DIR"), "/../../tests/workloads/callbacks.c");
-        let mut compiler = Command::new("cc");
-        compiler.args(["-shared", "-fPIC", source, "-o"]).arg(&library);
-        stdout(compiler.arg("-I").arg(&include).arg("-I").arg(include.join("linux")));
+        let library = native_library(jdk, &workload, "callbacks");
         record(&workload, "--interval 10ms", workload.java(&[]).arg(library));
         let used = number(&json("top --view machine --thread ^callback$", workload.recording())["total"]);
         assert!((0.85e9..1.2e9).contains(&used), "{used} ns of a true second");

@@ -7,35 +7,22 @@ use std::env;
 use super::*;
 
 const INTERVAL: Duration = Duration::from_micros(100);
-const COLLECTORS: [&str; 6] = ["G1", "Z", "Parallel", "Shenandoah", "Serial", "ConcMarkSweep"];
-
-fn options(collector: &str) -> [String; 2] {
-    ["-XX:+UnlockExperimentalVMOptions".into(), format!("-XX:+Use{collector}GC")]
-}
+/// JDK 8 lacks the last.
+const OTHER_EVENTS: [&str; 4] =
+    ["jetlag.WallSample", "jetlag.LockHolderSample", "jetlag.ExceptionSample", "jetlag.AllocationSample"];
 
 #[test]
 fn hostile_programs_survive_sampling_and_many_starts_and_stops() {
-    let mut runs: Vec<(&Jdk, &str)> = Vec::new();
-    for (index, jdk) in jdks().enumerate() {
-        let is_there = |name: &&str| {
-            jdk.tool("java").args(options(name)).arg("-version").output().unwrap().status.success()
-        };
-        // The short form gives each JDK one collector, and each another.
-        let collectors =
-            COLLECTORS.into_iter().cycle().skip(4 * index + 2).take(COLLECTORS.len()).filter(is_there);
-        runs.extend(
-            collectors.take(if is_long_form() { usize::MAX } else { 1 }).map(|collector| (jdk, collector)),
-        );
-    }
+    let runs = jdks_with_collectors(2);
     let wanted = env::var("JETLAG_STRESS_SAMPLES")
         .map_or(if is_long_form() { 500_000.0 } else { 40_000.0 }, |count| count.parse().unwrap());
-    for (jdk, collector) in &runs {
-        let cycles = if is_long_form() && *collector == "G1" { 200 } else { 10 };
-        stress(jdk, collector, wanted / runs.len() as f64, cycles);
+    for (jdk, options) in &runs {
+        let cycles = if is_long_form() && options[1].contains("G1") { 200 } else { 10 };
+        stress(jdk, options, wanted / runs.len() as f64, cycles);
     }
 }
 
-fn stress(jdk: &Jdk, collector: &str, wanted_samples: f64, cycles: u32) {
+fn stress(jdk: &Jdk, [unlock, collector]: &[String; 2], wanted_samples: f64, cycles: u32) {
     let workload = Workload::compile(jdk, "Stress");
     fs::write(workload.path("manifest"), "Premain-Class: workloads.Stress\nCan-Redefine-Classes: true\n")
         .unwrap();
@@ -47,19 +34,23 @@ fn stress(jdk: &Jdk, collector: &str, wanted_samples: f64, cycles: u32) {
     ]));
     let fastest = || {
         let mut session = Session::new(INTERVAL);
-        (session.options.wall, session.options.rotate) =
-            (Some(Duration::from_millis(5)), Duration::from_secs(1));
+        (session.options.wall, session.options.rotate, session.options.events) =
+            (Some(Duration::from_millis(5)), Duration::from_secs(1), 20_000);
         session
     };
     let mut session = fastest();
     let own_agent = format!("-javaagent:{}", workload.path("stress.jar").display());
-    let [unlock, choice] = options(collector);
     let report = format!("-XX:ErrorFile={}/hs_err_%p.log", env!("CARGO_TARGET_TMPDIR"));
-    let mut target =
-        Target::spawn(&mut workload.java(&[&unlock, &choice, &own_agent, &report, &session.launch_option()]))
-            .ready();
+    let mut target = Target::spawn(&mut workload.java(&[
+        unlock,
+        collector,
+        &own_agent,
+        &report,
+        &session.launch_option(),
+    ]))
+    .ready();
 
-    let (mut samples, mut broken) = (0.0, 0.0);
+    let (mut samples, mut broken, mut others) = (0.0, 0.0, [0; OTHER_EVENTS.len()]);
     while samples < wanted_samples {
         let chunks = if wanted_samples > 100_000.0 { 10 } else { 2 };
         wait_until("chunks are written", || {
@@ -69,6 +60,11 @@ fn stress(jdk: &Jdk, collector: &str, wanted_samples: f64, cycles: u32) {
         session.stop(&target);
         let stacks = stacks("--count --view machine", session.folder.path());
         (samples, broken) = (samples + weight(&stacks, ""), broken + weight(&stacks, "[broken"));
+        let events = json("summary", session.folder.path())["events"].take();
+        for (count, event) in others.iter_mut().zip(OTHER_EVENTS) {
+            *count += events[event].as_u64().unwrap_or(0);
+        }
+        assert!(events["jetlag.DeadlockedThread"].is_null(), "the program has no deadlock");
         session = fastest();
         assert_eq!(session.attach(&target, LIBRARY_FILE), 0);
     }
@@ -84,5 +80,7 @@ fn stress(jdk: &Jdk, collector: &str, wanted_samples: f64, cycles: u32) {
     wait_until("the JVM has exited", || target.process.0.try_wait().unwrap().is_some());
     assert!(target.process.0.wait().unwrap().success(), "JDK {} with {collector}", jdk.version);
     eprintln!("JDK {} with {collector}: {samples} samples, {broken} broken, {cycles} cycles", jdk.version);
+    eprintln!("It also took {others:?} of {OTHER_EVENTS:?}");
+    assert!(others.iter().take(if jdk.version == 8 { 3 } else { 4 }).all(|count| *count > 0));
     assert!(broken < 0.05 * samples);
 }

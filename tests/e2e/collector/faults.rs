@@ -17,7 +17,7 @@ const SECRET: &str = "hunter2hunter2";
 pub fn steady_service() -> Pod {
     let mut app = java(&format!("-Dpassword={SECRET} workloads.Service --token {SECRET}"));
     app["env"] = json!([{"name": "PASSWORD", "value": SECRET}]);
-    annotated("steady", app, AT_ONCE)
+    annotated("steady", app, &format!("{AT_ONCE} jdk-events=on"))
 }
 
 pub fn check(jetlag: &Installation, steady: &Pod) {

@@ -19,7 +19,7 @@ pub struct Refused {
 impl Refused {
     pub fn start() -> Self {
         let mut tight = java("workloads.Leak");
-        tight["resources"]["limits"]["memory"] = json!("70Mi");
+        tight["resources"]["limits"]["memory"] = json!("40Mi");
         let window = "profile-mode=temporary profile-duration=30s startup-delay=0s";
         Self {
             _disabled: annotated(
@@ -52,7 +52,7 @@ impl Refused {
                 "unsupported_runtime",
             ),
             (&self.mistyped, "invalid_metadata", "\"continous\"", "profiling_disabled"),
-            (&self.tight, "low_memory_headroom", "of 70 MiB", "unsupported_runtime"),
+            (&self.tight, "low_memory_headroom", "of 40 MiB", "unsupported_runtime"),
             (&self.without_java, "unsupported_jvm", "No JVM", "unsupported_runtime"),
         ] {
             let says =

@@ -52,7 +52,7 @@ fn on_jdk(jdk: &Jdk, name: &str, arguments: &str) -> Pod {
     pod
 }
 
-/// Only JDK 17 and later write their events as they go, and of the others it must be said.
+/// JDK 8's recorder, which the collector needs there, does not write its events as it goes. That must be said.
 fn check_kills(jetlag: &Installation) {
     let pods: Vec<(&Jdk, Pod)> =
         jdks().map(|jdk| (jdk, on_jdk(jdk, "killed", "-Xmx1g workloads.Leak"))).collect();
@@ -65,13 +65,13 @@ fn check_kills(jetlag: &Installation) {
         assert_eq!(verdict["trouble"], "oom_kill");
         // An older JDK's end is whole by chance, when the kill comes just after a batch.
         let is_whole = found["missing_end"].is_null();
-        assert!(is_whole || jdk.version < 17, "{found}");
+        assert!(is_whole || jdk.version == 8, "{found}");
         assert!(verdict["place"] == "heap" || (!is_whole && verdict["place"].is_null()), "{found}");
     }
 }
 
 fn check_room_is_awaited(jetlag: &Installation) {
-    let hog = "dd if=/dev/zero bs=230M count=1 | sleep 9999 & echo $! >/tmp/hog";
+    let hog = "dd if=/dev/zero bs=265M count=1 | sleep 9999 & echo $! >/tmp/hog";
     let pod = annotated("cramped", script(&format!("{hog}; exec {JAVA} workloads.Leak")), AT_ONCE);
     jetlag.target_with(&pod, "low_memory_headroom");
     pod.shell("kill $(cat /tmp/hog)");
@@ -110,14 +110,26 @@ fn check_several_jvms(jetlag: &Installation) {
     assert_eq!(list(&status["targets"]).iter().filter(|target| target["container"] == "app").count(), 2);
 }
 
+/// The JVM's report names the thread that crashed.
 fn check_crash(jetlag: &Installation) {
     let pod = annotated("crashing", java("workloads.Service"), AT_ONCE);
-    let started = jetlag.target_with(&pod, "accepted")["jvm_started"].clone();
-    pod.shell("kill -SEGV 1");
-    assert_says(string(&restarted(jetlag, &pod, &started)["cause"]), &["crashed"]);
-    let successor =
-        jetlag.target_that(&pod, |jvm| jvm["jvm_started"] != started && jvm["reason"] == "accepted");
-    assert_says(string(&successor["cause"]), &["JDK's sampler", "crashed soon after"]);
+    // Gives the JVM's successor.
+    let crash = |jvm: Value, thread: &str| {
+        let started = &jvm["jvm_started"];
+        pod.shell(&format!(
+            "kill -SEGV $(grep -lx {thread} /proc/1/task/*/comm | head -n 1 | cut -d / -f 5)"
+        ));
+        assert_says(string(&restarted(jetlag, &pod, started)["cause"]), &["crashed"]);
+        let is_successor =
+            |jvm: &Value| jvm["jvm_started"].as_str() > started.as_str() && jvm["reason"] == "accepted";
+        jetlag.target_that(&pod, is_successor)
+    };
+    let second = crash(jetlag.target_with(&pod, "accepted"), "java");
+    assert!(pod.shell("cat /proc/1/maps").contains("jetlag"));
+    assert_says(
+        string(&crash(second, "jetlag-namer")["cause"]),
+        &["JDK's sampler", "crashed in the agent's code"],
+    );
     assert!(!pod.shell("cat /proc/1/maps").contains("jetlag"));
 }
 

@@ -36,7 +36,9 @@ pub fn annotated(name: &str, container: Value, metadata: &str) -> Pod {
 
 /// The demo's, not yet annotated.
 pub fn shop() -> Pod {
-    let mut app = java("-Xmx128m com.example.shop.Shop --stay-open");
+    // As `jetlag demo` runs it. Once that loop is inlined, the JVM's own debug information gives it to its caller.
+    let apart = "-XX:CompileCommand=dontinline,com.example.shop.search.FuzzyMatcher::editDistance";
+    let mut app = java(&format!("-Xmx128m {apart} com.example.shop.Shop --stay-open"));
     app["resources"]["limits"] = json!({"memory": "512Mi", "cpu": "700m"});
     let pod = Pod::create("shop", spec(&[app]));
     run("label pod shop app=storefront version=7");

@@ -26,6 +26,8 @@ pub fn check(jetlag: &Installation, shop: &Pod) {
         jetlag.wait_for_method(shop, &format!("kind={kind}"), &format!("com.example.shop.{method}"));
     }
     assert_eq!(jetlag.view("top", shop, "")["source"], "Jetlag's agent");
+    assert!(!shop.shell("cat /proc/1/task/*/comm").contains("JFR"), "the JDK's recorder is off by default");
+    jetlag.wait_for_method(shop, "kind=holder", "com.example.shop.checkout.Inventory.writeJournal");
     let wall = jetlag.view("top", shop, "kind=wall&limit=8");
     named(&wall["rows"], "com.example.shop.checkout.PaymentGateway.charge");
     let gc = jetlag.view("gc", shop, "");

@@ -35,7 +35,7 @@ impl Namespace<'_> {
 
     /// As a collector does, for the Pod `cart-1`.
     fn collect(&self, chunks: &[&[u8]]) {
-        let context = Some(RecordingContext::live(Vec::new()));
+        let context = Some(RecordingContext::live(Vec::new(), true));
         let batch = Envelope { context, ..envelope(&fastrand::u64(..).to_string(), self.name, "cart") };
         assert_eq!(self.servers[0].post(&batch.seal(&chunks.concat())).status, 200);
     }

@@ -20,7 +20,7 @@ fn a_large_allocation_that_opens_a_later_batch_is_no_history() {
     });
     let (bytes, main) = (chunk.bytes(), Synthetic::thread_id("main") as u64);
     for (service, known, least, most) in [("first", vec![], 0.0, 1e4), ("later", vec![main], 5e8, 6e8)] {
-        send(&server, service, Some(RecordingContext::live(known)), &bytes);
+        send(&server, service, Some(RecordingContext::live(known, true)), &bytes);
         let total = number(&server.json("top --kind alloc", service)["total"]);
         assert!(least < total && total < most, "{service}: {total}");
     }
@@ -40,7 +40,7 @@ fn a_lesser_source_does_not_fill_the_moment_that_the_next_batch_has() {
     let lesser = chunk(ago(59), &[stack]).sample(late, "main", stack);
     let bytes = [lesser.bytes(), better.bytes()].concat();
     for (service, context, samples) in
-        [("whole", None, 2), ("running", Some(RecordingContext::live(vec![])), 1)]
+        [("whole", None, 2), ("running", Some(RecordingContext::live(vec![], true)), 1)]
     {
         send(&server, service, context, &bytes);
         assert_eq!(server.json("top", service)["samples"], samples, "{service}");

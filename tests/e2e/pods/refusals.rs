@@ -48,12 +48,14 @@ fn a_full_disk_is_refused() {
 
 #[test]
 #[ignore = "needs the cluster"]
-fn a_container_near_its_memory_limit_is_recorded_only_by_force() {
+fn a_container_near_its_memory_limit_gets_the_jdks_recorder_only_by_force() {
     let script = format!("exec {JAVA} -Xms48m -XX:+AlwaysPreTouch workloads.Service");
     let mut app = running_script(container("app", "jdk"), &script);
     app["resources"]["limits"]["memory"] = json!("124Mi");
     let pod = Pod::start("tight", spec(&[app]));
-    assert_refused(&pod, "", &["near its memory limit", "of 124 MiB", "--force"]);
+    assert_refused(&pod, "--engine jfr", &["near its memory limit", "of 124 MiB", "--force"]);
+    assert_says(&progress(&mut pod.capture("--duration 2s")), &["only the agent records"]);
+    assert_has_service_samples(&pod.output());
     // A second JVM would not fit.
     assert_says(&progress(&mut pod.capture("--force --duration 1s")), &["Jetlag's attach client"]);
 }

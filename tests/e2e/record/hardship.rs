@@ -22,7 +22,9 @@ fn record_a_burn(target: &mut Target) -> (String, bool) {
     let messages = recorder.stop();
     named(&json("top", target.recording())["rows"], "workloads.Spin.burn");
     target.tell("unharmed");
-    (messages, json("summary", target.recording())["thread_dumps"] == 1)
+    let summary = json("summary", target.recording());
+    assert_eq!(summary["thread_dumps"], 1, "{messages}");
+    (messages, !summary["events"]["jdk.ActiveSetting"].is_null())
 }
 
 fn assert_agent_records_alone(mut target: Target, cause: &str) {

@@ -118,13 +118,15 @@ fn many_clients_at_once_send_one_signal_and_a_deleted_socket_spills_no_dump() {
 }
 
 #[test]
-fn a_jvm_without_a_recorder_is_named_and_still_gives_dumps() {
+fn a_jvm_without_a_recorder_is_left_to_the_agent_and_still_gives_dumps() {
     for jdk in jdks() {
         // Later versions load the module when they are asked to record.
         let option = if jdk.version == 11 { "--limit-modules=java.base" } else { "-XX:-FlightRecorder" };
         let mut target = Target::start(jdk, &[option]);
-        let message = failure(&mut target.record("1s"));
+        let message = failure(target.record("1s").args(["--engine", "jfr"]));
         assert!(message.contains("no Flight Recorder") && message.contains("jdk.jfr module"), "{message}");
+        assert!(Recorder::start(&mut target.record("300ms")).finish().contains("only the agent records"));
+        named(&thread_rows(&target.recording()), "main");
         assert!(text("threads --pid", target.pid.to_string()).contains("Resident.main"));
         target.tell("unharmed");
     }

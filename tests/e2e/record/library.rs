@@ -30,6 +30,7 @@ fn a_session_has_a_private_folder_ticks_and_can_leave_sampling_to_another() {
         may_take_signal: false,
         thread_dumps: ThreadDumps::Never,
         survivors: false,
+        file: None,
     };
     let plan = Plan { settings, ..Plan::default() };
     let mut session = Session::start(find(&target.pid.to_string()).unwrap(), &plan).unwrap();
