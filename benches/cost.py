@@ -1,15 +1,18 @@
 #!/usr/bin/env python3
-"""Measures what `jetlag record` costs the test bed's JVM, with the agent and the JDK's recorder both running.
+"""Measures what profiling costs the test bed's JVM: as the collector does it, as `jetlag record` does, and with async-profiler.
 
-    benches/cost.py [--rounds N]
+    benches/cost.py [--rounds N] [--only NAME...]     ASYNC_PROFILER_HOME adds async-profiler
 
-It alternates periods with and without a recording, under steady load. Run it on a machine that is otherwise idle.
+It alternates short periods with and without each, under steady load. Run it on a machine that is otherwise idle.
 """
 
 import argparse
+import os
 import subprocess
 import tempfile
 import time
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from statistics import mean, stdev
@@ -17,8 +20,10 @@ from statistics import mean, stdev
 import shop
 
 WARM_UP_SECONDS = 90
-SETTLING_SECONDS = 4
-PERIOD_SECONDS = 8
+SETTLING_SECONDS = 1
+PERIOD_SECONDS = 3
+
+Profiler = Callable[[int, Path], AbstractContextManager[None]]
 
 
 @dataclass
@@ -46,44 +51,80 @@ def observe(service: shop.Shop) -> Period:
     return Period(used / PERIOD_SECONDS, requests / PERIOD_SECONDS, int(status["RssAnon"].split()[0]) * 1024)
 
 
-def observe_recorded(service: shop.Shop, jetlag: str) -> Period:
-    with tempfile.TemporaryDirectory() as folder:
-        command = [jetlag, "record", "-d", "1h", "-o", f"{folder}/shop.jfr", str(service.pid)]
-        with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True) as recorder:
-            period = observe(service)
-            recorder.terminate()
-            messages = recorder.communicate()[1]
+def output_of(*command: str | Path | int) -> str:
+    return subprocess.run([str(word) for word in command], check=True, stdout=subprocess.PIPE, text=True).stdout
+
+
+@contextmanager
+def collector(pid: int, folder: Path) -> Iterator[None]:
+    """The agent alone, with the collector's options."""
+    library, lease = output_of(shop.jetlag_binary(), "agent", folder).strip(), folder / "lease"
+    lease.touch()
+    jcmd = Path(f"/proc/{pid}/exe").resolve().with_name("jcmd")
+    answer = output_of(jcmd, pid, "JVMTI.agent_load", library, f'"events=50,recompile=on,lease=180s,folder={folder}"')
+    if "return code: 0" not in answer:
+        raise SystemExit(f"The agent did not start: {answer}")
+    yield
+    lease.unlink()
+    while (folder / f"{pid}.status").read_text().startswith("running"):
+        time.sleep(0.05)
+
+
+@contextmanager
+def record(pid: int, folder: Path) -> Iterator[None]:
+    command = [shop.jetlag_binary(), "record", "-d", "1h", "-o", f"{folder}/shop.jfr", str(pid)]
+    with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True) as recorder:
+        assert recorder.stderr
+        first_line = recorder.stderr.readline()
+        yield
+        recorder.terminate()
+        messages = recorder.communicate()[1]
     if recorder.returncode != 0:
-        raise SystemExit(messages)
-    return period
+        raise SystemExit(first_line + messages)
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("--rounds", type=int, default=10)
-    rounds: int = parser.parse_args().rounds
-    jetlag = shop.jetlag_binary()
+@contextmanager
+def async_profiler(pid: int, folder: Path) -> Iterator[None]:
+    """At the collector's rates. It never gives a signal back, so it gets two that the agent does not use."""
+    asprof = Path(os.environ["ASYNC_PROFILER_HOME"]) / "bin/asprof"
+    kinds = "-e cpu -i 10ms --wall 50ms --alloc 512k --lock 10us --signal 40/41".split()
+    output_of(asprof, "start", *kinds, "-f", folder / "shop.jfr", pid)
+    yield
+    output_of(asprof, "stop", pid)
+
+
+def main(profilers: dict[str, Profiler], rounds: int) -> None:
+    added: dict[str, list[float]] = {name: [] for name in profilers}
+    first_bytes: dict[str, int] = {}
     # The heap is resident from the start, so that its growth does not count as the profiler's memory.
     with shop.serving("healthy", False, ["env", "JDK_JAVA_OPTIONS=-Xms512m -XX:+AlwaysPreTouch"]) as service:
         time.sleep(WARM_UP_SECONDS)
-        plain, recorded, round_seconds = [observe(service)], [], []
+        plain = [observe(service)]
         for _ in range(rounds + 1):
-            start, before = time.monotonic(), cpu_seconds(service.pid)
-            recorded.append(observe_recorded(service, jetlag))
-            plain.append(observe(service))
-            round_seconds.append(cpu_seconds(service.pid) - before - plain[-1].cores * (time.monotonic() - start))
+            for name, profiler in profilers.items():
+                with tempfile.TemporaryDirectory() as folder, profiler(service.pid, Path(folder)):
+                    period = observe(service)
+                plain.append(observe(service))
+                first_bytes.setdefault(name, period.resident_bytes - plain[-2].resident_bytes)
+                # Each period is set against the mean of its two neighbours, which cancels a steady drift.
+                added[name].append(period.seconds_a_request / mean(each.seconds_a_request for each in plain[-2:]) - 1)
 
-    # Each period is set against the mean of its two neighbours, which cancels a steady drift.
-    added = [
-        period.seconds_a_request / mean([before.seconds_a_request, after.seconds_a_request]) - 1
-        for before, period, after in zip(plain[1:], recorded[1:], plain[2:])
-    ]
     cores, rate = mean(period.cores for period in plain), mean(period.requests_a_second for period in plain)
-    print(f"Without Jetlag: {rate:.0f} requests a second on {cores:.2f} cores")
-    print(f"CPU time a request while recording: {mean(added):+.1%} ± {stdev(added) / rounds ** 0.5:.1%}, or {mean(added) * cores:.1%} of a core")
-    print(f"CPU time of a whole recording, start and end included: {round_seconds[0]:.1f} s the first, {mean(round_seconds[1:]):.1f} s a later one")
-    print(f"Anonymous memory in the first recording: {(recorded[0].resident_bytes - plain[0].resident_bytes) / 1e6:+.0f} MB")
+    print(f"Without a profiler: {rate:.0f} requests a second on {cores:.2f} cores")
+    for name, shares in added.items():
+        # The first period also has the profiler's start.
+        share, error = mean(shares[1:]), stdev(shares[1:]) / rounds**0.5
+        memory = first_bytes[name] / 1e6
+        print(f"{name}: CPU time a request {share:+.1%} ± {error:.1%}, or {share * cores:.1%} of a core. Memory {memory:+.0f} MB")
 
 
 if __name__ == "__main__":
-    main()
+    available: dict[str, Profiler] = {"collector": collector, "record": record}
+    if "ASYNC_PROFILER_HOME" in os.environ:
+        available["async-profiler"] = async_profiler
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("--rounds", type=int, default=20)
+    parser.add_argument("--only", nargs="+", choices=available, default=list(available))
+    arguments = parser.parse_args()
+    shop.jetlag_binary()
+    main({name: available[name] for name in arguments.only}, arguments.rounds)

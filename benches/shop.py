@@ -7,12 +7,14 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import datetime, timezone
+from functools import cache
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 RUN = str(ROOT / "tests/shop/run")
 
 
+@cache
 def jetlag_binary() -> str:
     """JETLAG_BINARY, or else a fresh release build."""
     if "JETLAG_BINARY" in os.environ:
