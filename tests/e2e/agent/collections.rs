@@ -32,11 +32,12 @@ fn they_are_those_in_the_jvms_own_log() {
         let numbers =
             log.split("GC(").skip(1).filter_map(|rest| rest.split(')').next()?.parse::<usize>().ok());
         let collections = numbers.max().map_or(pauses.len(), |last| last + 1);
+        // There nothing counts the cycles, and two that follow each other at once may pass for one.
+        let least =
+            if jdk.version >= 25 && collector.contains("Shenandoah") { collections / 2 } else { collections };
         // Up to two concurrent cycles may have begun, and not paused yet, as the JVM exits.
-        assert!(
-            collections > 2 && (number(&gc["collections"]) - collections as f64).abs() <= 2.0,
-            "{context}"
-        );
+        let expected = least.saturating_sub(2).max(1)..=collections + 2;
+        assert!(collections > 2 && expected.contains(&(number(&gc["collections"]) as usize)), "{context}");
         // The two clocks start a few lines apart, and on a busy machine the JVM may lose its CPU in between.
         let (found, logged) = (number(&gc["total_pause_ns"]) / 1e6, pauses.iter().sum::<f64>());
         assert!((found - logged).abs() < 0.25 * logged + 25.0, "{found} ms of {logged}. {context}");

@@ -82,9 +82,7 @@ impl Collections {
             (Collector::GenerationalZ, _) => {
                 self.add_to_cycle(usize::from(young.unwrap_or(0) == 0), &pause, has_begun)
             }
-            (Collector::Z, _) => self.add_to_cycle(1, &pause, has_begun),
-            // One counter counts both its pauses and the starts of its cycles.
-            (Collector::Shenandoah, _) => self.add_to_cycle(1, &pause, has_begun || full > Some(1)),
+            (Collector::Z | Collector::Shenandoah, _) => self.add_to_cycle(1, &pause, has_begun),
             (Collector::Cms, _) if is_cms_phase => self.add_to_cycle(1, &pause, false),
             // JDK 8 has no counter for G1's pauses of marking.
             (Collector::G1, Some((0, 0))) if concurrent != Some(0) => self.add_to_cycle(1, &pause, false),
@@ -204,7 +202,7 @@ mod tests {
 
     #[test]
     fn a_cycle_of_shenandoah_has_two_pauses_or_four() {
-        let pauses = [2, 3, 5, 6, 7, 8, 10, 11].map(|runs| (0, [0, runs, 0]));
+        let pauses = [1, 1, 2, 2, 2, 2, 3, 3].map(|begun| (begun, [0; 3]));
         assert_eq!(
             collections(Collector::Shenandoah, &pauses),
             [2, 4, 2].map(|pauses| ("Shenandoah", pauses))
