@@ -97,7 +97,9 @@ fn a_jvm_with_a_file_capability_is_recorded_by_its_user_and_by_root() {
         let script = format!(
             "cp $home/bin/java /mnt/java; setcap cap_net_bind_service=+ep /mnt/java; mount --bind /mnt/java $home/bin/java
              mount -t tmpfs none /var/cache; ldconfig -X -C /mnt/cache $(dirname $(find $home/ -name libjli.so))
-             mount --bind /mnt/cache /etc/ld.so.cache; cd /; exec {} env $java",
+             mount --bind /mnt/cache /etc/ld.so.cache; cd /
+             # A killed JVM of root's that had this pid leaves a socket, which this user could not replace.
+             rm -f /tmp/.java_pid$$; exec {} env $java",
             as_user(uid)
         );
         let mut target = with_open_jdk(jdk, &script).ready();
