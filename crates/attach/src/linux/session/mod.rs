@@ -21,7 +21,8 @@ use crate::error::Doing;
 use crate::jfr::{self, GRACE};
 use crate::lease::Lease;
 use crate::{
-    Agent, Engines, Error, Flavor, Inquiry, Obstacle, Plan, Result, Settings, ThreadDumps, disk, dump_chunk,
+    Agent, Engines, Error, Flavor, Inquiry, Obstacle, Plan, RecorderRisk, Result, Settings, ThreadDumps,
+    disk, dump_chunk,
 };
 
 const AGENT_FOLDER: &str = "agent";
@@ -108,10 +109,15 @@ impl Session {
         if let Some(risk) = recorder::risk(&self.jvm, inquiry(self.jvm.facts()))? {
             self.warnings.push(self.engines.rule_out_recorder(risk)?);
         }
-        match self.engines.has_recorder() {
-            true => self.set_up_recorder(),
-            false => self.folder().create(AGENT_ALONE_FILE).map(drop).doing("write in the JVM's /tmp"),
+        match self.engines.has_recorder().then(|| self.set_up_recorder()) {
+            // Some JVMs show that only when they are asked.
+            Some(Err(Error::NoRecorder { remedy })) if self.engines.agent().is_some() => {
+                self.warnings.push(self.engines.rule_out_recorder(RecorderRisk::Missing { remedy })?);
+            }
+            Some(outcome) => return outcome,
+            None => {}
         }
+        self.folder().create(AGENT_ALONE_FILE).map(drop).doing("write in the JVM's /tmp")
     }
 
     /// Has the JDK sample, since the agent did not start.
