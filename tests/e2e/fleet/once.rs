@@ -249,7 +249,7 @@ fn live_folders_of_two_jvms_that_are_uploaded_as_they_grow() {
         let live = folder.join(name);
         fs::create_dir(&live).unwrap();
         let options = [
-            format!("-agentpath:{}=rotate=1h,folder={}", library.trim_end(), live.display()),
+            format!("-agentpath:{}=rotate=1h,events=0,folder={}", library.trim_end(), live.display()),
             format!("-XX:FlightRecorderOptions=repository={}", live.display()),
             // With two samplers, the time between their flushes would have whichever's samples came first.
             "-XX:StartFlightRecording=settings=profile,jdk.ExecutionSample#enabled=false".to_owned(),
