@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Measures the agent's accuracy and cost, beside the JDK's recorder and async-profiler.
 
-    benches/agent.py [accuracy] [stacks] [overhead] [idle] [memory] [--jdk N]... [--pairs N]
+    benches/agent.py [accuracy] [stacks] [locks] [parked] [allocation] [overhead] [idle] [memory] [--jdk N]... [--pairs N]
 
 async-profiler takes part where ASYNC_PROFILER_HOME names a build of it. Run this on a machine that is otherwise idle.
 """
@@ -40,7 +40,8 @@ class Bench:
         return self.folder / "output"
 
     def compile(self, name: str) -> None:
-        subprocess.run([self.home / "bin/javac", "-d", self.folder, ROOT / f"tests/workloads/{name}.java"], check=True)
+        javac = [self.home / "bin/javac", "-XDignore.symbol.file", "-sourcepath", ROOT / "tests", "-d", self.folder]
+        subprocess.run([*javac, ROOT / f"tests/workloads/{name}.java"], check=True)
 
     def java(self, options: list[str], *program: str) -> list[str]:
         shutil.rmtree(self.output, ignore_errors=True)
@@ -102,6 +103,57 @@ def stacks(bench: Bench) -> None:
     total = sum(count for _, count in samples)
     broken = sum(count for frames, count in samples if frames[0].startswith(("[broken", "[not sampled", "[truncated")))
     print(f"  {broken} of {total} samples have no whole stack: {broken / total:.3%}")
+
+
+def weight_of(stacks: Stacks, method: str) -> int:
+    return sum(weight for frames, weight in stacks if f"workloads.{method}" in frames)
+
+
+def locks(bench: Bench) -> None:
+    bench.compile("Contention")
+    for threads in ["platform", "virtual"] if bench.version >= 21 else ["platform"]:
+        command = bench.java(bench.profilers("10ms", wall=True)["agent"], "workloads.Contention", "30", threads)
+        truth: dict[str, int] = json.loads(subprocess.check_output(command, text=True))
+        stacks = bench.stacks("--kind", "lock")
+        for lock, method in [("monitor", "post"), ("ReentrantLock", "refresh")]:
+            error = weight_of(stacks, f"Contention.{method}") / truth[method] - 1
+            print(f"  {threads:9}{lock:14}{error:+6.1%} of {truth[method] / 1e9:.1f} s")
+
+
+def parked(bench: Bench) -> None:
+    """The agent's two threads do all the work for threads that do not run."""
+    bench.compile("VirtualWaits")
+    command = bench.java(["-XX:+EnableDynamicAgentLoading", "-Dthreads=100000"], "workloads.VirtualWaits")
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as java:
+
+        def own_nanos() -> int:
+            own = [task for task in Path(f"/proc/{java.pid}/task").iterdir() if "jetlag" in (task / "comm").read_text()]
+            return sum(int((task / "schedstat").read_text().split()[0]) for task in own)
+
+        assert java.stdout and java.stdout.readline() and java.stdout.readline() == "ready\n"
+        record = [JETLAG, "record", "--jdk-events", "off", "-d", "23s", "-o", str(bench.output / "all.jfr"), str(java.pid)]
+        with subprocess.Popen(record, stderr=subprocess.DEVNULL):
+            time.sleep(2)
+            before = own_nanos()
+            time.sleep(20)
+            print(f"  {(own_nanos() - before) / 20e9:.2%} of a core")
+    stacks = bench.stacks("--kind", "wall", "--idle")
+    for method, threads in [("sleep", 75_000), ("join", 25_000), ("read", 100)]:
+        error = weight_of(stacks, f"VirtualWaits.{method}") / weight_of(stacks, "Resident.main") / threads - 1
+        print(f"  {method:6}{error:+6.1%} of {threads} threads")
+
+
+def allocation(bench: Bench) -> None:
+    mebibytes, methods = 10_000, ["tiny", "small", "medium", "large", "huge", "giant"]
+    bench.compile("Sizes")
+    for collector in ["G1", "Parallel"]:
+        options = ["-Xmx256m", f"-XX:+Use{collector}GC", *bench.profilers("10ms", wall=True)["agent"]]
+        subprocess.run(bench.java(options, "workloads.Sizes", str(mebibytes)), check=True)
+        stacks = bench.stacks("--kind", "alloc")
+        found = [weight_of(stacks, f"Sizes.{method}") for method in methods]
+        worst = max(abs(each / sum(found) - 1 / len(methods)) for each in found)
+        error = sum(found) / len(methods) / (mebibytes << 20) - 1
+        print(f"  {collector:9}the total {error:+6.1%}, the worst share {worst * 100:.1f} points off")
 
 
 def overhead(bench: Bench) -> None:
@@ -168,6 +220,9 @@ def main() -> None:
     parts: dict[str, tuple[Callable[[Bench], None], list[int]]] = {
         "accuracy": (accuracy, [8, 11, 17, 21, 25]),
         "stacks": (stacks, [17, 21, 25]),
+        "locks": (locks, [8, 21, 25]),
+        "parked": (parked, [21, 25]),
+        "allocation": (allocation, [11, 17, 21, 25]),
         "overhead": (overhead, [21]),
         "idle": (idle, [21]),
         "memory": (memory, [21]),
