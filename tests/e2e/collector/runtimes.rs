@@ -119,7 +119,9 @@ fn check_crash(jetlag: &Installation) {
         pod.shell(&format!(
             "kill -SEGV $(grep -lx {thread} /proc/1/task/*/comm | head -n 1 | cut -d / -f 5)"
         ));
-        assert_says(string(&restarted(jetlag, &pod, started)["cause"]), &["crashed"]);
+        jetlag.target_that(&pod, |jvm| {
+            jvm["jvm_started"] == *started && string(&jvm["cause"]).contains("crashed")
+        });
         let is_successor =
             |jvm: &Value| jvm["jvm_started"].as_str() > started.as_str() && jvm["reason"] == "accepted";
         jetlag.target_that(&pod, is_successor)
