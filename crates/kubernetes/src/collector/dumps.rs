@@ -5,7 +5,7 @@ use std::collections::VecDeque;
 use jetlag_attach::{Result, Session};
 use jetlag_profile::{Nanos, Timestamp};
 
-use super::blanking;
+use super::{BATCH_PERIOD, blanking};
 
 /// Past this, the oldest that wait for a batch are given up.
 const MOST_BYTES: usize = 16 << 20;
@@ -28,7 +28,9 @@ impl Dumps {
             return None;
         }
         let chunk = session.take_dump();
-        self.due = Timestamp::now().plus(self.interval);
+        // A failure is the JVM's status until the next attempt.
+        let pause = if chunk.is_ok() { self.interval } else { self.interval.min(BATCH_PERIOD) };
+        self.due = Timestamp::now().plus(pause);
         Some(chunk.map(|mut chunk| {
             self.waiting.extend(blanking::blank(&mut chunk, |_| {}).ok().map(|()| (Timestamp::now(), chunk)));
             while self.waiting.iter().map(|(_, chunk)| chunk.len()).sum::<usize>() > MOST_BYTES {

@@ -17,6 +17,8 @@ const IDLE_CPU_SHARE: f64 = 0.03;
 const BETWEEN_FLUSHES: Nanos = Nanos::MILLISECOND.times(1_100);
 /// How far a period may bend to end with the agent's chunk.
 const SLACK: Duration = Duration::from_secs(5);
+/// An agent that has not flushed for this long is in a JVM that does not run.
+pub const LONGEST_SILENCE: Duration = Duration::from_secs(20);
 
 pub struct Pace {
     process: ProcessId,
@@ -25,6 +27,7 @@ pub struct Pace {
     /// How many more periods may pass without a batch. The first batch is never put off.
     periods_to_skip: u32,
     agent: Option<AgentProgress>,
+    flush_seen_at: Instant,
 }
 
 impl Pace {
@@ -35,11 +38,15 @@ impl Pace {
             cpu_time: cpu_time(process),
             periods_to_skip: 0,
             agent: None,
+            flush_seen_at: Instant::now(),
         }
     }
 
     /// A period ends with the agent's chunk, so that a batch's two kinds of chunk cover the same time.
     pub fn is_due(&mut self, agent: Option<AgentProgress>) -> bool {
+        if agent.map(|now| now.flushed) != self.agent.map(|before| before.flushed) {
+            self.flush_seen_at = Instant::now();
+        }
         let elapsed = self.period_began.elapsed();
         let has_ended = match (std::mem::replace(&mut self.agent, agent), agent) {
             (Some(before), Some(now)) if now.finished > before.finished => elapsed >= PERIOD - SLACK,
@@ -56,6 +63,10 @@ impl Pace {
         let is_due = !is_idle || self.periods_to_skip == 0;
         self.periods_to_skip = if is_due { PERIODS_WHILE_IDLE } else { self.periods_to_skip } - 1;
         is_due
+    }
+
+    pub fn is_agent_silent(&self) -> bool {
+        self.agent.is_some() && self.flush_seen_at.elapsed() > LONGEST_SILENCE
     }
 
     /// Until just after the agent's next flush.

@@ -18,7 +18,7 @@ use super::dumps::Dumps;
 use super::explanation::Explanation;
 use super::harvest::{Cursor, Harvest};
 use super::metadata::Engine;
-use super::pace::Pace;
+use super::pace::{LONGEST_SILENCE, Pace};
 use super::pod_facts::PodFacts;
 use super::reporter::Reporter;
 use super::saved_sessions::{SavedSession, Terms};
@@ -136,8 +136,10 @@ impl<'a> Recording<'a> {
                 .as_deref()
                 .map_or(Explanation::usual(Reason::Accepted), Explanation::without_agent)
         };
+        let silence = || Explanation::of_error(&Error::NoAnswer(LONGEST_SILENCE));
         self.trouble
             .clone()
+            .or(self.pace.is_agent_silent().then(silence))
             .or(self.session.engines().risk().map(Explanation::agent_alone))
             .unwrap_or_else(usual)
     }
