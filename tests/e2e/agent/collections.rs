@@ -27,7 +27,7 @@ fn they_are_those_in_the_jvms_own_log() {
         record(&workload, "--jdk-events off", workload.java(&[&unlock, &collector, log]).arg("200"));
         let (log, gc) =
             (fs::read_to_string(workload.path("gc.log")).unwrap(), json("gc", workload.recording()));
-        let (pauses, context) =
+        let (mut pauses, context) =
             (logged_pauses(&log), format!("JDK {} with {collector}: {gc}\n{log}", jdk.version));
         let numbers =
             log.split("GC(").skip(1).filter_map(|rest| rest.split(')').next()?.parse::<usize>().ok());
@@ -41,6 +41,11 @@ fn they_are_those_in_the_jvms_own_log() {
         // The two clocks start a few lines apart, and on a busy machine the JVM may lose its CPU in between.
         let (found, logged) = (number(&gc["total_pause_ns"]) / 1e6, pauses.iter().sum::<f64>());
         assert!((found - logged).abs() < 0.25 * logged + 25.0, "{found} ms of {logged}. {context}");
+        // That allows for more than a concurrent collector pauses in all. The middle pause is safe from such delays.
+        pauses.sort_by(f64::total_cmp);
+        let usual = pauses[pauses.len() / 4] / 2.0..=pauses[pauses.len() * 3 / 4] * 2.0;
+        assert!(usual.contains(&(number(&gc["pauses"]["p50_ns"]) / 1e6)), "{context}");
+        assert!((number(&gc["pauses"]["count"]) as usize).abs_diff(pauses.len()) <= 2, "{context}");
         let causes = list(&gc["causes"]).iter().map(|cause| string(&cause["cause"]));
         assert!(
             collector.contains("Shenandoah") || causes.into_iter().all(|cause| log.contains(cause)),

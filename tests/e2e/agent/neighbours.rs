@@ -12,7 +12,9 @@ fn it_says_what_it_cannot_record_beside_an_agent_that_samples_allocations() {
     stdout(workload.java(&[&other, &session.launch_option()]).arg("3"));
     assert!(weight(&stacks("--kind cpu", session.folder.path()), "Spin.burn") > 0.0);
     let output = jetlag().args(["top", "--kind", "alloc"]).arg(session.folder.path()).output().unwrap();
-    assert!(String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).contains("another agent"));
+    let said = String::from_utf8([output.stdout, output.stderr].concat()).unwrap();
+    let said = Vec::from_iter(said.split_whitespace()).join(" ");
+    assert!(said.contains("another agent holds the JVM's sampling of allocations"), "{said}");
 }
 
 #[test]

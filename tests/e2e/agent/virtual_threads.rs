@@ -51,6 +51,16 @@ fn their_waits_for_locks_are_lock_waits() {
 
 #[test]
 #[ignore = "needs JDK 21"]
+fn a_jvm_that_has_had_none_says_so() {
+    let workload = Workload::compile(jdks_from(21).last().unwrap(), "VirtualDeadlock");
+    record(&workload, "--jdk-events off", &mut workload.java(&["-Dvirtual=none"]));
+    let samplings = text("events --type jetlag.Sampling --json", workload.recording());
+    assert!(samplings.contains("\"unused\"") && !samplings.contains("\"used\""), "{samplings}");
+    assert!(text("deadlocks", workload.recording()).contains("No deadlock"));
+}
+
+#[test]
+#[ignore = "needs JDK 21"]
 fn their_deadlocks_are_found_with_both_stacks() {
     for (jdk, locks) in
         jdks_from(21).flat_map(|jdk| [(jdk, "deadlock"), (jdk, "monitors"), (jdk, "unstarted")])
@@ -58,6 +68,7 @@ fn their_deadlocks_are_found_with_both_stacks() {
         let workload = Workload::compile(jdk, "VirtualDeadlock");
         record(&workload, "--jdk-events off", &mut workload.java(&[&format!("-Dvirtual={locks}")]));
         let deadlocks = json("deadlocks", workload.recording());
+        assert!(text("events --type jetlag.Sampling --json", workload.recording()).contains("\"used\""));
         if locks == "unstarted" {
             assert!(deadlocks["checked"] == true && list(&deadlocks["cycles"]).is_empty(), "{deadlocks}");
             continue;

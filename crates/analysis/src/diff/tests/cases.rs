@@ -40,6 +40,15 @@ fn a_change_is_measured_against_what_did_not_change() {
 }
 
 #[test]
+fn a_small_method_is_no_yardstick_for_large_ones_that_all_differ() {
+    let view =
+        by(Normalisation::Share, &["a", "b", "c", "d"], &[900, 900, 570, 240], &[2400, 1100, 980, 110], 15.0);
+    let rise = view.rows.iter().find(|row| row.name == "acme.A.a").unwrap().app_self.change;
+    // Against `b` it is 41 points, against `c` 19, and against `d` 166.
+    assert!((0.18..0.42).contains(&rise), "{rise}");
+}
+
+#[test]
 fn a_small_method_is_no_yardstick_for_large_ones() {
     // `a` doubled, and half of `d` went to `c`. Against `d`, all three others would have more than doubled.
     let view = by(
