@@ -4,7 +4,7 @@ use crate::{Error, Facts, MIB, Result};
 
 /// The recorder adds 15 to 45 MB to a JVM, which needs some room of its own as well.
 pub const NEEDED: u64 = 64 * MIB;
-/// Twice what the agent adds.
+/// The agent adds up to 20 MB to a JVM, which needs some room of its own as well.
 pub const NEEDED_BY_AGENT: u64 = 32 * MIB;
 /// What a recording may take of memory that is short, on a disk that is in memory.
 const SMALLEST_BUDGET: u64 = 4 * MIB;

@@ -143,7 +143,17 @@ impl Counter {
 
     /// Whether its readings add up over time.
     pub fn is_amount(&self) -> bool {
-        *self == Self::NEW_ERRORS || self.0.ends_with(".count") || self.0.ends_with(".time")
+        [
+            Self::NEW_ERRORS,
+            Self::SAFEPOINTS,
+            Self::SAFEPOINT_TIME,
+            Self::LOADED_CLASSES,
+            Self::CLASS_LOADING_TIME,
+            Self::COMPILATIONS,
+            Self::COMPILATION_TIME,
+            Self::ALLOCATION_STALL_TIME,
+        ]
+        .contains(self)
     }
 
     const fn named(name: &'static str) -> Self {

@@ -15,6 +15,18 @@ pub trait Exports {
     fn is_on(&self, option: &str) -> Option<bool>;
     /// 8, 11, 17 and so on.
     fn java_version(&self) -> u32;
+
+    /// `names` are a field's names in different versions, joined by spaces.
+    fn any_field(&self, names: &str) -> Option<u64> {
+        names.split(' ').find_map(|name| self.field(name))
+    }
+
+    /// JDK 21 has both forms of ZGC, and later ones only this.
+    fn uses_generational_zgc(&self) -> bool {
+        self.is_on("UseZGC") == Some(true)
+            && self.field("ZGlobalsForVMStructs::_ZPointerLoadBadMask").is_some()
+            && self.is_on("ZGenerational") != Some(false)
+    }
 }
 
 /// Something without which no stack can be walked.
@@ -24,9 +36,8 @@ pub struct Missing(pub &'static str);
 struct Finder<'a, E>(&'a E);
 
 impl<E: Exports> Finder<'_, E> {
-    /// `names` are the field's names in different versions, joined by spaces.
     fn field(&self, names: &'static str) -> Result<u64, Missing> {
-        names.split(' ').find_map(|name| self.0.field(name)).ok_or(Missing(names))
+        self.0.any_field(names).ok_or(Missing(names))
     }
 
     fn size(&self, class: &'static str) -> Result<u64, Missing> {

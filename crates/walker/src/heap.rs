@@ -54,7 +54,7 @@ pub struct HeapLayout {
 
 impl HeapLayout {
     pub(crate) fn new(exports: &impl Exports, memory: &impl Memory) -> Option<Self> {
-        let field = |names: &str| names.split(' ').find_map(|name| exports.field(name));
+        let field = |names: &str| exports.any_field(names);
         let is_on = |option: &str| exports.is_on(option) == Some(true);
         let compression = |base: &str, shift: &str| {
             let shift = memory.read::<4>(Address(field(shift)?))? as u32;
@@ -69,8 +69,7 @@ impl HeapLayout {
             "CompressedKlassPointers::_shift CompressedKlassPointers::_narrow_klass._shift Universe::_narrow_klass._shift",
         )?;
         let shifted_mask = field("ZGlobalsForVMStructs::_ZPointerLoadBadMask");
-        let has_shifted_references =
-            is_on("UseZGC") && shifted_mask.is_some() && exports.is_on("ZGenerational") != Some(false);
+        let has_shifted_references = exports.uses_generational_zgc();
         let stale_bits = || {
             let (globals, mask) = match shifted_mask.filter(|_| has_shifted_references) {
                 Some(mask) => (field("ZGlobalsForVMStructs::_instance_p")?, mask),

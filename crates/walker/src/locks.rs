@@ -55,7 +55,7 @@ pub struct LockLayout {
 
 impl LockLayout {
     pub fn new(exports: &impl Exports, fields: LockFields) -> Option<Self> {
-        let field = |names: &str| names.split(' ').find_map(|name| exports.field(name));
+        let field = |names: &str| exports.any_field(names);
         let thread = exports.field_type("JavaThread::_threadObj")?;
         let lock_stack = || {
             let stack = field("JavaThread::_lock_stack")?;

@@ -16,13 +16,11 @@ pub enum Collector {
 
 impl Collector {
     pub(super) fn of(exports: &impl Exports) -> Self {
-        let is_generational = exports.field("ZGlobalsForVMStructs::_ZPointerLoadBadMask").is_some()
-            && exports.is_on("ZGenerational") != Some(false);
         let options = [
             ("UseG1GC", Self::G1),
             ("UseParallelGC", Self::Parallel),
             ("UseConcMarkSweepGC", Self::Cms),
-            ("UseZGC", if is_generational { Self::GenerationalZ } else { Self::Z }),
+            ("UseZGC", if exports.uses_generational_zgc() { Self::GenerationalZ } else { Self::Z }),
             ("UseShenandoahGC", Self::Shenandoah),
             ("UseEpsilonGC", Self::Other),
         ];

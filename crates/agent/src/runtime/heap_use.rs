@@ -36,8 +36,7 @@ impl HeapUse {
 }
 
 fn parts(exports: &impl Exports, memory: Guarded, collector: Collector) -> Option<Vec<Part>> {
-    // A field's names in different versions are joined by spaces.
-    let field = |names: &str| names.split(' ').find_map(|name| exports.field(name));
+    let field = |names: &str| exports.any_field(names);
     let follow = |structure: Address, names: &str| memory.pointer(structure + field(names)?);
     let spaces = |class: &str, all: [(Address, &str); 3]| {
         let bottom = field(&format!("{class}::_bottom ImmutableSpace::_bottom Space::_bottom"))?;

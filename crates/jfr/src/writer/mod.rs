@@ -98,11 +98,6 @@ impl ChunkWriter {
         self.define(name, Some("jdk.jfr.Event"), fields);
     }
 
-    pub fn add_field(&mut self, type_name: &str, field: FieldDefinition) {
-        self.definition(field.type_name).is_pooled |= field.is_pooled;
-        self.definition(type_name).fields.push(field);
-    }
-
     pub fn constant(&mut self, type_name: &str, key: Key, fields: &[Datum]) {
         let definition = self.definition(type_name);
         definition.constant_count += 1;

@@ -7,6 +7,7 @@ use hashbrown::HashMap;
 
 use super::event_types::EventType;
 use super::rows::RowReader;
+use super::runtime::start;
 use super::stacks::Wanted;
 use super::survey::Survey;
 use crate::attributes::Attributes;
@@ -28,10 +29,8 @@ pub(super) fn add_unseen<'a>(
     for event in
         [EventType::ThreadStart, EventType::ThreadAllocation].into_iter().flat_map(|each| survey.events(each))
     {
-        let time =
-            event.get("startTime").interval(jetlag_jfr::Value::ABSENT).map(|(time, _)| Timestamp(time));
         if let Some((thread, time)) =
-            reader.constants.thread(event.get("thread"), jvm, reader.profile).zip(time)
+            reader.constants.thread(event.get("thread"), jvm, reader.profile).zip(start(event))
         {
             counts.entry(thread).or_default().push((time, event.get("allocated").unsigned().unwrap_or(0)));
         }
