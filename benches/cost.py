@@ -20,8 +20,10 @@ from statistics import mean, stdev
 import shop
 
 WARM_UP_SECONDS = 90
-SETTLING_SECONDS = 1
-PERIOD_SECONDS = 3
+# The first attach has the JVM compile its code again.
+FIRST_ATTACH_SECONDS = 60
+SETTLING_SECONDS = 0.5
+PERIOD_SECONDS = 2
 
 Profiler = Callable[[int, Path], AbstractContextManager[None]]
 
@@ -61,7 +63,7 @@ def collector(pid: int, folder: Path) -> Iterator[None]:
     library, lease = output_of(shop.jetlag_binary(), "agent", folder).strip(), folder / "lease"
     lease.touch()
     jcmd = Path(f"/proc/{pid}/exe").resolve().with_name("jcmd")
-    answer = output_of(jcmd, pid, "JVMTI.agent_load", library, f'"events=50,recompile=on,lease=180s,folder={folder}"')
+    answer = output_of(jcmd, pid, "JVMTI.agent_load", library, f'"events=50,perf=off,recompile=on,lease=180s,folder={folder}"')
     if "return code: 0" not in answer:
         raise SystemExit(f"The agent did not start: {answer}")
     yield
@@ -95,27 +97,30 @@ def async_profiler(pid: int, folder: Path) -> Iterator[None]:
 
 def main(profilers: dict[str, Profiler], rounds: int) -> None:
     added: dict[str, list[float]] = {name: [] for name in profilers}
-    first_bytes: dict[str, int] = {}
     # The heap is resident from the start, so that its growth does not count as the profiler's memory.
     with shop.serving("healthy", False, ["env", "JDK_JAVA_OPTIONS=-Xms512m -XX:+AlwaysPreTouch"]) as service:
         time.sleep(WARM_UP_SECONDS)
+        for name, profiler in profilers.items():
+            before, cpu_before, began = observe(service), cpu_seconds(service.pid), time.monotonic()
+            with tempfile.TemporaryDirectory() as folder, profiler(service.pid, Path(folder)):
+                time.sleep(FIRST_ATTACH_SECONDS)
+                memory = (observe(service).resident_bytes - before.resident_bytes) / 1e6
+            extra = cpu_seconds(service.pid) - cpu_before - before.cores * (time.monotonic() - began)
+            print(f"{name}, in its first minute: CPU time {extra:+.1f} s. Memory {memory:+.0f} MB", flush=True)
         plain = [observe(service)]
-        for _ in range(rounds + 1):
+        for _ in range(rounds):
             for name, profiler in profilers.items():
                 with tempfile.TemporaryDirectory() as folder, profiler(service.pid, Path(folder)):
                     period = observe(service)
                 plain.append(observe(service))
-                first_bytes.setdefault(name, period.resident_bytes - plain[-2].resident_bytes)
                 # Each period is set against the mean of its two neighbours, which cancels a steady drift.
                 added[name].append(period.seconds_a_request / mean(each.seconds_a_request for each in plain[-2:]) - 1)
 
     cores, rate = mean(period.cores for period in plain), mean(period.requests_a_second for period in plain)
     print(f"Without a profiler: {rate:.0f} requests a second on {cores:.2f} cores")
     for name, shares in added.items():
-        # The first period also has the profiler's start.
-        share, error = mean(shares[1:]), stdev(shares[1:]) / rounds**0.5
-        memory = first_bytes[name] / 1e6
-        print(f"{name}: CPU time a request {share:+.1%} ± {error:.1%}, or {share * cores:.1%} of a core. Memory {memory:+.0f} MB")
+        share, error = mean(shares), stdev(shares) / rounds**0.5
+        print(f"{name}: CPU time a request {share:+.1%} ± {error:.1%}, or {share * cores:.1%} of a core")
 
 
 if __name__ == "__main__":

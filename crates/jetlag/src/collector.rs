@@ -70,7 +70,8 @@ pub fn run(arguments: Collector) -> anyhow::Result<()> {
             is_required: false,
             interval: arguments.interval,
             wall: Some(arguments.wall).filter(|wall| !wall.is_zero()),
-            uses_perf: true,
+            // A perf event adds to each context switch, and is more exact only over a few seconds.
+            uses_perf: false,
             trace: Trace::default(),
         },
         listen: arguments.listen,

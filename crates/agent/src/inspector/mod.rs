@@ -13,29 +13,8 @@ use crate::jvm::jni::Jni;
 use crate::sampling::notes::Note;
 use crate::sampling::observer::Observer;
 use crate::sampling::session::Session;
+use crate::system::chore::Chore;
 use crate::system::clocks::{self, Nanos};
-
-/// Something that is done again and again, in at most a share of the time.
-struct Chore {
-    interval: Nanos,
-    share: f64,
-    due: Nanos,
-}
-
-impl Chore {
-    fn new(interval: Nanos, share: f64) -> Self {
-        Self { interval, share, due: clocks::now() + interval.times(0.25) }
-    }
-
-    fn when_due(&mut self, work: impl FnOnce()) {
-        let (now, before) = (clocks::now(), clocks::own_cpu_time());
-        if now >= self.due {
-            work();
-            let interval = self.interval.max((clocks::own_cpu_time() - before).times(1.0 / self.share));
-            self.due = now + interval.times(0.5 + fastrand::f64());
-        }
-    }
-}
 
 struct Inspector<'a> {
     session: &'a Session,

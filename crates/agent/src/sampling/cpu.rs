@@ -6,7 +6,7 @@
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use super::registry::Thread;
-use super::slots::{MAX_PERF_EVENTS, Slots};
+use super::slots::Slots;
 use crate::lock;
 use crate::system::Tid;
 use crate::system::clocks::Nanos;
@@ -17,9 +17,6 @@ const SOONEST: Nanos = Nanos(20_000);
 
 /// Until its first signal is handled, a perf event repeats its first period.
 const SOONEST_PERF: Nanos = Nanos(100_000);
-
-/// We take at most this part of the descriptors that the process may have.
-const DESCRIPTOR_SHARE: u64 = 16;
 
 pub enum Trigger {
     Timer(#[expect(dead_code, reason = "it stops when it is dropped")] CpuTimer),
@@ -73,8 +70,7 @@ pub struct Engine {
 impl Engine {
     pub fn new(slots: &'static Slots, interval: Nanos, uses_perf: bool) -> Self {
         let is_allowed = uses_perf && PerfEvent::start(Tid::current(), Nanos::SECOND).is_some();
-        let limit = (triggers::descriptor_limit() / DESCRIPTOR_SHARE).min(MAX_PERF_EVENTS as u64);
-        Self { slots, interval, perf_events: if is_allowed { limit as usize } else { 0 } }
+        Self { slots, interval, perf_events: if is_allowed { triggers::spare_descriptors() } else { 0 } }
     }
 
     pub fn name(&self) -> &'static str {

@@ -11,7 +11,8 @@ use super::observer::Observer;
 use super::session::Session;
 use crate::jvm::threads::JavaIdentity;
 use crate::system::clocks::{self, Nanos};
-use crate::system::{procfs, signals};
+use crate::system::procfs::ActivityFile;
+use crate::system::signals;
 
 /// In one round. Past that, the locks are a random choice, which stands for all.
 const MOST_LOCKS: usize = 16;
@@ -92,7 +93,8 @@ fn sample(
     };
     let Some(cpu_time) = clocks::cpu_time(thread.tid) else { return Outcome::Missed };
     let holds = vm.while_unmoved(|| Some(vm.holds(java_thread, contended.lock))) == Some(true);
-    if let Some(blocked) = observer.blocked(&thread, cpu_time, procfs::activity(thread.tid, &agent.memory)) {
+    let activity = ActivityFile::default().read(thread.tid, &agent.memory);
+    if let Some(blocked) = observer.blocked(&thread, cpu_time, activity) {
         return if holds {
             Outcome::Seen(Holder::Platform(thread.serial), blocked.frames.to_vec())
         } else {

@@ -1,6 +1,6 @@
 //! Looks at a thread that does not run, from outside. It is never signalled: that would cut short its system call.
 
-use jetlag_walker::{Awaited, Frame, JavaThread, NativeRules, Object, Registers, Walk};
+use jetlag_walker::{Awaited, Frame, JavaThread, Lock, NativeRules, Object, Registers, Walk};
 
 use super::lanes::STACK_DEPTH;
 use super::registry::Thread;
@@ -8,7 +8,7 @@ use crate::control::Agent;
 use crate::output::State;
 use crate::system::clocks::{self, Nanos};
 use crate::system::procfs::{Activity, Wait};
-use crate::system::sockets::Places;
+use crate::system::sockets::{Behind, Places};
 
 /// The subject of a wait for the collector to make room.
 pub const ALLOCATION_STALL: &str = "[allocation stall]";
@@ -25,7 +25,7 @@ pub struct Blocked<'a> {
     pub frames: &'a [Frame],
     pub state: State,
     pub awaited: Awaited,
-    /// False if a collection kept us from reading what it waits for.
+    /// False if what it waits for is to be read again, as after a collection.
     pub is_settled: bool,
     /// The file or the remote address.
     pub place: Option<String>,
@@ -34,10 +34,14 @@ pub struct Blocked<'a> {
 impl Agent {
     /// A signal handler may call it.
     pub fn awaited(&self, thread: JavaThread) -> Awaited {
+        self.awaited_unless_moved(thread).unwrap_or_else(|monitor| monitor)
+    }
+
+    /// If objects may have moved meanwhile, only a monitor is known.
+    fn awaited_unless_moved(&self, thread: JavaThread) -> Result<Awaited, Awaited> {
         let vm = self.vm();
-        let during_a_pause =
-            || Awaited { class: None, lock: vm.pending_monitor(thread).map(jetlag_walker::Lock::Monitor) };
-        vm.while_unmoved(|| Some(vm.awaited(thread).unwrap_or_default())).unwrap_or_else(during_a_pause)
+        let monitor = || Awaited { class: None, lock: vm.pending_monitor(thread).map(Lock::Monitor) };
+        vm.while_unmoved(|| Some(vm.awaited(thread).unwrap_or_default())).ok_or_else(monitor)
     }
 }
 
@@ -83,10 +87,9 @@ impl Observer {
             None if java_thread.is_some_and(|thread| agent.vm().anchor(thread).is_none()) => return None,
             None => (None, Wait::Other),
         };
-        let read = || java_thread.map(|thread| agent.awaited(thread)).unwrap_or_default();
-        let settled = agent.vm().while_unmoved(|| Some(read()));
-        let is_settled = settled.is_some() || java_thread.is_none() || agent.layout.heap.is_none();
-        let awaited = settled.unwrap_or_else(read);
+        let awaited = java_thread.map_or(Ok(Awaited::default()), |thread| agent.awaited_unless_moved(thread));
+        let mut is_settled = awaited.is_ok() || agent.layout.heap.is_none();
+        let awaited = awaited.unwrap_or_else(|monitor| monitor);
         let is_stalled = |thread: JavaThread| {
             agent.gauges.collector.is_concurrent()
                 && !agent.vm().is_paused()
@@ -99,7 +102,9 @@ impl Observer {
             }
             Wait::Readiness(descriptor) => (State::Waiting, self.places.of(descriptor)),
             Wait::Selection(epoll) => {
-                self.places.behind(epoll).map_or((State::Waiting, None), |server| (State::Io, Some(server)))
+                let Behind { server, is_outdated } = self.places.behind(epoll);
+                is_settled &= !is_outdated;
+                (if server.is_some() { State::Io } else { State::Waiting }, server)
             }
             Wait::Other => {
                 (State::Waiting, java_thread.is_some_and(is_stalled).then(|| ALLOCATION_STALL.to_owned()))

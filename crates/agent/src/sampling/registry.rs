@@ -171,8 +171,7 @@ impl Registry {
     }
 
     pub fn may_lack_threads(&self) -> bool {
-        let (count, members) = (procfs::thread_count(), lock(&self.members));
-        count != members.live.len() || !members.left.is_empty()
+        procfs::thread_count() != lock(&self.members).live.len()
     }
 
     /// Adds the threads that the kernel lists.

@@ -22,7 +22,9 @@ use super::wall::WallClock;
 use crate::output::{Recorder, Sampling};
 use crate::runtime::Runtime;
 use crate::system::Tid;
+use crate::system::chore::Chore;
 use crate::system::clocks::{self, Nanos};
+use crate::system::procfs::ActivityFile;
 
 /// Samples are named at least this soon, before their code is likely to be unloaded.
 const LONGEST_SLEEP: Nanos = Nanos::millis(50);
@@ -30,7 +32,8 @@ const LONGEST_SLEEP: Nanos = Nanos::millis(50);
 const SHORTEST_SLEEP: Nanos = Nanos::millis(4);
 const FLUSH_INTERVAL: Nanos = Nanos::SECOND;
 const IDLE_AFTER: Nanos = Nanos::SECOND;
-const PERF_EVENT_KEPT_FOR: Nanos = Nanos::millis(10_000);
+/// After this long without work, a thread's descriptors are closed.
+const DESCRIPTORS_KEPT_FOR: Nanos = Nanos::millis(10_000);
 
 /// With more threads to walk than this, a round takes more than an interval. It does so for all threads alike,
 /// since putting off only the busy ones would favour whatever they do longest.
@@ -79,7 +82,7 @@ pub struct Sampler<'a> {
     last_step: Nanos,
     last_round: Nanos,
     next_round: Nanos,
-    next_search: Nanos,
+    search: Chore,
     next_flush: Nanos,
 }
 
@@ -103,7 +106,7 @@ impl<'a> Sampler<'a> {
             last_step: now,
             last_round: now,
             next_round: now,
-            next_search: now,
+            search: Chore::new(Nanos::ZERO, SEARCH_SHARE),
             next_flush: now + FLUSH_INTERVAL,
         }
     }
@@ -147,12 +150,10 @@ impl<'a> Sampler<'a> {
     }
 
     fn search(&mut self, now: Nanos) {
-        if now >= self.next_search
-            && (self.session.registry.may_lack_threads() || now > self.next_search + FLUSH_INTERVAL)
-        {
-            let before = clocks::own_cpu_time();
-            self.session.registry.search(false);
-            self.next_search = now + (clocks::own_cpu_time() - before).times(1.0 / SEARCH_SHARE);
+        let registry = &self.session.registry;
+        // The count stays the same when one thread begins as another ends.
+        if now >= self.search.due && (registry.may_lack_threads() || now > self.search.due + FLUSH_INTERVAL) {
+            self.search.when_due(|| registry.search(false));
             take_over(self.session, self.own_tid, &mut self.threads, &mut self.recorder);
         }
     }
@@ -244,9 +245,11 @@ impl<'a> Sampler<'a> {
             }
             watched.wall.take_if(|_| self.session.is_inspector(thread.tid));
             // Before the clock, so that a thread that wakes in between is not taken to rest.
+            let is_idle = now - watched.worked_at > IDLE_AFTER;
             let rest = thread
                 .slot
                 .java_thread()
+                .filter(|_| is_idle)
                 .and_then(|thread| Some(Rest { thread, anchor: agent.vm().anchor(thread)? }));
             let Some(cpu_time) = clocks::cpu_time(thread.tid) else {
                 self.session.registry.remove(thread);
@@ -256,16 +259,20 @@ impl<'a> Sampler<'a> {
             if has_worked {
                 (watched.cpu_time, watched.worked_at) = (cpu_time, now);
             }
-            if has_worked || now - watched.worked_at > PERF_EVENT_KEPT_FOR {
+            let is_long_idle = now - watched.worked_at > DESCRIPTORS_KEPT_FOR;
+            if has_worked || is_long_idle {
                 self.engine.adapt(thread, cpu_time, has_worked);
             }
             if let Some(wall) = &mut watched.wall {
                 walks += u32::from(
                     wall.sample(thread, cpu_time, now, &mut self.observer, &mut self.recorder) && has_worked,
                 );
+                if is_long_idle {
+                    wall.activity = ActivityFile::default();
+                }
             }
             let is_blocked = watched.wall.as_ref().is_none_or(WallClock::is_blocked);
-            watched.rest = rest.filter(|_| is_blocked && now - watched.worked_at > IDLE_AFTER);
+            watched.rest = rest.filter(|_| is_blocked && !has_worked);
         }
         self.idle_threads = idle_threads;
         self.walks_a_round += (f64::from(walks) - self.walks_a_round) / 8.0;

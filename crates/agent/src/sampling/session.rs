@@ -20,7 +20,7 @@ use super::sampler::Sampler;
 use crate::control::{self, Agent};
 use crate::output::Recorder;
 use crate::runtime::Runtime;
-use crate::system::{Tid, fault, signals};
+use crate::system::{Tid, clocks, fault, signals};
 use crate::{inspector, lock};
 
 /// A longer one was a suspension, which the controller may have shared.
@@ -135,6 +135,7 @@ impl Session {
     }
 
     fn run(&self, recorder: Recorder, runtime: Runtime, inbox: Receiver<Note>) {
+        clocks::wake_punctually();
         let outcome = panic::catch_unwind(AssertUnwindSafe(|| {
             self.sample(Sampler::new(self, recorder, runtime, inbox))
         }));
@@ -189,6 +190,7 @@ impl Session {
 
     /// On a thread of its own, because a call to the JVM waits out each of its pauses.
     fn inspect(&self) {
+        clocks::wake_punctually();
         self.inspector.store(Tid::current().0, Ordering::Relaxed);
         let name = CString::new(INSPECTOR_THREAD).unwrap_or_default();
         self.agent.jvm.while_attached(&name, || {

@@ -13,10 +13,10 @@ use crate::lock;
 use crate::system::Tid;
 use crate::system::claim::Claimable;
 use crate::system::clocks::Nanos;
+use crate::system::triggers::MOST_DESCRIPTORS;
 
 const BLOCK: usize = 256;
 const MAX_THREADS: usize = 32_768;
-pub const MAX_PERF_EVENTS: usize = 256;
 
 /// Never reused, unlike a slot or the kernel's id.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -74,7 +74,7 @@ pub struct Slots {
     /// The numbers that were given back, how many were ever used, and the last serial.
     free: Mutex<(Vec<usize>, usize, Serial)>,
     /// A perf event's signal carries only its descriptor. Each entry has that above a slot's number plus one.
-    descriptors: [AtomicU64; MAX_PERF_EVENTS],
+    descriptors: [AtomicU64; MOST_DESCRIPTORS],
 }
 
 impl Default for Slots {

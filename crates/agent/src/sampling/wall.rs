@@ -12,13 +12,14 @@ use super::observer::{ALLOCATION_STALL, Blocked, Observer};
 use super::registry::Thread;
 use crate::output::{Period, Recorder, Run, State};
 use crate::system::clocks::{self, Nanos};
-use crate::system::procfs::{self, Activity};
+use crate::system::procfs::{self, Activity, ActivityFile};
 use crate::system::signals;
 
 /// A thread that has not answered by then has the signal blocked, or is starved.
 const ANSWER_PATIENCE: Nanos = Nanos::millis(2000);
 
 pub struct WallClock {
+    pub activity: ActivityFile,
     /// Samples stand for the time up to here.
     covered_until: Nanos,
     /// The thread's CPU time when it was last walked while blocked.
@@ -42,6 +43,7 @@ impl WallClock {
     pub fn new(start: Nanos) -> Self {
         let (blocked_at, run, scheduling, unanswered) = (None, None, None, Vec::new());
         Self {
+            activity: ActivityFile::default(),
             covered_until: start,
             blocked_at,
             last_cpu_time: None,
@@ -101,7 +103,7 @@ impl WallClock {
         // A thread that wakes during the first attempt may be blocked again by the second.
         for cpu_time in [Some(cpu_time), None] {
             let Some(cpu_time) = cpu_time.or_else(|| clocks::cpu_time(thread.tid)) else { return false };
-            let activity = procfs::activity(thread.tid, &observer.agent.memory);
+            let activity = self.activity.read(thread.tid, &observer.agent.memory);
             let was_blocked = matches!(activity, Some(Activity::Blocked(..)));
             if let Some(Blocked { frames, state, awaited, is_settled, place }) =
                 observer.blocked(thread, cpu_time, activity)

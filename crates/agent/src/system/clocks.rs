@@ -67,6 +67,12 @@ pub fn now() -> Nanos {
     read(libc::CLOCK_MONOTONIC).unwrap_or_default() - Nanos(ORIGIN.load(Ordering::Relaxed))
 }
 
+/// The kernel otherwise ends this thread's sleeps together with others', so that samples would find them just waking.
+pub fn wake_punctually() {
+    // SAFETY: the call takes a number of nanoseconds, and changes only the calling thread.
+    unsafe { libc::prctl(libc::PR_SET_TIMERSLACK, 1 as libc::c_ulong) };
+}
+
 pub fn unix_time() -> Nanos {
     read(libc::CLOCK_REALTIME).unwrap_or_default()
 }

@@ -2,6 +2,7 @@
 
 #![allow(unsafe_code)]
 
+pub mod chore;
 pub mod claim;
 pub mod clocks;
 pub mod fault;

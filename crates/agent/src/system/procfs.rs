@@ -1,14 +1,16 @@
 //! What the kernel says of this process's threads.
 
 use std::fs::{self, File};
-use std::io::Read;
 use std::os::fd::RawFd;
-use std::os::unix::fs::MetadataExt;
+use std::os::unix::fs::{FileExt, MetadataExt};
+use std::sync::LazyLock;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use jetlag_walker::{Address, Memory, Registers};
 
 use super::Tid;
 use super::clocks::Nanos;
+use super::triggers;
 
 const THREADS: &str = "/proc/self/task";
 
@@ -22,9 +24,17 @@ pub fn thread_count() -> usize {
     fs::metadata(THREADS).map_or(0, |folder| folder.nlink().saturating_sub(2) as usize)
 }
 
+fn open(thread: Tid, file: &str) -> Option<File> {
+    File::open(format!("{THREADS}/{}/{file}", thread.0)).ok()
+}
+
 fn read<T>(thread: Tid, file: &str, parse: impl FnOnce(&str) -> Option<T>) -> Option<T> {
+    read_from(&open(thread, file)?, parse)
+}
+
+fn read_from<T>(file: &File, parse: impl FnOnce(&str) -> Option<T>) -> Option<T> {
     let mut bytes = [0; 256];
-    let length = File::open(format!("{THREADS}/{}/{file}", thread.0)).ok()?.read(&mut bytes).ok()?;
+    let length = file.read_at(&mut bytes, 0).ok()?;
     parse(String::from_utf8_lossy(&bytes[..length]).trim_end())
 }
 
@@ -63,9 +73,34 @@ pub enum Wait {
     Other,
 }
 
-/// None where the kernel does not tell.
-pub fn activity(thread: Tid, memory: &impl Memory) -> Option<Activity> {
-    read(thread, "syscall", |line| {
+/// How many more [`ActivityFile`]s may stay open.
+static SPARE_FILES: LazyLock<AtomicUsize> = LazyLock::new(|| triggers::spare_descriptors().into());
+
+/// Stays open between reads if a descriptor can be spared, since opening it costs three times as much as reading it.
+#[derive(Default)]
+pub struct ActivityFile(Option<File>);
+
+impl ActivityFile {
+    /// None where the kernel does not tell.
+    pub fn read(&mut self, thread: Tid, memory: &impl Memory) -> Option<Activity> {
+        if let Some(file) = &self.0 {
+            return activity(file, thread, memory);
+        }
+        let file = open(thread, "syscall")?;
+        let found = activity(&file, thread, memory);
+        self.0 = SPARE_FILES.fetch_update(Relaxed, Relaxed, |spare| spare.checked_sub(1)).ok().map(|_| file);
+        found
+    }
+}
+
+impl Drop for ActivityFile {
+    fn drop(&mut self) {
+        SPARE_FILES.fetch_add(usize::from(self.0.is_some()), Relaxed);
+    }
+}
+
+fn activity(file: &File, thread: Tid, memory: &impl Memory) -> Option<Activity> {
+    read_from(file, |line| {
         if line == "running" {
             return Some(Activity::Runnable);
         }

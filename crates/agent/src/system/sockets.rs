@@ -8,75 +8,101 @@ use std::os::unix::net::UnixStream;
 
 use hashbrown::{HashMap, HashSet};
 
-use super::clocks::{self, Nanos};
+use super::chore::Chore;
+use super::clocks::Nanos;
 use super::procfs;
 
 const DESCRIPTORS: &str = "/proc/self/fd";
 
 /// Looking for listening sockets takes at most this part of the time.
-const SEARCH_SHARE: f64 = 0.001;
+const SEARCH_SHARE: f64 = 0.0003;
 
 /// Looking into one selector takes at most this part of the time. It halves with each look that finds nothing.
-const SELECTOR_SHARE: f64 = 0.005;
-const MOST_HALVINGS: i32 = 6;
+const SELECTOR_SHARE: f64 = 0.001;
+const LEAST_SELECTOR_SHARE: f64 = SELECTOR_SHARE / 16.0;
 
-#[derive(Default)]
 pub struct Places {
+    listeners: Listeners,
+    /// With what the last look found.
+    selectors: HashMap<RawFd, (Chore, Option<String>)>,
+}
+
+struct Listeners {
     /// A connection that the program accepted has its listener's port at this end.
-    listening_ports: HashSet<u16>,
-    next_search: Nanos,
-    /// When each selector may be looked into again, and how many looks in a row have found nothing.
-    selectors: HashMap<RawFd, (Nanos, i32)>,
+    ports: HashSet<u16>,
+    search: Chore,
+}
+
+pub struct Behind {
+    pub server: Option<String>,
+    /// It is what an earlier look found.
+    pub is_outdated: bool,
+}
+
+impl Default for Places {
+    fn default() -> Self {
+        let listeners = Listeners { ports: HashSet::new(), search: Chore::new(Nanos::ZERO, SEARCH_SHARE) };
+        Self { listeners, selectors: HashMap::new() }
+    }
 }
 
 impl Places {
     /// A file's path, or a socket's remote `address:port`, with ` (client)` if that end made the connection.
     pub fn of(&mut self, descriptor: RawFd) -> Option<String> {
-        let target =
-            fs::read_link(format!("{DESCRIPTORS}/{descriptor}")).ok()?.to_string_lossy().into_owned();
-        if !target.starts_with("socket:") {
-            return Some(if target.starts_with("pipe:") { "[pipe]".to_owned() } else { target });
-        }
-        let (internet, local) = borrow(descriptor);
-        let Ok(peer) = internet.peer_addr() else {
-            return Some(local.peer_addr().ok()?.as_pathname()?.to_string_lossy().into_owned());
-        };
-        let is_client = internet.local_addr().is_ok_and(|own| self.listens_on(own.port()));
-        let peer = SocketAddr::new(peer.ip().to_canonical(), peer.port());
-        Some(if is_client { format!("{peer} (client)") } else { peer.to_string() })
+        place(descriptor, &mut self.listeners)
     }
 
     /// The server whose answer a selector has awaited longest: we sent last, over a connection that we made.
-    pub fn behind(&mut self, epoll: RawFd) -> Option<String> {
-        let (now, before) = (clocks::now(), clocks::own_cpu_time());
-        let (next, misses) = self.selectors.get(&epoll).copied().unwrap_or_default();
-        if now < next {
-            return None;
-        }
-        let waits =
-            procfs::watched_by(epoll).into_iter().filter_map(|each| Some((unanswered_for(each)?, each)));
-        let is_outgoing = |(_, each): &(u32, RawFd)| {
-            borrow(*each).0.local_addr().is_ok_and(|own| !self.listens_on(own.port()))
+    pub fn behind(&mut self, epoll: RawFd) -> Behind {
+        let listeners = &mut self.listeners;
+        let (looks, server) =
+            self.selectors.entry(epoll).or_insert_with(|| (Chore::new(Nanos::ZERO, SELECTOR_SHARE), None));
+        let found = looks.when_due(|| {
+            let waits =
+                procfs::watched_by(epoll).into_iter().filter_map(|each| Some((unanswered_for(each)?, each)));
+            let is_outgoing = |(_, each): &(u32, RawFd)| {
+                borrow(*each).0.local_addr().is_ok_and(|own| !listeners.has(own.port()))
+            };
+            let (_, descriptor) = waits.filter(is_outgoing).max()?;
+            place(descriptor, listeners)
+        });
+        let Some(found) = found else {
+            return Behind { server: server.clone(), is_outdated: server.is_some() };
         };
-        let place = waits.filter(is_outgoing).max().and_then(|(_, descriptor)| self.of(descriptor));
-        let misses = if place.is_some() { 0 } else { MOST_HALVINGS.min(misses + 1) };
-        let pause = (clocks::own_cpu_time() - before).times(2f64.powi(misses) / SELECTOR_SHARE);
-        self.selectors.insert(epoll, (now + pause, misses));
-        place
+        looks.share =
+            if found.is_some() { SELECTOR_SHARE } else { LEAST_SELECTOR_SHARE.max(looks.share / 2.0) };
+        server.clone_from(&found);
+        Behind { server: found, is_outdated: false }
     }
+}
 
-    fn listens_on(&mut self, port: u16) -> bool {
-        if !self.listening_ports.contains(&port) && clocks::now() >= self.next_search {
-            let before = clocks::own_cpu_time();
-            let entries = fs::read_dir(DESCRIPTORS).into_iter().flatten().flatten();
-            let descriptors = entries.filter_map(|entry| entry.file_name().to_str()?.parse().ok());
-            let listeners = descriptors.filter(|descriptor| is_listening(*descriptor));
-            // Connections may outlive their listener, so no port is forgotten.
-            self.listening_ports
-                .extend(listeners.filter_map(|each| Some(borrow(each).0.local_addr().ok()?.port())));
-            self.next_search = clocks::now() + (clocks::own_cpu_time() - before).times(1.0 / SEARCH_SHARE);
+fn place(descriptor: RawFd, listeners: &mut Listeners) -> Option<String> {
+    let target = fs::read_link(format!("{DESCRIPTORS}/{descriptor}")).ok()?.to_string_lossy().into_owned();
+    if !target.starts_with("socket:") {
+        return Some(if target.starts_with("pipe:") { "[pipe]".to_owned() } else { target });
+    }
+    let (internet, local) = borrow(descriptor);
+    let Ok(peer) = internet.peer_addr() else {
+        return Some(local.peer_addr().ok()?.as_pathname()?.to_string_lossy().into_owned());
+    };
+    let is_client = internet.local_addr().is_ok_and(|own| listeners.has(own.port()));
+    let peer = SocketAddr::new(peer.ip().to_canonical(), peer.port());
+    Some(if is_client { format!("{peer} (client)") } else { peer.to_string() })
+}
+
+impl Listeners {
+    fn has(&mut self, port: u16) -> bool {
+        if !self.ports.contains(&port) {
+            self.search.when_due(|| {
+                let entries = fs::read_dir(DESCRIPTORS).into_iter().flatten().flatten();
+                let descriptors = entries.filter_map(|entry| entry.file_name().to_str()?.parse().ok());
+                let listeners = descriptors.filter(|descriptor| is_listening(*descriptor));
+                // Connections may outlive their listener, so no port is forgotten.
+                self.ports
+                    .extend(listeners.filter_map(|each| Some(borrow(each).0.local_addr().ok()?.port())));
+            });
         }
-        self.listening_ports.contains(&port)
+        self.ports.contains(&port)
     }
 }
 

@@ -104,10 +104,14 @@ pub fn set_period(event: RawFd, period: Nanos) {
     unsafe { libc::ioctl(event, SET_PERIOD, &period.0) };
 }
 
-/// The most descriptors that the process may have.
-pub fn descriptor_limit() -> u64 {
+/// The most descriptors that we take for one purpose, whatever the process may have.
+pub const MOST_DESCRIPTORS: usize = 256;
+
+/// How many descriptors we may take for one purpose. The program needs nearly all of its limit for itself.
+pub fn spare_descriptors() -> usize {
+    const SHARE: u64 = 32;
     let mut limit = libc::rlimit { rlim_cur: 0, rlim_max: 0 };
     // SAFETY: the pointer is to a live `rlimit`.
     unsafe { libc::getrlimit(libc::RLIMIT_NOFILE, &mut limit) };
-    limit.rlim_cur
+    MOST_DESCRIPTORS.min((limit.rlim_cur / SHARE) as usize)
 }
