@@ -178,7 +178,7 @@ fn spread(context: &Context, used: &[MethodCost]) -> Option<Draft> {
         ))
         .trust(Trust::Medium, &format!("{} from {}.", counted(samples, "sample"), heaviest.source))
         .advice("Do this work less often, or follow its widest branches in the flame graph.");
-    Some(with_unsampled(draft, total, unsampled(context, used, jvm)))
+    Some(with_unsampled(Draft { is_a_sum: true, ..draft }, total, unsampled(context, used, jvm)))
 }
 
 fn with_doubts(context: &Context, mut draft: Draft) -> Draft {

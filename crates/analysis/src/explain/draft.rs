@@ -22,6 +22,8 @@ pub struct Draft {
     /// Empty for a finding that is of no thread.
     pub threads: Tally<ThreadId>,
     pub wait: Option<Wait>,
+    /// Its cost sums all that its method calls, and so includes that of any finding there.
+    pub is_a_sum: bool,
 }
 
 /// What some waits are for, which says whether another finding may be the same time again.
@@ -70,6 +72,7 @@ impl Draft {
             facts: StackFacts::default(),
             threads: Tally::default(),
             wait: None,
+            is_a_sum: false,
         }
     }
 

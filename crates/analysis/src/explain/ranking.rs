@@ -27,11 +27,14 @@ pub fn rank(drafts: Vec<Draft>) -> Vec<Finding> {
 
     // A finding weighs as much as the costliest of itself and all that follows from it.
     let mut weights: Vec<u64> = vec![0; drafts.len()];
-    for (index, Draft { finding, .. }) in drafts.iter().enumerate() {
+    for (index, Draft { finding, is_a_sum, .. }) in drafts.iter().enumerate() {
+        let is_a_part = |other: &Draft| !other.is_a_sum && lies_within(&other.finding, finding);
         let weight = match finding.kind {
             FindingKind::Deadlock | FindingKind::OutOfMemory => u64::MAX,
             // It is no fault of the program's, so only what it casts doubt on lifts it.
             FindingKind::LowFidelity => 0,
+            // A sum always exceeds its part, which is the one that says what to change.
+            _ if *is_a_sum && drafts.iter().any(is_a_part) => 0,
             _ => finding.cost_ns,
         };
         lineage(&causes, index).into_iter().for_each(|each| weights[each] = weights[each].max(weight));
@@ -84,13 +87,17 @@ fn is_awaited(work: &Draft, waiter: &Draft) -> bool {
     fits && is_elsewhere && work.finding.target == waiter.finding.target
 }
 
+fn lies_within(inner: &Finding, outer: &Finding) -> bool {
+    inner.stack.iter().any(|frame| Some(&frame.method.name) == outer.method.as_ref())
+}
+
 fn brings_about(
     Draft { finding: cause, effects, .. }: &Draft,
     Draft { finding: effect, .. }: &Draft,
 ) -> bool {
     // In a scope of several Pods, only the same code ties one's findings to another's.
     let is_same_jvm = cause.target.is_none() || cause.target == effect.target;
-    let is_within = || effect.stack.iter().any(|frame| Some(&frame.method.name) == cause.method.as_ref());
+    let is_within = || lies_within(effect, cause);
     let own_frames = cause.stack.iter().filter(|frame| frame.method.category == Category::Application);
     let is_caller = || own_frames.clone().nth(1).map(|frame| &frame.method.name) == effect.method.as_ref();
     effects.iter().filter(|(kind, _)| *kind == effect.kind).any(|(_, reach)| match *reach {

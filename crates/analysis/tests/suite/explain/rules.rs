@@ -39,6 +39,20 @@ fn cpu_time_in_many_small_methods_goes_to_the_deepest_caller_that_holds_half() {
     assert_eq!(costs(&view), [5_000]);
 }
 
+#[test]
+fn cpu_time_that_is_spread_out_stands_after_a_fault_within_it() {
+    let page = "com.acme.Main.main:1;com.acme.Shop.page:2";
+    let recording = Synthetic::sampled()
+        .draw_each(0..8, |step| format!("0..1000/10 main sample {page};com.acme.Steps.step{step}:7"))
+        .draw(format!(
+            "0..9000/1 main JavaExceptionThrow {page};com.acme.Cart.sum:3;com.acme.Text.parse:5 thrownClass=a.BadException"
+        ));
+    assert_eq!(
+        titles(&explained(recording)),
+        ["Exception storm in Text.parse:5", "CPU time spread out in Shop.page:2"]
+    );
+}
+
 /// Twenty seconds from the agent. Each stack runs for `ran` milliseconds, and then waits twice as long for a CPU.
 fn starved(stacks: &[String], ran: usize) -> Explanation {
     let turns = stacks.iter().zip((0..).step_by(3 * ran));
