@@ -63,6 +63,18 @@ impl Mass {
         }
     }
 
+    /// With a further standard error of `amount`, for which it counts less in the yardstick.
+    pub fn blurred_by(self, amount: f64) -> Self {
+        let variance = self.variance + amount * amount;
+        let precision = if amount > 0.0 { self.variance / variance } else { 1.0 };
+        Self {
+            variance,
+            yardstick: self.yardstick.map(|share| share * precision),
+            yardstick_variance: self.yardstick_variance * precision,
+            ..self
+        }
+    }
+
     pub fn is_on_both_sides(&self) -> bool {
         self.shares.iter().all(|share| *share > 0.0)
     }

@@ -26,8 +26,15 @@ struct CompiledFrame {
     called: HashMap<usize, [f64; 2]>,
 }
 
-/// For each part, the others that it may be taken for.
-pub fn mates(sides: &[Measured; 2], owner: Owner, parts: &[Part]) -> Vec<BTreeSet<usize>> {
+/// In the order of the parts.
+pub struct Inlining {
+    /// The others that each may be taken for.
+    pub mates: Vec<BTreeSet<usize>>,
+    /// The share that each may have gained or lost with calls that one side made and the other inlined.
+    pub strayed: Vec<f64>,
+}
+
+pub fn find(sides: &[Measured; 2], owner: Owner, parts: &[Part]) -> Inlining {
     let mut frames: HashMap<&str, CompiledFrame> = HashMap::new();
     for (index, side) in sides.iter().enumerate().filter(|(_, side)| can_move(side.side.scope.kind)) {
         let (analyzer, profile, owner) = (side.analyzer, side.analyzer.profile(), owner.by_node(side));
@@ -62,12 +69,19 @@ pub fn mates(sides: &[Measured; 2], owner: Owner, parts: &[Part]) -> Vec<BTreeSe
         frames.entry(stem).or_default().inside.insert(index);
     }
 
-    let mut mates = vec![BTreeSet::new(); parts.len()];
-    for CompiledFrame { inside, called } in frames.values() {
+    let (mut mates, mut strayed) = (vec![BTreeSet::new(); parts.len()], vec![0f64; parts.len()]);
+    for (name, CompiledFrame { inside, called }) in &frames {
         // Where most of the calls are gone, the callee may have been inlined, and the JVM may never name it.
         let has_lost_calls = |shares: &[f64; 2]| shares[0].min(shares[1]) < shares[0].max(shares[1]) / 2.0;
         let hidden =
             Vec::from_iter(called.iter().filter(|(_, shares)| has_lost_calls(shares)).map(|(part, _)| part));
+        if let Ok(caller) = parts.binary_search_by_key(name, |part| part.name) {
+            // A callee that is new or gone was not inlined: it is a change.
+            for callee in hidden.iter().filter(|callee| ***callee != caller && inside.contains(**callee)) {
+                let lost = (called[*callee][0] - called[*callee][1]).abs();
+                [caller, **callee].into_iter().for_each(|part| strayed[part] = strayed[part].max(lost));
+            }
+        }
         for one in inside {
             for other in inside.iter().chain(hidden.iter().copied()).filter(|other| *other != one) {
                 mates[*one].insert(*other);
@@ -75,7 +89,7 @@ pub fn mates(sides: &[Measured; 2], owner: Owner, parts: &[Part]) -> Vec<BTreeSe
             }
         }
     }
-    mates
+    Inlining { mates, strayed }
 }
 
 /// As much of `change` as its mates make up for: those that changed the other way, or all of them together if their

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use super::chance::{RISK, critical, critical_for};
 use super::estimate::{Estimate, Mass};
-use super::inlining;
+use super::inlining::{self, Inlining};
 use super::measured::{Growth, Measured};
 use super::parts::{Owner, Part, Parts};
 use super::yardstick::{self, Readings};
@@ -57,7 +57,8 @@ pub struct Noise<'a> {
 impl<'a> Noise<'a> {
     pub fn of(sides: &'a [Measured<'a>; 2], owner: Owner, by: Normalisation) -> Self {
         let (Parts { methods: parts, whole }, growth) = (Parts::of(sides, owner, by), Growth::of(sides));
-        let readings = yardstick::find(&parts, growth.per_run);
+        let Inlining { mates, strayed } = inlining::find(sides, owner, &parts);
+        let readings = yardstick::find(&parts, &strayed, growth.per_run);
         let spread = readings.as_ref().map_or(0.0, |readings| readings.spread);
         let weigh =
             |scale: f64| Vec::from_iter(parts.iter().map(|part| Mass::of(part, scale, spread, false)));
@@ -92,7 +93,7 @@ impl<'a> Noise<'a> {
                 inlining::moved(change, mates, |mass| others.estimate(mass))
             }
         };
-        let doubts = Vec::from_iter(inlining::mates(sides, owner, &parts).into_iter().enumerate().map(doubt));
+        let doubts = Vec::from_iter(mates.into_iter().enumerate().map(doubt));
         masses.iter_mut().zip(doubts).for_each(|(mass, doubt)| mass.doubt = doubt);
         let undecided = (0..parts.len()).filter(|index| !is_unchanged[*index] && is_disputed(*index));
         let undecided =

@@ -37,13 +37,14 @@ struct Search<'a> {
 }
 
 /// `growth` is a run's weight after, as a multiple of that before. None when the sides have too little in common.
-pub fn find(parts: &[Part], growth: f64) -> Option<Readings> {
+pub fn find(parts: &[Part], strayed: &[f64], growth: f64) -> Option<Readings> {
     let criticals = parts.iter().map(|part| critical_for((part.shares[0] + part.shares[1]) / 2.0)).collect();
     let mut search = Search { parts, criticals, spread: 0.0 };
     let mut readings = search.readings();
     // A wider spread takes in more methods, which may widen it again.
     for _ in 0..MOST_STEPS {
-        let Some(excess) = readings.first().and_then(|best| best.excess_spread(search.spread > 0.0)) else {
+        let Some(excess) = readings.first().and_then(|best| best.excess_spread(strayed, search.spread > 0.0))
+        else {
             break;
         };
         search.spread = (search.spread + excess).max(0.0);
@@ -152,14 +153,15 @@ impl Reading {
 
     /// The relative variance that the unchanged methods show beyond their noise, by the method of moments. Unless some
     /// is known already, it must be beyond chance.
-    fn excess_spread(&self, is_known: bool) -> Option<f64> {
+    fn excess_spread(&self, strayed: &[f64], is_known: bool) -> Option<f64> {
         // The method that stands out most is the one in question, and must not widen its own noise.
         let distance = |index: &usize| self.estimates[*index].score().abs();
         let suspect =
             (0..self.masses.len()).max_by(|one, other| distance(one).total_cmp(&distance(other)))?;
         let others = (0..self.masses.len()).filter(|index| self.is_unchanged[*index] && *index != suspect);
-        // What is new or gone says nothing of how a method's cost varies.
-        let others = Vec::from_iter(others.map(|index| self.masses[index]).filter(Mass::is_on_both_sides));
+        // Neither what is new or gone, nor what the JIT moved between two methods, says how a method's cost varies.
+        let others = others.map(|index| self.masses[index].blurred_by(strayed[index]));
+        let others = Vec::from_iter(others.filter(Mass::is_on_both_sides));
         let all: Mass = others.iter().copied().sum();
         if others.len() < 2 || !all.scale().is_normal() {
             return None;

@@ -63,6 +63,18 @@ fn a_small_method_is_no_yardstick_for_large_ones() {
 }
 
 #[test]
+fn weight_that_moves_to_a_caller_by_inlining_widens_no_other_methods_noise() {
+    let view = by(
+        Normalisation::Share,
+        &["price", "index", "index;word", "index;word≈", "rank"],
+        &[432, 287, 93, 0, 423],
+        &[832, 349, 0, 57, 400],
+        15.0,
+    );
+    assert_eq!(blamed(&view), ["price"], "{:?}", changes(&view));
+}
+
+#[test]
 fn a_few_new_samples_do_not_rule_out_the_only_method_that_kept_its_weight() {
     let view = by(
         Normalisation::Share,
