@@ -4,7 +4,7 @@ use crate::{Error, Facts, MIB, Result};
 
 /// The recorder adds 15 to 45 MB to a JVM, which needs some room of its own as well.
 pub const NEEDED: u64 = 64 * MIB;
-/// The agent adds up to 20 MB to a JVM, which needs some room of its own as well.
+/// The agent adds 6 to 16 MB to a JVM, which needs some room of its own as well.
 pub const NEEDED_BY_AGENT: u64 = 32 * MIB;
 /// What a recording may take of memory that is short, on a disk that is in memory.
 const SMALLEST_BUDGET: u64 = 4 * MIB;
@@ -63,6 +63,11 @@ impl Memory {
         self.require(NEEDED_BY_AGENT)
     }
 
+    /// To compile all their code again, a JVM's compilers take as much as the JDK's recorder does.
+    pub fn allows_recompiling(self) -> bool {
+        self.less(NEEDED_BY_AGENT).require(NEEDED).is_ok()
+    }
+
     /// For the JDK's recorder.
     pub fn check(self, jvm: &Facts) -> Result<()> {
         /// For a thread's buffers, and for its part of a thread dump.
@@ -82,6 +87,13 @@ mod tests {
 
     fn memory(files: &[(&str, &str)]) -> Option<Memory> {
         Memory::of(|name| files.iter().find(|file| file.0 == name).map(|file| format!("{}\n", file.1)))
+    }
+
+    #[test]
+    fn room_for_the_agent_is_not_room_to_compile_again() {
+        let with_free = |mebibytes: u64| Memory { limit: 300 * MIB, used: (300 - mebibytes) * MIB };
+        assert!(with_free(40).check_for_agent().is_ok());
+        assert_eq!([40, 95, 96].map(|free| with_free(free).allows_recompiling()), [false, false, true]);
     }
 
     #[test]

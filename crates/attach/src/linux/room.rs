@@ -69,7 +69,7 @@ fn repository_parent(jvm: &Jvm) -> Result<Folder> {
 }
 
 /// We see the groups above a container, unless we are in another. It sees its own, if they are mounted there.
-fn tightest_memory(jvm: &Jvm) -> Option<Memory> {
+pub(super) fn tightest_memory(jvm: &Jvm) -> Option<Memory> {
     let process = &jvm.process;
     let groups = process.read_text("cgroup").ok()?;
     let ours =

@@ -15,7 +15,7 @@ use super::chunk_folder::{ChunkFolder, allow_many_open_files};
 use super::folder::Folder;
 use super::jvm::Jvm;
 use super::recorder::{self, Recorder};
-use super::room::Room;
+use super::room::{Room, tightest_memory};
 use super::workspace::Workspace;
 use crate::error::Doing;
 use crate::jfr::{self, GRACE};
@@ -169,6 +169,8 @@ impl Session {
         let mut options = agent.options(folder.path().to_owned(), &Plan { duration, max_bytes, ..self.plan });
         // The JDK's recorder has had the same effect, and a JVM that cannot afford that one is left in peace.
         options.recompiles &= !self.engines.has_recorder() && self.engines.risk().is_none();
+        options.recompiles =
+            options.recompiles && tightest_memory(&self.jvm).is_none_or(|memory| memory.allows_recompiling());
         agent::load(&self.jvm, agent, &folder, &options)
             .inspect_err(|_| _ = self.folder().remove_folder(AGENT_FOLDER))?;
         if self.plan.is_continuous() {
